@@ -26,15 +26,17 @@ _TRACKS_PER_CELL, _MOST_CELLS = 60, 1000
 
 def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False) -> Listening | None:
     """None without playlists, unless listeners' histories may stand in for them."""
-    tables = current_tables(catalogue, ["tracks", "playlists", "listens"])
-    track_ids = whole(tables["tracks"]["track_id"]).cast(LONG_TEXT)
-    playlists, listens = tables["playlists"], tables["listens"]
+    playlists = current_tables(catalogue, ["playlists"])["playlists"]
+    if not len(playlists) and not listeners_stand_in:
+        return None
+    tables = current_tables(catalogue, ["tracks", "listens"])
+    track_ids, listens = whole(tables["tracks"]["track_id"]).cast(LONG_TEXT), tables["listens"]
     lists, listed = encode(playlists["playlist_id"])[0], positions(playlists["track_id"], track_ids)
     users, heard = encode(listens["user_id"])[0], positions(listens["track_id"], track_ids)
     if len(playlists):
         order = order_by(lists, numbers(playlists["position"]))
         tracks = _word2vec(lists[order], listed[order], len(track_ids))
-    elif len(listens) and listeners_stand_in:
+    elif len(listens):
         some = np.random.default_rng(0).permutation(
             np.flatnonzero(users <= users.max() * _MOST_WORDS / len(users))
         )
