@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from deepcuts.catalogue.arrays import Ints, Singles, frozen, numbers, starts_of
+from deepcuts.catalogue.ordering import order_by
 from deepcuts.kernel import inlined, kernel
 
 Letters: TypeAlias = NDArray[np.uint32]
@@ -32,9 +33,8 @@ class Lookup(NamedTuple):
     @classmethod
     def of(cls, pieces: list[Entries]) -> "Lookup":
         joined = Entries(*map(np.concatenate, zip(*pieces, strict=True)))
-        # Sorting keys with their places is several times as fast as an argsort.
-        order = np.sort(joined.keys.astype(np.int64) << 31 | np.arange(len(joined.keys))) & (2**31 - 1)
-        return cls._indexed(Entries(*(frozen(column[order]) for column in joined)))
+        order = order_by(joined.keys)
+        return cls._indexed(Entries._make(frozen(column[order]) for column in joined))
 
     @classmethod
     def load(cls, table: pa.Table) -> "Lookup":
