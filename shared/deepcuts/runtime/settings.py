@@ -24,7 +24,7 @@ class ServerSettings:
     metrics_listen: str | None = None
     max_wait: float = 0.5
     max_staleness: float | None = None
-    max_connection_age: float = 60.0
+    max_connection_age: float = 60
 
     def refuse_exposure(self, listen: str) -> None:
         if not (self.tokens.required or self.trust_mesh or _is_loopback(host_and_port(listen)[0])):
