@@ -9,11 +9,12 @@ from deepcuts.catalogue.adjacency import TrackTags
 from deepcuts.catalogue.arrays import Floats, Ints, Mask, Precedence
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.tag_tracks import (
+    Span,
     TagTracks,
     edge_tie,
+    first_at_least,
     first_of,
     inverse_document_frequency,
-    rows_between,
     span_length,
     term_frequencies,
     whole_span,
@@ -70,12 +71,13 @@ class Traversal:
         reasons: dict[int, list[Reason]] = {row: [] for row in rows.tolist()}
         is_wanted = np.zeros(len(self._precedence), np.bool_)
         is_wanted[rows] = True
-        for tag, times in zip(self._tags.tolist(), self._times.tolist(), strict=True):
-            visited = rows_between(
-                self._graph.tag_tracks, tag, 0, top_count(self._beta, self._graph.document_count(tag))
-            )
-            for row in visited[is_wanted[visited]].tolist():
-                reasons[row].append(Reason(Kind.TAG, times, self._graph.tags[tag], taker.get(tag)))
+        # A tag gives the same reason to every row that it visits.
+        by_tag = [
+            Reason(Kind.TAG, times, self._graph.tags[tag], taker.get(tag))
+            for tag, times in zip(self._tags.tolist(), self._times.tolist(), strict=True)
+        ]
+        for row, at in _visits_to(is_wanted, self._tags, self._graph.tag_tracks, self._beta):
+            reasons[row].append(by_tag[at])
         return list(reasons.values())
 
 
@@ -136,6 +138,32 @@ def _counted(tags: Ints) -> tuple[Ints, Ints]:
     return tags[:distinct], times[:distinct]
 
 
+@kernel
+def _followed(tags: Ints, edges: TagTracks, beta: float) -> list[Span]:
+    """The top beta of each tag's tracks."""
+    spans = []
+    for tag in tags:
+        span = whole_span(edges, tag)
+        spans.append(first_of(edges, span, top_count(beta, span_length(span))))
+    return spans
+
+
+@kernel
+def _visits_to(is_wanted: Mask, tags: Ints, edges: TagTracks, beta: float) -> list[tuple[int, int]]:
+    """The row and the tag's place, for each visit to a wanted row."""
+    visits, rows, dropped = [], edges.rows, edges.dropped
+    for at, span in enumerate(_followed(tags, edges, beta)):
+        for edge in range(span.start, span.stop):
+            if is_wanted[np.uint32(rows[np.uint64(edge)])]:
+                place = first_at_least(dropped, edge)
+                if place == len(dropped) or dropped[place] != edge:
+                    visits.append((rows[edge], at))
+        for row in edges.added_rows[span.added_start : span.added_stop]:
+            if is_wanted[row]:
+                visits.append((row, at))
+    return visits
+
+
 @inlined
 def _visit(visits: Totals, rows: Ints, start: int, stop: int, times: int) -> None:
     # Unsigned indexes skip the check for negative ones.
@@ -155,11 +183,7 @@ def _most_visited(
     visits: Totals,
     count: int,
 ) -> tuple[Ints, Floats]:
-    spans = []
-    for tag in tags:
-        span = whole_span(edges, tag)
-        spans.append(first_of(edges, span, top_count(beta, span_length(span))))
-    touched = 0
+    spans, touched = _followed(tags, edges, beta), 0
     for at, span in enumerate(spans):
         _visit(visits, edges.rows, span.start, span.stop, times[at])
         _visit(visits, edges.added_rows, span.added_start, span.added_stop, times[at])

@@ -64,6 +64,7 @@ def recommend(catalogue, seeds, metric, alpha, beta, count=1000):
     rows = catalogue.rows(seeds)
     traversal = Traversal(catalogue, rows, idf=metric == "tf_idf", alpha=alpha, beta=beta)
     found, visits = traversal.top(count, Allowed(EVERY_ROW, np.array(rows, np.int32)).without())
+    assert [sum(reason.contribution for reason in own) for own in traversal.reasons(found)] == list(visits)
     return [(catalogue.track_ids[row], int(score)) for row, score in zip(found.tolist(), visits, strict=True)]
 
 
