@@ -105,8 +105,9 @@ class Cosine:
         ]
         reasons: list[list[Reason]] = [[] for _ in rows]
         columns = (owners(np.diff(starts))[entries], features[entries], parts, seeds)
+        described = {feature: self._profiles.describe(feature) for feature in set(features[entries].tolist())}
         for at, feature, part, seed in zip(*(column.tolist() for column in columns), strict=True):
-            kind, label = self._profiles.describe(feature)
+            kind, label = described[feature]
             reasons[at].append(Reason(kind if part > 0 else Kind.DISLIKE, part, label, self._seed_rows[seed]))
         return reasons
 

@@ -1,15 +1,15 @@
 """Why a track was recommended, as parts of its score and in words."""
 
 from collections.abc import Iterable
-from enum import Enum
+from enum import IntEnum
 from typing import NamedTuple
 
-from deepcuts.catalogue.catalogue import Catalogue
+from deepcuts.catalogue.track import Track
 
 _MOST_SHOWN = 6
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """The values are those of the protobuf enum."""
 
     TAG = 1
@@ -31,14 +31,21 @@ class Reason(NamedTuple):
     seed: int | None = None
     listeners: int = 0
 
+    def worth(self, contribution: float) -> "Reason":
+        """Several times as fast as `_replace`."""
+        return Reason(self.kind, contribution, self.label, self.seed, self.listeners)
+
+
+_TOLD_APART_BY_LABEL = (Kind.TAG, Kind.GENRE)
+
 
 def _merged(reasons: list[Reason]) -> Iterable[Reason]:
     """Reasons that would read the same become one, with the details of the largest."""
     merged: dict[tuple[Kind, int | None, str], Reason] = {}
     for reason in sorted(reasons, key=lambda reason: -abs(reason.contribution)):
-        key = (reason.kind, reason.seed, reason.label if reason.kind in (Kind.TAG, Kind.GENRE) else "")
+        key = (reason.kind, reason.seed, reason.label if reason.kind in _TOLD_APART_BY_LABEL else "")
         if larger := merged.get(key):
-            reason = larger._replace(contribution=larger.contribution + reason.contribution)
+            reason = larger.worth(larger.contribution + reason.contribution)
         merged[key] = reason
     return merged.values()
 
@@ -49,11 +56,11 @@ def tidied(reasons: list[Reason], score: float) -> list[Reason]:
     rest = [Reason(Kind.OTHER, 0.0)] if len(kept) > _MOST_SHOWN else []
     shown = sorted(kept[: _MOST_SHOWN - len(rest)], key=lambda reason: -reason.contribution)
     *exact, last = shown + rest or [Reason(Kind.POPULARITY, 0.0)]
-    return [*exact, last._replace(contribution=score - sum(reason.contribution for reason in exact))]
+    return [*exact, last.worth(score - sum(reason.contribution for reason in exact))]
 
 
-def in_words(reason: Reason, catalogue: Catalogue) -> str:
-    track = None if reason.seed is None else catalogue.metadata(reason.seed)
+def in_words(reason: Reason, track: Track | None) -> str:
+    """`track` is the reason's seed."""
     seed = f"“{track.title or track.track_id}”" if track else "your seeds"
     like = f", like {seed}" if track else ""
     match reason.kind:

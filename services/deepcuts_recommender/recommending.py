@@ -118,6 +118,6 @@ def _explained(view: View, ranker: Ranker, picks: list[Pick], seeds: Resolved) -
 
 def _as_shown(reason: Reason, lead: ArtistKey, seeds: Resolved) -> Reason:
     """With an artist's name in place of their id, and with no seed that the request did not name."""
-    if reason.kind in (Kind.ARTIST, Kind.DISLIKE) and all(lead) and reason.label == lead.artist_id:
+    if reason.label == lead.artist_id and all(lead) and reason.kind in (Kind.ARTIST, Kind.DISLIKE):
         reason = reason._replace(label=lead.name)
-    return reason if reason.seed in seeds.named else reason._replace(seed=None, listeners=0)
+    return reason if reason.seed in seeds.named else Reason(reason.kind, reason.contribution, reason.label)

@@ -5,8 +5,7 @@ from contextlib import suppress
 import grpc
 
 from deepcuts import limits
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.track import write_track
+from deepcuts.catalogue.track import Track, write_track
 from deepcuts.channels import Connection
 from deepcuts.codes import UNDETERMINED
 from deepcuts.errors import DeepcutsError, InvalidArgument, Unauthenticated, Unavailable
@@ -121,6 +120,8 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         catalogue, predictions = view.catalogue, view.catalogue.predictions
         response.revision, response.algorithm = catalogue.revision, _ALGORITHM(page.algorithm.value)
         response.next_page_token = write_token(page.served) if page.served else ""
+        cited = {reason.seed for entry in page.entries for reason in entry.reasons}
+        seeds = {row: catalogue.metadata(row) for row in cited if row is not None}
         for row, score, filler, reasons in page.entries:
             track, entry = catalogue.metadata(row), response.recommendations.add(score=score, filler=filler)
             write_track(
@@ -130,7 +131,9 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
             if track.language in _UNLABELLED and (predicted := predictions and predictions.of(row)):
                 entry.predicted_language, entry.language_confidence = predicted
             for reason in reasons:
-                _write_reason(reason, catalogue, entry.reasons.add())
+                _write_reason(
+                    reason, None if reason.seed is None else seeds[reason.seed], entry.reasons.add()
+                )
         _FILLER.add(sum([entry.filler for entry in page.entries]), len(page.entries))
         for at in page.seeds.unknown:
             response.unknown_seeds.append(message.seeds[at])
@@ -151,12 +154,8 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         return [(track.track_id, score) for track, score in zip(found.tracks, found.scores, strict=True)]
 
 
-def _write_reason(reason: Reason, catalogue: Catalogue, message: messages.Reason) -> None:
-    message.contribution, message.kind = reason.contribution, messages.ReasonKind.ValueType(reason.kind.value)
-    message.text, message.label, message.listeners = (
-        in_words(reason, catalogue),
-        reason.label,
-        reason.listeners,
-    )
-    if reason.seed is not None:
-        message.seed_track_id = catalogue.track_ids[reason.seed]
+def _write_reason(reason: Reason, seed: Track | None, message: messages.Reason) -> None:
+    message.contribution, message.kind = reason.contribution, messages.ReasonKind.ValueType(reason.kind)
+    message.text, message.label, message.listeners = in_words(reason, seed), reason.label, reason.listeners
+    if seed:
+        message.seed_track_id = seed.track_id

@@ -147,7 +147,7 @@ def _shared_out(chance: float, gains: Floats, groups: tuple[list[Reason], ...]) 
     if not gains.any():
         return [Reason(Kind.POPULARITY, chance)]
     return [
-        reason._replace(contribution=chance * gain * reason.contribution / total)
+        reason.worth(chance * gain * reason.contribution / total)
         for group, gain, total in zip(groups, (gains / gains.sum()).tolist(), totals, strict=True)
         for reason in (group if gain else ())
     ]
