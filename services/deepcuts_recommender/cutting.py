@@ -1,6 +1,7 @@
 """Takes a page from a ranker, asking for more until it is full or nothing is left."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ class Pick(NamedTuple):
     row: int
     score: float
     # The part of the score that is chance.
-    luck: float = 0.0
+    luck: float
 
 
 class Cut(NamedTuple):
@@ -44,11 +45,11 @@ def cut(
     count = size * (_SPARE_FACTOR if variety.is_active or random_seed is not None else 1) + 1
     while True:
         ranked = ranker.top(count, allowed)
-        for pick in _with_luck(ranked, precedence, random_seed):
+        for row, score, luck in _with_luck(ranked, precedence, random_seed):
             if len(picks) == size:
                 return Cut(_best_first(picks), True, allowed)
-            if variety.admit(pick.row):
-                picks.append(pick)
+            if variety.admit(row):
+                picks.append(Pick(row, score, luck))
         if len(ranked.rows) < count:
             return Cut(_best_first(picks), False, allowed.without(ranked.rows))
         allowed, count = allowed.without(ranked.rows, *variety.capped_rows()), min(2 * count, _MOST_FETCHED)
@@ -58,9 +59,13 @@ def _best_first(picks: list[Pick]) -> list[Pick]:
     return sorted(picks, key=lambda pick: -pick.score)
 
 
-def _with_luck(ranked: Ranked, precedence: Precedence, random_seed: int | None) -> Iterable[Pick]:
+def _with_luck(
+    ranked: Ranked, precedence: Precedence, random_seed: int | None
+) -> Iterable[tuple[int, float, float]]:
+    """The fields of picks, best first."""
     rows, scores = ranked
     if random_seed is None:
-        return map(Pick, rows.tolist(), scores.tolist())
+        return zip(rows.tolist(), scores.tolist(), repeat(0.0))
     varied = scores * (-np.log(draws(precedence[rows], random_seed))) ** -_RANDOMNESS
-    return _best_first(list(map(Pick, rows.tolist(), varied.tolist(), (varied - scores).tolist())))
+    order = np.argsort(-varied, kind="stable")
+    return zip(*(column[order].tolist() for column in (rows, varied, varied - scores)), strict=True)

@@ -161,25 +161,26 @@ def _joined(
     tags, traits = gathered(all_tags, rows), gathered(all_traits, rows)
     starts = tags.starts + traits.starts
     features, values = np.empty(starts[-1], np.int32), np.zeros(starts[-1])
-    at = 0
-    for track in range(len(starts) - 1):
-        for own, first in ((tags, 0), (traits, first_trait)):
-            for edge in range(own.starts[track], own.starts[track + 1]):
-                features[at], highest = first + own.tags[edge], own.weights[own.starts[track]]
+    for own, first, before in ((tags, 0, traits.starts[:-1]), (traits, first_trait, tags.starts[1:])):
+        for track, shift in enumerate(before):
+            # Unsigned indexes skip the check for negative ones.
+            start, stop = np.uint64(own.starts[track]), np.uint64(own.starts[track + 1])
+            for edge in range(start, stop):
+                at, feature, highest = edge + np.uint64(shift), first + own.tags[edge], own.weights[start]
+                features[at] = feature
                 if highest > 0:
-                    values[at] = own.weights[edge] / highest * idf[features[at]]
-                at += 1
+                    values[at] = own.weights[edge] / highest * idf[np.uint64(feature)]
     return starts, features, _normalised(starts, values)
 
 
 @kernel
 def _normalised(starts: Longs, values: Floats) -> Floats:
     for vector in range(len(starts) - 1):
-        square = 0.0
-        for at in range(starts[vector], starts[vector + 1]):
-            square += values[at] ** 2
-        for at in range(starts[vector], starts[vector + 1] if square > 0 else 0):
-            values[at] /= math.sqrt(square)
+        own, square = values[starts[vector] : starts[vector + 1]], 0.0
+        for value in own:
+            square += value**2
+        if square > 0:
+            own /= math.sqrt(square)
     return values
 
 

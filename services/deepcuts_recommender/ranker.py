@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Floats, Ints, Mask, Precedence, frozen
+from deepcuts.catalogue.arrays import Floats, Ints, Mask, Precedence, distinct, frozen
 from deepcuts.catalogue.tag_tracks import first_at_least
 from deepcuts.kernel import kernel
 from deepcuts.podium import beats, empty_podium, ranked, replace_worst
@@ -22,7 +22,7 @@ class Allowed(NamedTuple):
     narrow: bool = False
 
     def without(self, *rows: Ints) -> "Allowed":
-        return self._replace(excluded=frozen(np.unique(np.concatenate([self.excluded, *rows]))))
+        return self._replace(excluded=frozen(distinct(np.concatenate([self.excluded, *rows]))))
 
 
 class Ranked(NamedTuple):

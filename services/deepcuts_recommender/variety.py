@@ -1,6 +1,6 @@
 """Keeps a page from filling up with one artist, one album or one song."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -52,8 +52,9 @@ class Variety:
         self._songs: set[tuple[str, ...] | None] = set()
         # Heard tracks by lead artist. Their titles are taken apart only if that artist comes up.
         self._unread: dict[str, list[Track]] = defaultdict(list)
-        self._albums = Counter[AlbumKey]()
-        self._by_id, self._by_name_alone, self._by_name = Counter[str](), Counter[str](), Counter[str]()
+        # A Counter takes several times as long for each of these counts.
+        self._albums = defaultdict[AlbumKey, int](int)
+        self._by_id, self._by_name_alone, self._by_name = (defaultdict[str, int](int) for _ in range(3))
         # A cap has held back a track that a later page could take.
         self.held_back = False
 
@@ -78,7 +79,7 @@ class Variety:
             self._songs.add(identity_of(other).song)
         if self._one_version and track.song and track.song in self._songs:
             return False
-        album_is_full = track.album and 0 < self._per_album <= self._albums[track.album]
+        album_is_full = self._per_album and track.album and self._per_album <= self._albums[track.album]
         if album_is_full or (self._per_artist and any(map(self._is_full, (track.lead, *track.guests)))):
             self.held_back = True
             return False
@@ -93,7 +94,7 @@ class Variety:
         return self._by_name[artist.name] >= self._per_artist
 
     def _count(self, track: Identity) -> None:
-        if track.album:
+        if self._per_album and track.album:
             self._albums[track.album] += 1
         for name, artist_id in (track.lead, *track.guests):
             if artist_id:

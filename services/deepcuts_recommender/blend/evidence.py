@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Floats, Ints, Singles, frozen
+from deepcuts.catalogue.arrays import AnyArray, Floats, Ints, Singles, distinct, frozen
 from deepcuts_recommender.blend.factors import directions, fold_in
 from deepcuts_recommender.blend.model import INPUTS, Blend
 from deepcuts_recommender.blend.neighbours import Neighbours
@@ -74,7 +74,7 @@ class Evidence:
         for rows, scores in sources:
             tilted = scores if factors is None else scores * factors[popularity.depth[rows]]
             found.append(best_of(rows, tilted, count, allowed, self._precedence).rows)
-        return np.unique(np.concatenate(found))
+        return distinct(np.concatenate(found))
 
     def facts(self, rows: Ints) -> Facts:
         profiles, popularity, shares = self._view.profiles, self._view.popularity, self._shares
@@ -87,19 +87,19 @@ class Evidence:
         cosines, leads = profiles.cosines(profiles.vectors(rows), self._vectors), self._leads(rows)[:, None]
         columns = (
             factors @ self._listener,
-            factor_cosines.max(axis=1),
+            _row_maxima(factor_cosines),
             factor_cosines @ shares,
             np.log1p(votes[:, 0] * 1e6),
             np.log1p(votes[:, 1] * 1e4),
             np.log1p(votes[:, 2] * 1e4),
-            co_listening.max(axis=1),
+            _row_maxima(co_listening),
             co_listening @ shares,
             (together > 0) @ shares,
             np.log1p(co_listening * 100) @ shares,
-            (together / (of_seeds + 3)).max(axis=1),
-            together.max(axis=1) / (listeners + 3),
+            _row_maxima(together / (of_seeds + 3)),
+            _row_maxima(together) / (listeners + 3),
             cosines @ shares,
-            cosines.max(axis=1),
+            _row_maxima(cosines),
             ((leads == self._lead_traits) & (leads >= 0)) @ shares,
             np.log1p(popularity.tag_counts[rows]),
             np.log1p(listeners),
@@ -128,3 +128,9 @@ class Evidence:
         """A track's first trait is its lead artist, if it has one."""
         starts, traits, _ = self._view.profiles.traits.of_tracks(rows)
         return np.where(np.diff(starts) > 0, np.append(traits, -1)[starts[:-1]], -1)
+
+
+def _row_maxima(matrix: AnyArray) -> AnyArray:
+    """NumPy is slow along short rows, so this turns them into columns."""
+    maxima: AnyArray = matrix.T.copy().max(axis=0)
+    return maxima

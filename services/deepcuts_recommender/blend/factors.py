@@ -36,7 +36,8 @@ class Factors:
         """Zeros for a track that has no factors."""
         known = (places >= 0) & (places < len(self.scales))
         safe = np.where(known, places, 0)
-        vectors: Singles = self.values[safe] * (self.scales[safe] * known)[:, None]
+        vectors: Singles = self.values.take(safe, axis=0).astype(np.float32)
+        vectors *= (self.scales[safe] * known)[:, None]
         return vectors
 
 

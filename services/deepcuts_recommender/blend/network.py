@@ -21,7 +21,7 @@ class Network:
     def log_odds(self, inputs: Singles) -> Singles:
         signal = inputs.clip(self.lowest, self.highest)
         for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
-            signal = (np.maximum(signal, 0) if layer else signal) @ weights
+            signal = (np.maximum(signal, 0, out=signal) if layer else signal) @ weights
             signal += biases
         mean: Singles = signal[:, :, 0].mean(axis=0)
         return mean

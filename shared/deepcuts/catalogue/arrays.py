@@ -1,7 +1,7 @@
 """Moves columns between Arrow and NumPy, and numbers their text."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +51,13 @@ def starts_of(counts: NDArray[Any]) -> Longs:
 def owners(counts: NDArray[Any]) -> Ints:
     """For runs of these lengths, the run that each item belongs to."""
     return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+
+
+def distinct(values: AnyArray) -> AnyArray:
+    """Like `np.unique` for whole numbers, which hashes them and takes several times as long."""
+    in_order, is_first = np.sort(values), np.ones(len(values), np.bool_)
+    is_first[1:] = in_order[1:] != in_order[:-1]
+    return cast(AnyArray, in_order[is_first])
 
 
 def coded(codes: NDArray[Any], values: pa.Array) -> pa.DictionaryArray:
