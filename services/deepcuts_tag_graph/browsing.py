@@ -1,4 +1,4 @@
-"""Listings of tags, albums and tracks, and the catalogue's statistics."""
+"""Listings of tags, albums and tracks, and samples of tracks."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from deepcuts.chance import draws
 from deepcuts.errors import NotFound
 from deepcuts.text import fold, tag_identity
 
+_SPARE_FACTOR = 4
+
 
 class TagStatistics(NamedTuple):
     tag: str
@@ -24,16 +26,6 @@ class Album(NamedTuple):
     title: str
     year: int
     track_count: int
-
-
-class Statistics(NamedTuple):
-    tracks: int
-    tagged_tracks: int
-    tags: int
-    edges: int
-    listeners: int
-    listens: int
-    playlists: int
 
 
 def find_tag(catalogue: Catalogue, tag: str) -> int:
@@ -96,24 +88,10 @@ def tag_distribution(catalogue: Catalogue) -> tuple[list[int], list[int]]:
 
 def sample(catalogue: Catalogue, count: int, random_seed: int, least_tags: int) -> list[str]:
     keys = draws(catalogue.track_ids.precedence, random_seed)
-    keys[list(catalogue.overlay.deleted_rows)] = np.inf
-    if least_tags:
-        keys[catalogue.graph.tag_counts(len(keys)) < least_tags] = np.inf
-    rows = np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
-    return [catalogue.track_ids[row] for row in rows[np.argsort(keys[rows])].tolist() if keys[row] < np.inf]
-
-
-def statistics(catalogue: Catalogue) -> Statistics:
-    counts = catalogue.graph.document_counts
-    listeners, playlists = (
-        catalogue.baskets[name].sizes(catalogue.overlay.deleted_rows) for name in ("listeners", "playlists")
-    )
-    return Statistics(
-        tracks=catalogue.track_count,
-        tagged_tracks=int(np.count_nonzero(catalogue.graph.tag_counts(len(catalogue.track_ids)))),
-        tags=int(np.count_nonzero(counts)),
-        edges=int(counts.sum()),
-        listeners=len(listeners),
-        listens=int(listeners.sum()),
-        playlists=len(playlists),
-    )
+    eligible = catalogue.graph.tag_counts(len(keys)) >= least_tags
+    eligible[list(catalogue.overlay.deleted_rows)] = False
+    # Keys are uniform, so the first bound nearly always lets enough through, and only those are sorted.
+    bound = _SPARE_FACTOR * count / max(int(np.count_nonzero(eligible)), 1)
+    while len(rows := np.flatnonzero(eligible & (keys < bound))) < count and bound < 1:
+        bound *= _SPARE_FACTOR
+    return [catalogue.track_ids[row] for row in rows[np.argsort(keys[rows])[:count]].tolist()]

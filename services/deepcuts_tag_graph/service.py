@@ -118,6 +118,6 @@ def _warm_up(catalogue: Catalogue) -> None:
     search(catalogue, WARMING_NAME, 1)
     browsing.tag_tracks(catalogue, WARMING_NAME, 0, 1)
     browsing.tag_statistics(catalogue, browsing.find_tag(catalogue, WARMING_NAME))
-    browsing.statistics(catalogue)
+    _ = catalogue.statistics
     catalogue.graph.named_tags(0)
     language_code("en")

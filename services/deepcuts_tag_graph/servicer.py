@@ -122,7 +122,7 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         self, request: browse.GetStatisticsRequest, context: Context
     ) -> browse.GetStatisticsResponse:
         catalogue = self._catalogue(request, context)
-        counts = browsing.statistics(catalogue)._asdict()
+        counts = catalogue.statistics._asdict()
         return browse.GetStatisticsResponse(revision=catalogue.revision, store=self._store_status(), **counts)
 
     def GetTagDistribution(

@@ -86,9 +86,22 @@ def test_statistics_count_the_catalogue_and_describe_the_store(sample):
     assert found.store.snapshot_bytes > 0
 
 
+def test_statistics_follow_a_deletion(client):
+    assert client.statistics().listens == 4
+    client.delete_tracks(client.sample_tracks(100))
+    found = client.statistics()
+    assert (found.tracks, found.edges, found.listeners, found.listens, found.playlists) == (0, 0, 0, 0, 0)
+
+
+def test_a_sample_of_one_is_the_start_of_the_whole_sample(sample):
+    for seed in range(300):
+        whole = sample.client.sample_tracks(7, random_seed=seed)
+        assert sample.client.sample_tracks(1, random_seed=seed) == whole[:1]
+
+
 def test_an_empty_catalogue_has_nothing_to_list(empty):
     assert (empty.client.statistics().tracks, empty.client.statistics().revision) == (0, 0)
-    assert [*empty.client.search("jazz"), *empty.client.tags()] == []
+    assert [*empty.client.search("jazz"), *empty.client.tags(), *empty.client.sample_tracks(1)] == []
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from deepcuts.catalogue.arrays import Ints, Longs, frozen, numbers, owners, starts_of
+from deepcuts.catalogue.arrays import Ints, Longs, distinct, frozen, numbers, owners, starts_of
 from deepcuts.catalogue.names import Names
 from deepcuts.kernel import kernel
 
@@ -21,8 +21,7 @@ class TrackSets(NamedTuple):
     @classmethod
     def of(cls, sets: Ints, rows: Ints, count: int) -> "TrackSets":
         """From the set and the row of each entry, in any order and with repeats."""
-        keys = np.sort(sets.astype(np.int64) << 32 | rows)
-        keys = keys[np.diff(keys, prepend=-1) > 0]
+        keys = distinct(sets.astype(np.int64) << 32 | rows)
         return cls(frozen(np.searchsorted(keys, np.arange(count + 1) << 32)), frozen(keys.astype(np.int32)))
 
 
@@ -64,15 +63,28 @@ class Baskets:
 
     def sizes(self, deleted_rows: Collection[int]) -> Longs:
         """The number of tracks in each basket that has any, in no fixed order."""
-        deleted = np.fromiter(deleted_rows, np.int32)
-        sizes = np.diff(self.starts)
-        if len(deleted):
-            lost = np.flatnonzero(np.isin(self.stored, deleted, kind="table"))
-            np.subtract.at(sizes, np.searchsorted(self.starts, lost, side="right") - 1, 1)
+        sizes = _sizes_without(self.starts, self.stored, np.fromiter(deleted_rows, np.int32))
         sizes[[number for number in map(self.names.number, self.edited) if number is not None]] = 0
         edited = [sum(row not in deleted_rows for row in rows.tolist()) for rows in self.edited.values()]
         sizes = np.concatenate([sizes, np.array(edited, np.int64)])
         return sizes[sizes > 0]
+
+
+@kernel
+def _sizes_without(starts: Longs, rows: Ints, deleted: Ints) -> Longs:
+    sizes = np.diff(starts)
+    if not len(deleted):
+        return sizes
+    # One more place stands for all the later rows.
+    later = deleted.max() + 1
+    is_deleted = np.zeros(later + 1, np.bool_)
+    is_deleted[deleted] = True
+    for basket in range(len(sizes)):
+        lost = 0
+        for at in range(starts[basket], starts[basket + 1]):
+            lost += is_deleted[np.uint64(min(rows[np.uint64(at)], later))]
+        sizes[basket] -= lost
+    return sizes
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +25,16 @@ from deepcuts.tag_graph.v1 import sync_pb2
 
 _INDEXES: dict[str, Callable[[Tables], Entries]] = {"facets": facet_entries, "words": word_entries}
 _BASKETS = {"listeners": ("user_id", "listens"), "playlists": ("playlist_id", "playlist_tracks")}
+
+
+class Statistics(NamedTuple):
+    tracks: int
+    tagged_tracks: int
+    tags: int
+    edges: int
+    listeners: int
+    listens: int
+    playlists: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,21 @@ class Catalogue:
     @property
     def track_count(self) -> int:
         return len(self.track_ids) - len(self.overlay.deleted_rows)
+
+    @cached_property
+    def statistics(self) -> Statistics:
+        """Needs the baskets. It is kept, since counting passes over every track, tag and basket."""
+        counts = self.graph.document_counts
+        listeners, playlists = (self.baskets[name].sizes(self.overlay.deleted_rows) for name in _BASKETS)
+        return Statistics(
+            tracks=self.track_count,
+            tagged_tracks=int(np.count_nonzero(self.graph.tag_counts(len(self.track_ids)))),
+            tags=int(np.count_nonzero(counts)),
+            edges=int(counts.sum()),
+            listeners=len(listeners),
+            listens=int(listeners.sum()),
+            playlists=len(playlists),
+        )
 
     def row(self, track_id: str) -> int | None:
         row = self.track_ids.number(track_id)
