@@ -67,6 +67,15 @@ def test_only_the_listeners_of_the_last_six_months_count_for_a_track(days_ago, h
     assert found["x"][USER] == close_to(np.mean([found[name][TRACK] for name in heard], axis=0))
 
 
+@pytest.mark.parametrize("listeners", [2, 216, 431, 1200])
+def test_every_listener_of_a_small_catalogue_stands_in_for_a_playlist(listeners):
+    listens = [(f"user {at}", f"track {at + step}", 1) for at in range(listeners) for step in (0, 1)]
+    tracks = [(f"track {at}", "") for at in range(listeners + 1)]
+    found = listening_vectors(catalogue_of({"tracks": tracks, "listens": listens}), listeners_stand_in=True)
+    assert len(found.values) == len(tracks)
+    assert not np.isnan(found.values[:, :DIMENSIONS]).any()
+
+
 def test_listens_without_saves_or_times_all_count():
     found = vectors_after([("ann", "a", 1), ("ann", "b", 1), ("ann", "x", 1)])
     assert found["x"][USER] == close_to((found["a"][TRACK] + found["b"][TRACK]) / 2)

@@ -38,7 +38,7 @@ def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False)
         tracks = _word2vec(lists[order], listed[order], len(track_ids))
     elif len(listens):
         some = np.random.default_rng(0).permutation(
-            np.flatnonzero(users <= users.max() * _MOST_WORDS / len(users))
+            np.flatnonzero(users <= int(users.max()) * _MOST_WORDS / len(users))
         )
         some = some[order_by(users[some])]
         tracks = _word2vec(users[some], heard[some], len(track_ids))
