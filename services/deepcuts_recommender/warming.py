@@ -1,5 +1,6 @@
 """Runs every kernel once, so that no request has to wait for the compiler."""
 
+from deepcuts.chance import draws
 from deepcuts.sync.replica import WARMING_NAME
 from deepcuts.tally import WIDTH_SAMPLES
 from deepcuts_recommender.algorithms import Algorithm, Settings
@@ -20,5 +21,6 @@ def warm_up(view: View) -> None:
             1, allowed_by(view, Filter()), most_visits
         )
     compile_scans(view.profiles, view.popularity.depth, view.catalogue.track_ids.precedence)
+    draws(view.catalogue.track_ids.precedence[:1], 0)
     vectors = view.profiles.seed_vectors([0], [WARMING_NAME])
     view.profiles.cosines(vectors, vectors)

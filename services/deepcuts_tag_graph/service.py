@@ -118,6 +118,7 @@ def _warm_up(catalogue: Catalogue) -> None:
     search(catalogue, WARMING_NAME, 1)
     browsing.tag_tracks(catalogue, WARMING_NAME, 0, 1)
     browsing.tag_statistics(catalogue, browsing.find_tag(catalogue, WARMING_NAME))
+    browsing.sample(catalogue, 1, 0, 0)
     _ = catalogue.statistics
     catalogue.graph.named_tags(0)
     language_code("en")

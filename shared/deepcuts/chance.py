@@ -2,16 +2,25 @@
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Floats, Precedence
+from deepcuts.catalogue.arrays import Floats, Precedence, frozen
+from deepcuts.kernel import inlined, kernel
 
 
 def draws(precedence: Precedence, seed: int) -> Floats:
     """A number between 0 and 1 for each track."""
-    bits = _mixed(_mixed(np.full(1, seed, np.uint64)) ^ precedence)
-    return ((bits >> np.uint64(12)) + 0.5) / 2**52
+    return _draws(frozen(precedence.view()), np.uint64(seed))
 
 
-def _mixed(bits: Precedence) -> Precedence:
+@kernel
+def _draws(precedence: Precedence, seed: np.uint64) -> Floats:
+    found, salt = np.empty(len(precedence), np.float64), _mixed(seed)
+    for at in range(len(precedence)):
+        found[at] = (np.int64(_mixed(salt ^ precedence[at]) >> np.uint64(12)) + 0.5) / 2**52
+    return found
+
+
+@inlined
+def _mixed(bits: np.uint64) -> np.uint64:
     """SplitMix64's finaliser."""
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
