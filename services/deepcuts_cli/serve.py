@@ -10,8 +10,7 @@ import typer
 from deepcuts.channels import DEFAULT_ADDRESS, service_address
 from deepcuts.credentials import Credentials
 from deepcuts.errors import InvalidArgument
-from deepcuts.runtime.access import Role, Tokens, split_tokens
-from deepcuts.runtime.settings import ServerSettings
+from deepcuts.limits import MAX_CONNECTION_SECONDS, MAX_WAIT_SECONDS
 from deepcuts_cli.options import option
 
 _MOST_SECONDS = 2_000_000
@@ -76,20 +75,20 @@ def serve(
     ] = None,
     max_wait: Annotated[
         float, _seconds("--max-wait", "Shed calls that would queue for longer.")
-    ] = ServerSettings.max_wait,
+    ] = MAX_WAIT_SECONDS,
     max_staleness: Annotated[
         float | None, _seconds("--max-staleness", "Go out of service when cut off for this long.", least=2)
     ] = None,
     max_connection_age: Annotated[
         float,
         _seconds("--max-connection-age", "How often clients reconnect, and find new replicas.", least=1),
-    ] = ServerSettings.max_connection_age,
+    ] = MAX_CONNECTION_SECONDS,
     compact_bytes: Annotated[int, option("--compact-bytes", "Compact once edits reach this size.", min=1)] = 2
     ** 23,
     compact_seconds: Annotated[float, _seconds("--compact-seconds", "Or once the oldest is this old.")] = 600,
     grace_seconds: Annotated[
         float, _seconds("--grace-seconds", "How long a replaced snapshot is kept.")
-    ] = 60,
+    ] = MAX_CONNECTION_SECONDS,
     shutdown_delay: Annotated[
         float, _seconds("--shutdown-delay", "On SIGTERM, go on answering as NOT_SERVING for this long.")
     ] = 0,
@@ -101,8 +100,10 @@ def serve(
         raise InvalidArgument(
             "give --redis or --data, not both. They may come from DEEPCUTS_REDIS and DEEPCUTS_DATA"
         )
+    from deepcuts.runtime.access import Role, Tokens, split_tokens
     from deepcuts.runtime.logs import configure_logs
     from deepcuts.runtime.server import Server, Service
+    from deepcuts.runtime.settings import ServerSettings
 
     configure_logs(log_level)
     names = services or list(ServiceName)

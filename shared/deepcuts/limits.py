@@ -17,3 +17,7 @@ SEED_TRACKS = 20_000
 LISTENER_TRACKS = 200_000
 PAGING_DEPTH = 5000
 SCORED_TRACKS = 2_000_000
+
+# Defaults of `deepcuts serve`. Here, the command line has them without loading a server.
+MAX_WAIT_SECONDS = 0.5
+MAX_CONNECTION_SECONDS = 60

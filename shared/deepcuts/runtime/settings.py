@@ -10,6 +10,7 @@ import grpc
 
 from deepcuts.credentials import read_pem
 from deepcuts.errors import FailedPrecondition, InvalidArgument
+from deepcuts.limits import MAX_CONNECTION_SECONDS, MAX_WAIT_SECONDS
 from deepcuts.runtime.access import Tokens
 
 
@@ -22,9 +23,9 @@ class ServerSettings:
     tls_client_ca: Path | None = None
     health_listen: str | None = None
     metrics_listen: str | None = None
-    max_wait: float = 0.5
+    max_wait: float = MAX_WAIT_SECONDS
     max_staleness: float | None = None
-    max_connection_age: float = 60
+    max_connection_age: float = MAX_CONNECTION_SECONDS
 
     def refuse_exposure(self, listen: str) -> None:
         if not (self.tokens.required or self.trust_mesh or _is_loopback(host_and_port(listen)[0])):
