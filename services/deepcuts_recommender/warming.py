@@ -21,6 +21,7 @@ def warm_up(view: View) -> None:
             1, allowed_by(view, Filter()), most_visits
         )
     compile_scans(view.profiles, view.popularity.depth, view.catalogue.track_ids.precedence)
+    view.catalogue.graph.rows(WARMING_NAME, 1)
     draws(view.catalogue.track_ids.precedence[:1], 0)
     vectors = view.profiles.seed_vectors([0], [WARMING_NAME])
     view.profiles.cosines(vectors, vectors)
