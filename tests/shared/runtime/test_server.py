@@ -79,11 +79,10 @@ def test_an_unexpected_error_is_internal_and_keeps_its_details_to_the_log(sample
         raise ValueError("a private detail")
 
     with monkeypatch.context() as patch:
-        patch.setattr(browsing, "statistics", broken)
-        assert (
-            refusal(sample.client.statistics) == "INTERNAL: internal error: the server's log has the details"
-        )
-    assert sample.client.statistics().tracks == 7
+        patch.setattr(browsing, "tag_distribution", broken)
+        told = refusal(sample.client.tag_distribution)
+    assert told == "INTERNAL: internal error: the server's log has the details"
+    assert sample.client.tag_distribution().ListFields()
 
 
 def test_a_second_server_cannot_share_the_port(sample):
