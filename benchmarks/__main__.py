@@ -1,20 +1,26 @@
-"""Runs benchmarks on loopback, and prints Markdown tables."""
+"""Runs benchmarks on loopback. A run of all of them rewrites the manual's figures."""
 
+import os
 import tempfile
-from collections.abc import Iterable
+import time
+import traceback
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.stack import Bench
+from benchmarks.figures import Figures
+from benchmarks.sizing import MEASURED_TRACKS
+from benchmarks.stack import Bench, run_command
 from deepcuts.fiction import write_catalogue
 
+PAGES = sorted(Path(__file__).parents[1].glob("docs/*.md"))
 # By size of the generated catalogue. Order matters: `blend` and `language` train what later ones call.
 GENERATED = {
-    100_000: ("importing", "search", "sweep", "edits", "soak", "churn", "vectors", "footprint"),
-    1_000_000: (
+    100_000: ("starting", "importing", "search", "sweep", "edits", "soak", "churn", "vectors", "footprint"),
+    MEASURED_TRACKS: (
         "traversal",
         "search",
         "importing",
@@ -36,15 +42,23 @@ PUBLIC = {
 NAMES = sorted({name for names in (*GENERATED.values(), *PUBLIC.values()) for name in names})
 
 
-def _run(names: Iterable[str], data: Path | int) -> None:
-    print(f"\n## {data.name if isinstance(data, Path) else f'{data:,} generated tracks'}")
+def _run(names: Sequence[str], data: Path | int, figures: Figures) -> list[str]:
+    """Returns those that failed, which must not cost the others their hours."""
+    label, failed = data.resolve().name if isinstance(data, Path) else f"{data:,} tracks", []
     with tempfile.TemporaryDirectory() as scratch:
         folder = data if isinstance(data, Path) else Path(scratch, "tables")
         if isinstance(data, int):
             write_catalogue(folder, data)
-        with Bench(folder.resolve(), Path(scratch)) as bench:
+        with Bench(label, folder.resolve(), Path(scratch), figures) as bench:
             for name in names:
-                import_module(f"benchmarks.{name}").run(bench)
+                print(f"\n## {time.strftime('%H:%M')} {name}, on {label}", flush=True)
+                try:
+                    import_module(f"benchmarks.{name}").run(bench)
+                    figures.publish()
+                except Exception:
+                    traceback.print_exc()
+                    failed.append(f"{name} on {label}")
+    return failed
 
 
 def main(
@@ -61,14 +75,29 @@ def main(
 ) -> None:
     if unknown := set(names or ()) - set(NAMES):
         raise typer.BadParameter(f"no such benchmark: {', '.join(sorted(unknown))}")
-    if names or tracks or data:
-        _run(names or GENERATED[max(GENERATED)], data or tracks or max(GENERATED))
-    else:
-        for size, own in GENERATED.items():
-            _run(own, size)
+    if public and (missing := [folder for folder in PUBLIC if not (public / folder).is_dir()]):
+        raise typer.BadParameter(f"{public} has no folder named {', '.join(missing)}")
+    plan: dict[Path | int, Sequence[str]] = {}
+    plan |= GENERATED.items()
     if public:
-        for folder, own in PUBLIC.items():
-            _run(own, public / folder)
+        plan |= ((public / folder, own) for folder, own in PUBLIC.items())
+    if chosen := data or tracks:
+        plan = {chosen: names or GENERATED[MEASURED_TRACKS]}
+    elif names:
+        plan = {
+            source: kept for source, own in plan.items() if (kept := [one for one in own if one in names])
+        }
+    if not plan:
+        raise typer.BadParameter("these need real data: add --public or --data")
+
+    # Addresses, tokens and stores in the environment are meant for some other server.
+    for variable in [variable for variable in os.environ if variable.startswith("DEEPCUTS_")]:
+        del os.environ[variable]
+    # It compiles every kernel, so that no timing does.
+    run_command("demo")
+    figures = Figures(() if names or chosen else PAGES)
+    if failed := [one for source, own in plan.items() for one in _run(own, source, figures)]:
+        raise SystemExit(f"Failed: {'; '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,17 @@
 """The time and memory of training, and the cosine and the blend over gRPC beside their peers in process."""
 
+from collections.abc import Callable
+
 import numpy as np
+import threadpoolctl
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse
 
 from benchmarks.cases import HEAVY_TAGS, seed_lists
-from benchmarks.measuring import median_milliseconds, print_table, resident_bytes, run_watched
+from benchmarks.measuring import beside, median_milliseconds, resident_bytes, run_watched
 from benchmarks.peers.cosine import ScipyCosine
 from benchmarks.peers.edges import ranked_edges
+from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench
 from deepcuts_cli.connecting import await_replicas
 from deepcuts_recommender.blend.factors import CONFIDENCE
@@ -19,20 +23,22 @@ _PAGE = 30
 
 def run(bench: Bench) -> None:
     deployment = bench.deployment
-    seconds, peak = run_watched([*DEEPCUTS, "train", "--address", deployment.tag_graph.address])
+    training = run_watched([*DEEPCUTS, "train", "--address", deployment.tag_graph.address])
     statistics = deployment.catalogue.statistics()
     await_replicas(deployment.ranker, statistics.revision)
     held = resident_bytes(deployment.recommender.process)
-    row = (f"{statistics.listens:,}", f"{seconds:.0f} s", f"{peak / 1e9:.1f} GB", f"{held / 1e9:.2f} GB")
-    print_table(
-        f"Training, {statistics.tracks:,} tracks",
-        ("Listens", "Time", "Peak memory", "Recommender holds"),
-        [row],
-    )
+    record_size(bench, "The recommender, with the blend", statistics.tracks, held)
+    cost = {
+        "Listens": f"{statistics.listens:,}",
+        "Training": f"{training.seconds:.0f} s",
+        "Peak memory": f"{training.peak_bytes / 1e9:.1f} GB",
+    }
+    bench.record("training", {"Catalogue": bench.label}, cost)
 
     cosine = ScipyCosine(ranked_edges(bench.data))
     # Its time does not depend on what the factors are, so it is spared the training.
-    als = AlternatingLeastSquares(FACTORS, REGULARISATION, CONFIDENCE)
+    with threadpoolctl.threadpool_limits(1, "blas"):
+        als = AlternatingLeastSquares(FACTORS, REGULARISATION, CONFIDENCE)
     als.item_factors = np.random.default_rng(0).standard_normal((len(cosine.ids), FACTORS), np.float32)
     als.user_factors = als.item_factors[:1]
 
@@ -43,28 +49,23 @@ def run(bench: Bench) -> None:
         )
         return als.recommend(0, listener, N=_PAGE, recalculate_user=True)
 
-    rows = []
+    contenders: dict[str, Callable[[list[str]], object]] = {
+        "blend": lambda seeds: deployment.ranker.recommend(seeds, algorithm="blend"),
+        "implicit": implicit,
+        "cosine": lambda seeds: deployment.ranker.recommend(seeds, algorithm="tag-cosine"),
+        "scipy": cosine,
+    }
     for kind, least_tags in ((f"{HEAVY_TAGS}+ tags", HEAVY_TAGS), ("any tagged", 1)):
-        ms = median_milliseconds(
-            {
-                "blend": lambda seeds: deployment.ranker.recommend(seeds, algorithm="blend"),
-                "implicit": implicit,
-                "cosine": lambda seeds: deployment.ranker.recommend(seeds, algorithm="tag-cosine"),
-                "scipy": cosine,
-            },
-            seed_lists(bench.data, least_tags, _REQUESTS),
-        )
-        pairs = (("blend", "implicit"), ("cosine", "scipy"))
-        rows.append(
-            (
-                kind,
-                *(
-                    cell
-                    for ours, peer in pairs
-                    for cell in (f"{ms[ours]:.2f}", f"{ms[peer]:.2f} ({ms[peer] / ms[ours]:.1f}×)")
-                ),
-            )
-        )
-    print_table(
-        "Blend and cosine, in ms", ("Seeds", "Blend call", "implicit", "Cosine call", "SciPy cosine"), rows
-    )
+        requests = seed_lists(bench.data, least_tags, 2 * _REQUESTS)
+        # The peer gets whichever number of BLAS threads suits it better.
+        with threadpoolctl.threadpool_limits(1, "blas"):
+            on_one_thread = median_milliseconds(contenders, requests[:_REQUESTS])
+        on_all_threads = median_milliseconds(contenders, requests[_REQUESTS:])
+        ms = min(on_one_thread, on_all_threads, key=lambda times: times["implicit"])
+        cells = {
+            "Blend call": f"{ms['blend']:.2f}",
+            "implicit": beside(ms["implicit"], ms["blend"]),
+            "Cosine call": f"{ms['cosine']:.2f}",
+            "SciPy cosine": beside(ms["scipy"], ms["cosine"]),
+        }
+        bench.record("blend", {"Seeds": kind}, cells)

@@ -4,8 +4,7 @@ import time
 
 import redis
 
-from benchmarks.measuring import print_table, run_watched
-from benchmarks.stack import Bench, import_command, redis_server, serve
+from benchmarks.stack import Bench, importing, redis_server, run_command, serve
 from deepcuts import Client, Tag, Track
 from deepcuts.fiction import write_catalogue
 
@@ -26,7 +25,7 @@ def _settled_megabytes(url: str, client: Client) -> float:
 
 
 def run(bench: Bench) -> None:
-    folders, sizes = [bench.scratch / f"churn-{seed}" for seed in (0, 1)], {}
+    folders = [bench.scratch / f"churn-{seed}" for seed in (0, 1)]
     for seed, folder in enumerate(folders):
         write_catalogue(folder, _TRACKS, seed, tables=("tracks", "tags"))
     prompt = ("--compact-seconds", "2", "--grace-seconds", "1")
@@ -36,9 +35,7 @@ def run(bench: Bench) -> None:
         Client(server.address) as client,
     ):
         for number in range(1, _IMPORTS + 1):
-            run_watched(
-                [*import_command(server.address, bench.scratch, folders[number % 2]), "--replace-all"]
-            )
+            run_command(*importing(server.address, bench.scratch, folders[number % 2]), "--replace-all")
             for call in range(_CALLS_PER_IMPORT):
                 tags = [Tag(tag=f"import {number}"), Tag(tag=f"call {call}")]
                 client.upsert_tracks(
@@ -46,5 +43,8 @@ def run(bench: Bench) -> None:
                 )
             if number in (2, _IMPORTS // 2, _IMPORTS):
                 edits = number * _CALLS_PER_IMPORT * _TRACKS_PER_CALL
-                sizes[f"{number} imports, {edits:,} edits"] = f"{_settled_megabytes(url, client):.1f} MB"
-    print_table("Redis's memory after collection", list(sizes), [list(sizes.values())])
+                cells = {
+                    "Tracks edited": f"{edits:,}",
+                    "In Redis": f"{_settled_megabytes(url, client):.1f} MB",
+                }
+                bench.record("churn", {"Imports": number}, cells)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 from benchmarks.cases import seed_lists
-from benchmarks.measuring import print_table
 from benchmarks.stack import Bench
 from deepcuts import Client, Listen
 
@@ -74,7 +73,8 @@ def run(bench: Bench) -> None:
     deployment, requests = bench.deployment, seed_lists(bench.data, 1, 10_000)
     track_ids = sorted({seed for seeds in requests for seed in seeds})
     random.Random(0).shuffle(track_ids)
-    seconds = _BUSY_SECONDS_IF_SMALL if deployment.catalogue.statistics().tracks < _SMALL else _BUSY_SECONDS
+    start = deployment.catalogue.statistics()
+    seconds = _BUSY_SECONDS_IF_SMALL if start.tracks < _SMALL else _BUSY_SECONDS
     before = _calls_per_second(deployment.ranker, requests, _QUIET_SECONDS)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as editor:
         editing = editor.submit(
@@ -83,24 +83,15 @@ def run(bench: Bench) -> None:
         busy = _calls_per_second(deployment.ranker, requests, seconds)
         rate, lags = editing.result()
     after = deployment.catalogue.statistics()
-    compacted = EDITS_PER_SECOND * seconds - after.store.pending_edits
+    compacted = start.store.pending_edits + EDITS_PER_SECOND * seconds - after.store.pending_edits
     quiet = (before + _calls_per_second(deployment.ranker, requests, _QUIET_SECONDS)) / 2
-    header = (
-        "Edits/s",
-        "Calls/s, quiet",
-        "Calls/s, with edits",
-        "Cost",
-        "Median lag",
-        "Worst lag",
-        "Edits compacted",
-    )
-    lag_cells = (f"{1000 * value:.0f} ms" for value in (statistics.median(lags), max(lags)))
-    row = (
-        f"{rate:.0f}",
-        f"{quiet:.0f}",
-        f"{busy:.0f}",
-        f"{1 - busy / quiet:.0%}",
-        *lag_cells,
-        f"{compacted:,}",
-    )
-    print_table(f"Edits, {after.tracks:,} tracks", header, [row])
+    cells = {
+        "Edits/s": f"{rate:.0f}",
+        "Calls/s, quiet": f"{quiet:.0f}",
+        "Calls/s, with edits": f"{busy:.0f}",
+        "Cost": f"{1 - busy / quiet:.0%}",
+        "Median lag": f"{1000 * statistics.median(lags):.0f} ms",
+        "Worst lag": f"{1000 * max(lags):.0f} ms",
+        "Edits compacted": f"{compacted:,}",
+    }
+    bench.record("edits", {"Catalogue": bench.label}, cells)

@@ -1,24 +1,32 @@
 """Which of the paper's findings hold, over sampled inputs."""
 
 import json
-import os
-import subprocess
+from pathlib import Path
 
-from benchmarks.measuring import print_table
-from benchmarks.stack import DEEPCUTS, Bench, serve
+from benchmarks.stack import Bench, Running, addresses, run_command, serve
+from deepcuts.evaluating.metrics import Estimate
+from deepcuts.reporting.report import shown
 
 _INPUTS = 300
 
 
+def experiment(bench: Bench, evaluation: Running, inputs: int) -> Path:
+    """Returns its report."""
+    deployment, out = bench.deployment, bench.scratch / "experiment"
+    servers = {
+        "tag-graph": deployment.tag_graph,
+        "recommender": deployment.recommender,
+        "evaluation": evaluation,
+    }
+    run_command("experiment", "--sample", str(inputs), "--out", str(out), variables=addresses(servers))
+    return out / "report.json"
+
+
 def run(bench: Bench) -> None:
-    tag_graph, out = bench.deployment.tag_graph.address, bench.scratch / "findings"
-    with serve("evaluation", "--tag-graph-address", tag_graph) as evaluation:
-        addresses = {
-            "DEEPCUTS_TAG_GRAPH_ADDRESS": tag_graph,
-            "DEEPCUTS_RECOMMENDER_ADDRESS": bench.deployment.recommender.address,
-            "DEEPCUTS_EVALUATION_ADDRESS": evaluation.address,
-        }
-        command = [*DEEPCUTS, "experiment", "--sample", str(_INPUTS), "--out", str(out)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | addresses)
-    findings = json.loads((out / "report.json").read_bytes())["findings"]
-    print_table(f"The paper's findings, over {_INPUTS} inputs", ("Finding",), [[one] for one in findings])
+    with serve("evaluation", "--tag-graph-address", bench.deployment.tag_graph.address) as evaluation:
+        report = json.loads(experiment(bench, evaluation, _INPUTS).read_bytes())
+    for claim in report["tables"]["claims"]:
+        cell = claim["Verdict"].capitalize()
+        if claim["Verdict"] != "too little data to say":
+            cell += f": {shown(Estimate(claim['Value'], claim['Value low'], claim['Value high']))}"
+        bench.record("findings", {"Claim": claim["Claim"]}, {"Measure": claim["Measure"], bench.label: cell})

@@ -1,13 +1,15 @@
 """Times training, tagging and predicting, the last beside the thesis's pipeline."""
 
+import json
 import random
 from collections import defaultdict
 from pathlib import Path
 
 from pyarrow import parquet
 
-from benchmarks.measuring import median_milliseconds, print_table, resident_bytes, run_watched
+from benchmarks.measuring import beside, median_milliseconds, resident_bytes, run_watched
 from benchmarks.peers.thesis import ThesisPipeline
+from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench, serve
 from deepcuts import Client, Song
 
@@ -36,7 +38,9 @@ def _labelled_songs(data: Path) -> list[tuple[Song, str]]:
 
 def run(bench: Bench) -> None:
     address = bench.deployment.tag_graph.address
-    jobs = [run_watched([*DEEPCUTS, "language", job, "--address", address]) for job in ("train", "tag")]
+    jobs = [
+        run_watched([*DEEPCUTS, "language", job, "--json", "--address", address]) for job in ("train", "tag")
+    ]
     labelled = _labelled_songs(bench.data)
     learnt, asked = (
         labelled[: len(labelled) // 2],
@@ -44,19 +48,20 @@ def run(bench: Bench) -> None:
     )
     peer = ThesisPipeline(*zip(*learnt, strict=True))
     with serve("language", "--tag-graph-address", address) as server, Client(server.address) as client:
-        rows = []
         for size, calls in _SIZES:
             batches = [[next(asked) for _ in range(size)] for _ in range(calls)]
             times = median_milliseconds({"ours": client.predict_languages, "peer": peer.predict}, batches)
-            rows.append(
-                (size, f"{times['ours']:.2f}", f"{times['peer']:.2f} ({times['peer'] / times['ours']:.1f}×)")
-            )
-        print_table("Predicting languages, in ms", ("Songs", "gRPC call", "Thesis's pipeline"), rows)
-        costs = [f"{seconds:.0f} s, {peak / 1e9:.1f} GB" for seconds, peak in jobs]
-        service = f"{server.seconds_to_ready:.1f} s", f"{resident_bytes(server.process) / 1e9:.1f} GB"
-        row = (
-            f"{bench.deployment.catalogue.statistics().tracks:,}",
-            f"{client.language_replica().given_labels:,}",
-        )
-    header = ("Tracks", "Training songs", "Training", "Tagging", "Service ready", "Service holds")
-    print_table("The language model", header, [(*row, *costs, *service)])
+            cells = {"gRPC call": f"{times['ours']:.2f}", "Peer": beside(times["peer"], times["ours"])}
+            bench.record("language speed", {"Catalogue": bench.label, "Songs a call": f"{size:,}"}, cells)
+        held, songs = resident_bytes(server.process), client.language_replica().given_labels
+    training, tagging = (f"{job.seconds:.0f} s, {job.peak_bytes / 1e9:.1f} GB" for job in jobs)
+    cells = {
+        "Training songs": f"{songs:,}",
+        "Training": training,
+        "Tagging": tagging,
+        "Model": f"{json.loads(jobs[0].output)['size_bytes'] / 1e6:.0f} MB",
+        "Service ready": f"{server.seconds_to_ready:.1f} s",
+        "Service holds": f"{held / 1e9:.1f} GB",
+    }
+    bench.record("language model", {"Catalogue": bench.label}, cells)
+    record_size(bench, "Language", bench.deployment.catalogue.statistics().tracks, held)

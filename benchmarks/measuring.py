@@ -1,11 +1,13 @@
-"""Times contenders side by side, and prints the results."""
+"""Times contenders side by side, and watches memory."""
 
+import os
 import statistics
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import psutil
 
@@ -30,31 +32,50 @@ def median_milliseconds(
     return {name: 1000 * statistics.median(seconds) for name, seconds in times.items()}
 
 
-def resident_bytes(*processes: psutil.Process) -> int:
-    """Of these processes and their children."""
+def beside(peer: float, *ours: float) -> str:
+    """A peer's time, and how many times each of ours it is."""
+    return f"{peer:.2f} ({', '.join(f'{peer / own:.1f}×' for own in ours)})"
+
+
+def resident_bytes(process: psutil.Process) -> int:
+    """With its children."""
     total = 0
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            total += sum(member.memory_info().rss for member in (process, *process.children(recursive=True)))
+    with suppress(psutil.NoSuchProcess):
+        for member in (process, *process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += member.memory_info().rss
     return total
 
 
+def cpu_seconds(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
+
+
+class Watched(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    # Of the command and the servers together.
+    peak_bytes: int
+    # Of the command, and then of each server.
+    own_peak_bytes: list[int]
+    output: bytes
+
+
 def run_watched(
-    command: Sequence[str], *servers: psutil.Process, environment: Mapping[str, str] | None = None
-) -> tuple[float, int]:
-    """The command's seconds, and the peak memory of it and the servers together."""
-    began, peak = time.perf_counter(), 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as child:
+    command: Sequence[str], *servers: psutil.Process, variables: Mapping[str, str] = {}
+) -> Watched:
+    began, samples, cpu = time.perf_counter(), [], 0.0
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(command, stdout=output, env={**os.environ, **variables}) as child,
+    ):
         own = psutil.Process(child.pid)
         while child.poll() is None:
-            peak = max(peak, resident_bytes(own, *servers))
+            samples.append([resident_bytes(process) for process in (own, *servers)])
+            cpu = cpu_seconds(own)
             time.sleep(0.1)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, command)
-    return time.perf_counter() - began, peak
-
-
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, command)
+        output.seek(0)
+        peaks = [max(column) for column in zip(*samples, strict=True)]
+        return Watched(time.perf_counter() - began, cpu, max(map(sum, samples)), peaks, output.read())

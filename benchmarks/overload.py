@@ -4,17 +4,15 @@ import asyncio
 import itertools
 import statistics
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import grpc
 import psutil
 
 from benchmarks.cases import seed_lists
-from benchmarks.measuring import print_table
 from benchmarks.stack import Bench, Running, serve
 from deepcuts import RecommendRequest, Seed
 
@@ -40,7 +38,7 @@ async def _peak_rate(call: Any, requests: Iterator[bytes]) -> float:
 
 async def _offer(
     channel: grpc.aio.Channel, requests: Iterator[bytes], rate: float, server: psutil.Process
-) -> list[str]:
+) -> dict[str, str]:
     """Calls arrive at a fixed rate, whatever becomes of them."""
     times: dict[str, list[float]] = defaultdict(list)
     recommend: Any = channel.unary_unary(_RECOMMEND)
@@ -64,37 +62,28 @@ async def _offer(
                 group.create_task(timed("health", health, b""))
                 memory = max(memory, server.memory_info().rss)
     seconds = time.monotonic() - began
-    good, shed, probes = (times.pop(name, [0.0]) for name in ("OK", "RESOURCE_EXHAUSTED", "health"))
-    others = Counter({name: len(own) for name, own in times.items()})
-    medians = (f"{statistics.median(own):.0f}" for own in (good, shed))
-    return [
-        f"{rate:.0f}",
-        f"{len(good) / seconds:.0f}",
-        *medians,
-        f"{max(probes):.0f}",
-        str(others.total()),
-        f"{memory / 1e6:,.0f} MB",
-    ]
+    good, shed, probes = (times.pop(name, []) for name in ("OK", "RESOURCE_EXHAUSTED", "health"))
+    return {
+        "Offered/s": f"{rate:.0f}",
+        "Good/s": f"{len(good) / seconds:.0f}",
+        "A good answer": f"{statistics.median(good):.0f} ms",
+        "Refused": f"{len(shed):,}, in {statistics.median(shed):.1f} ms" if shed else "0",
+        "Other failures": str(sum(map(len, times.values()))),
+        "Slowest health check": f"{max(probes):.0f} ms",
+        "Memory": f"{memory / 1e6:,.0f} MB",
+    }
 
 
-async def _measure(server: Running, data: Path) -> None:
-    lists = seed_lists(data, 1, 5000)
+async def _measure(server: Running, bench: Bench) -> None:
+    lists = seed_lists(bench.data, 1, 5000)
     requests = itertools.cycle(
         [RecommendRequest(seeds=[Seed(track_id=one) for one in seeds]).SerializeToString() for seeds in lists]
     )
     async with grpc.aio.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
         peak = await _peak_rate(channel.unary_unary(_RECOMMEND), requests)
-        rows = [await _offer(channel, requests, factor * peak, server.process) for factor in (0.5, 3)]
-    header = (
-        "Offered/s",
-        "Good/s",
-        "Good, ms",
-        "Shed, ms",
-        "Slowest health check, ms",
-        "Other failures",
-        "Memory",
-    )
-    print_table(f"Overload of a recommender on one core, whose peak is {peak:.0f} calls/s", header, rows)
+        for load, factor in (("Half the peak", 0.5), ("Three times the peak", 3)):
+            cells = await _offer(channel, requests, factor * peak, server.process)
+            bench.record("overload", {"Load": load}, {"Peak/s": f"{peak:.0f}"} | cells)
 
 
 def _pin(process: psutil.Process, cores: list[int]) -> None:
@@ -111,6 +100,6 @@ def run(bench: Bench) -> None:
         _pin(own, cores[:1])
         with serve("recommender", "--tag-graph-address", source) as server:
             _pin(own, cores[1:] or cores)
-            asyncio.run(_measure(server, bench.data))
+            asyncio.run(_measure(server, bench))
     finally:
         _pin(own, cores)

@@ -3,7 +3,6 @@
 A fifth of the listeners and playlists, chosen by the CRC-32 of their id, never reach the server.
 """
 
-import subprocess
 import zlib
 from functools import partial
 from itertools import product
@@ -15,8 +14,7 @@ import threadpoolctl
 from pyarrow import parquet
 from scipy import sparse
 
-from benchmarks.measuring import print_table
-from benchmarks.stack import DEEPCUTS, Bench, import_command, redis_server, serve
+from benchmarks.stack import Bench, importing, redis_server, run_command, serve
 from deepcuts import Client, Filter
 from deepcuts.catalogue.arrays import Ints, encode, matches, positions, texts
 from deepcuts.client import AlgorithmName
@@ -128,36 +126,19 @@ def run(bench: Bench) -> None:
         serve("--redis", url) as server,
         Client(server.address) as client,
     ):
-        for command in (
-            import_command(server.address, bench.scratch, *paths),
-            [*DEEPCUTS, "train", "--address", server.address],
-        ):
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        run_command(*importing(server.address, bench.scratch, *paths))
+        run_command("train", "--address", server.address)
         scores |= {
             name: holdout.score(partial(served, client, *how), cases, tail) for name, how in _SERVED.items()
         }
 
     baseline = _per_basket(scores["ALS, tuned"])
-    rows = [
-        (
-            name,
-            *(_shown(estimate(values), 3) for values in own),
-            *(_shown(estimate(*pair), 2) for pair in zip(own, baseline, strict=True)),
-        )
-        for name, own in zip(scores, map(_per_basket, scores.values()), strict=True)
-    ]
-    title = f"Quality on {bench.data.name}: {len(cases) // _DRAWS} held out"
-    print_table(
-        title,
-        (
-            "Ranker",
-            "NDCG",
-            "Recall",
-            "Tail recall",
-            "NDCG ÷ tuned ALS",
-            "Recall ÷ tuned ALS",
-            "Tail recall ÷ tuned ALS",
-        ),
-        rows,
-    )
-    print(f"\nTuned ALS has (factors, regularisation, alpha) = {settings}.")
+    for name, own in zip(scores, map(_per_basket, scores.values()), strict=True):
+        cells = {
+            "NDCG": _shown(estimate(own.ndcg), 3),
+            "÷ tuned ALS": _shown(estimate(own.ndcg, baseline.ndcg), 2),
+            "Recall": _shown(estimate(own.recall), 3),
+            "Tail recall": _shown(estimate(own.tail_recall), 3),
+        }
+        bench.record("ranking quality", {"Data": bench.label, "Ranker": name}, cells)
+    print(f"\n{len(cases) // _DRAWS} held out. Tuned ALS has (factors, regularisation, alpha) = {settings}.")

@@ -1,11 +1,13 @@
 """Scoring 280 playlists over gRPC beside SciPy and DuckDB in process, and the whole experiment."""
 
-import os
+import time
 
 from benchmarks.cases import seed_lists
-from benchmarks.measuring import median_milliseconds, print_table, resident_bytes, run_watched
+from benchmarks.findings import experiment
+from benchmarks.measuring import beside, median_milliseconds, resident_bytes
 from benchmarks.peers.co_listen import CoListenPeers, Playlists
-from benchmarks.stack import DEEPCUTS, Bench, serve
+from benchmarks.sizing import record_size
+from benchmarks.stack import Bench, serve
 from deepcuts import Client
 from deepcuts.client import AlgorithmName
 from deepcuts_evaluation.experiment.paper import SETTINGS
@@ -43,31 +45,14 @@ def run(bench: Bench) -> None:
         if not ours(cases[0]) == peers.scipy(cases[0]) == peers.duckdb(cases[0]):
             raise AssertionError("the pair counts disagree")
         ms = median_milliseconds({"ours": ours, "SciPy": peers.scipy, "DuckDB": peers.duckdb}, cases)
-        addresses = {
-            "TAG_GRAPH": deployment.tag_graph,
-            "RECOMMENDER": deployment.recommender,
-            "EVALUATION": server,
-        }
-        variables = {f"DEEPCUTS_{name}_ADDRESS": running.address for name, running in addresses.items()}
-        command = [
-            *DEEPCUTS,
-            "experiment",
-            "--sample",
-            str(_INPUTS),
-            "--out",
-            str(bench.scratch / "experiment"),
-        ]
-        seconds, _ = run_watched(command, environment=os.environ | variables)
-        held = resident_bytes(server.process)
-    beside = [f"{ms[name]:.0f} ms ({ms[name] / ms['ours']:.1f}×)" for name in ("SciPy", "DuckDB")]
-    row = (
-        f"{ms['ours']:.0f} ms",
-        *beside,
-        f"{seconds:.1f} s",
-        f"{server.seconds_to_ready:.1f} s",
-        f"{held / 1e9:.2f} GB",
-    )
-    header = ("ScorePlaylists", "SciPy", "DuckDB", "Whole experiment", "Service ready", "Service holds")
-    print_table(
-        f"Scoring 280 playlists, {deployment.catalogue.statistics().listens:,} listens", header, [row]
-    )
+        began = time.perf_counter()
+        experiment(bench, server, _INPUTS)
+        seconds, held = time.perf_counter() - began, resident_bytes(server.process)
+    cells = {
+        "`ScorePlaylists`": f"{ms['ours']:.2f}",
+        **{name: beside(ms[name], ms["ours"]) for name in ("SciPy", "DuckDB")},
+        "Whole experiment": f"{seconds:.1f} s",
+        "Service ready": f"{server.seconds_to_ready:.1f} s",
+    }
+    bench.record("scoring", {"Catalogue": bench.label}, cells)
+    record_size(bench, "Evaluation", deployment.catalogue.statistics().tracks, held)

@@ -3,7 +3,7 @@
 import random
 
 from benchmarks.cases import seed_lists
-from benchmarks.measuring import median_milliseconds, print_table
+from benchmarks.measuring import beside, median_milliseconds
 from benchmarks.peers.full_text import TantivySearch
 from benchmarks.stack import Bench
 from deepcuts.catalogue.snapshot import GRAPH_PARTS, WORD_PARTS
@@ -30,7 +30,6 @@ def run(bench: Bench) -> None:
             " ".join(tag.tag for tag in chance.choices(track.tags, k=3)) for track in tracks
         ],
     }
-    rows = []
     for kind, queries in kinds.items():
         ms = median_milliseconds(
             {
@@ -43,23 +42,10 @@ def run(bench: Bench) -> None:
             },
             list(zip(queries, requests, strict=True)),
         )
-        times = [f"{value:.2f} ms" for value in ms.values()]
-        rows.append(
-            (
-                kind,
-                *times[:2],
-                f"{ms['search'] / ms['recommend']:.2f}",
-                *times[2:],
-                f"{ms['tantivy'] / ms['ours']:.1f}×",
-            )
-        )
-    header = (
-        "Query",
-        "SearchTracks",
-        "Recommend",
-        "Search ÷ Recommend",
-        "In process",
-        "tantivy in process",
-        "tantivy ÷ ours",
-    )
-    print_table(f"Search, {catalogue.track_count:,} tracks", header, rows)
+        cells = {
+            "`SearchTracks`": f"{ms['search']:.2f}",
+            "`Recommend`": beside(ms["recommend"], ms["search"]),
+            "In process": f"{ms['ours']:.2f}",
+            "tantivy in process": beside(ms["tantivy"], ms["ours"]),
+        }
+        bench.record("search", {"Catalogue": bench.label, "Query": kind}, cells)

@@ -1,18 +1,15 @@
 """Twenty minutes of mixed calls, edits and compactions, with each service's memory."""
 
 import random
-import subprocess
 import time
 from contextlib import ExitStack
 
 from benchmarks.cases import seed_lists
-from benchmarks.measuring import print_table
-from benchmarks.stack import Bench, import_command, redis_server, serve
+from benchmarks.stack import FOLLOWERS, Bench, importing, redis_server, run_command, serve
 from deepcuts import Client, Filter, Listen, Seed, Song, Track
 
-_MINUTES = 20
+_MINUTES, _MINUTES_A_ROW = 20, 4
 _ROUNDS_PER_SECOND = 10
-_FOLLOWERS = ("recommender", "evaluation", "language")
 
 
 def _round(clients: list[Client], seeds: list[str], rng: random.Random) -> None:
@@ -31,22 +28,20 @@ def _round(clients: list[Client], seeds: list[str], rng: random.Random) -> None:
 
 
 def run(bench: Bench) -> None:
-    lists, rng, rows = seed_lists(bench.data, 1, 5000), random.Random(0), []
+    lists, rng = seed_lists(bench.data, 1, 5000), random.Random(0)
     with ExitStack() as stack:
         url = stack.enter_context(redis_server(bench.scratch))
         servers = [stack.enter_context(serve("tag-graph", "--redis", url, "--compact-seconds", "100"))]
         address = servers[0].address
-        subprocess.run(
-            import_command(address, bench.scratch, bench.data), check=True, stdout=subprocess.DEVNULL
-        )
-        servers += [stack.enter_context(serve(name, "--tag-graph-address", address)) for name in _FOLLOWERS]
+        run_command(*importing(address, bench.scratch, bench.data))
+        servers += [stack.enter_context(serve(name, "--tag-graph-address", address)) for name in FOLLOWERS]
         clients = [stack.enter_context(Client(server.address)) for server in servers]
-        for minute in range(2, _MINUTES + 1, 2):
-            end, samples = time.monotonic() + 120, []
+        for minute in range(_MINUTES_A_ROW, _MINUTES + 1, _MINUTES_A_ROW):
+            end, samples = time.monotonic() + 60 * _MINUTES_A_ROW, []
             while (now := time.monotonic()) < end:
                 _round(clients, rng.choice(lists), rng)
                 samples.append([server.process.memory_info().rss for server in servers])
                 time.sleep(max(now + 1 / _ROUNDS_PER_SECOND - time.monotonic(), 0))
             spans = (f"{min(own) / 1e6:.0f}–{max(own) / 1e6:.0f}" for own in zip(*samples, strict=True))
-            rows.append((minute, len(samples), *spans))
-    print_table("Soak: each service's memory, in MB", ("Minute", "Rounds", "tag-graph", *_FOLLOWERS), rows)
+            cells = dict(zip(("tag-graph", *FOLLOWERS), spans, strict=True))
+            bench.record("soak", {"Ending at minute": minute}, {"Rounds": f"{len(samples):,}"} | cells)

@@ -1,11 +1,12 @@
 """Starts Redis and the services as real processes, and stops them again."""
 
+import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,10 +16,12 @@ import psutil
 import redis
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from benchmarks.figures import Figures
 from deepcuts import Client
 from deepcuts.channels import Connection
 
 DEEPCUTS = (sys.executable, "-m", "deepcuts_cli")
+FOLLOWERS = ("recommender", "evaluation", "language")
 _START_SECONDS = 300
 
 
@@ -35,8 +38,8 @@ def _free_port() -> int:
 
 
 @contextmanager
-def _process(*command: str) -> Iterator[psutil.Process]:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
+def _process(*command: str, variables: Mapping[str, str] = {}) -> Iterator[psutil.Process]:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **variables}) as child:
         try:
             yield psutil.Process(child.pid)
         finally:
@@ -60,9 +63,10 @@ def redis_server(scratch: Path, *, durable: bool = True) -> Iterator[str]:
 
 
 @contextmanager
-def serve(*arguments: str) -> Iterator[Running]:
+def serve(*arguments: str, variables: Mapping[str, str] = {}) -> Iterator[Running]:
     address, began = f"127.0.0.1:{_free_port()}", time.perf_counter()
-    with _process(*DEEPCUTS, "serve", *arguments, "--listen", address, "--log-level", "warning") as process:
+    command = (*DEEPCUTS, "serve", *arguments, "--listen", address, "--log-level", "warning")
+    with _process(*command, variables=variables) as process:
         connection = Connection(address)
         watch = health_pb2_grpc.HealthStub(connection.channel).Watch  # type: ignore[attr-defined]
         states = watch(health_pb2.HealthCheckRequest(), timeout=_START_SECONDS, wait_for_ready=True)
@@ -71,16 +75,22 @@ def serve(*arguments: str) -> Iterator[Running]:
         yield Running(process, address, time.perf_counter() - began)
 
 
-def import_command(address: str, scratch: Path, *paths: Path) -> list[str]:
-    return [
-        *DEEPCUTS,
-        "import",
-        *map(str, paths),
-        "--address",
-        address,
-        "--rejects",
-        str(scratch / "rejects.csv"),
-    ]
+def addresses(servers: Mapping[str, Running]) -> dict[str, str]:
+    """The variables by which a command finds these services."""
+    return {
+        f"DEEPCUTS_{name.upper().replace('-', '_')}_ADDRESS": one.address for name, one in servers.items()
+    }
+
+
+def run_command(*words: str, variables: Mapping[str, str] = {}) -> None:
+    subprocess.run(
+        [*DEEPCUTS, *words], check=True, stdout=subprocess.DEVNULL, env={**os.environ, **variables}
+    )
+
+
+def importing(address: str, scratch: Path, *paths: Path) -> list[str]:
+    """The words of an import that leaves nothing in the working folder."""
+    return ["import", *map(str, paths), "--address", address, "--rejects", str(scratch / "rejects.csv")]
 
 
 @dataclass(frozen=True)
@@ -94,18 +104,16 @@ class Deployment:
 
 
 class Bench(ExitStack):
-    def __init__(self, data: Path, scratch: Path) -> None:
+    def __init__(self, label: str, data: Path, scratch: Path, figures: Figures) -> None:
         super().__init__()
-        self.data, self.scratch = data, scratch
+        self.label, self.data, self.scratch, self.record = label, data, scratch, figures.record
 
     @cached_property
     def deployment(self) -> Deployment:
         """Redis, tag-graph and a recommender as three processes, with all the data imported."""
         url = self.enter_context(redis_server(self.scratch))
         tag_graph = self.enter_context(serve("tag-graph", "--redis", url))
-        subprocess.run(
-            import_command(tag_graph.address, self.scratch, self.data), check=True, stdout=subprocess.DEVNULL
-        )
+        run_command(*importing(tag_graph.address, self.scratch, self.data))
         recommender = self.enter_context(serve("recommender", "--tag-graph-address", tag_graph.address))
         catalogue, ranker = (
             self.enter_context(Client(server.address)) for server in (tag_graph, recommender)

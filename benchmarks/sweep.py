@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from benchmarks.cases import seed_lists
-from benchmarks.measuring import median_milliseconds, print_table
+from benchmarks.measuring import beside, median_milliseconds
 from benchmarks.stack import DEEPCUTS, Bench, serve
 from deepcuts import ArtistKey, Client, Filter, Listen, RecommendRequest, Seed, Song, Track
 
@@ -104,34 +104,30 @@ def _commands(seeds: list[list[str]], addresses: dict[str, str]) -> dict[str, Ca
 
     return {
         "Floor: Python, importing gRPC, Typer and Rich": lambda _: subprocess.run(_BARE_START, check=True),
-        "deepcuts --help": command("", "--help"),
-        "deepcuts recommend love": command("recommender", "recommend", "love"),
-        "deepcuts recommend love --format csv": command(
+        "`deepcuts --help`": command("", "--help"),
+        "`deepcuts recommend love`": command("recommender", "recommend", "love"),
+        "`deepcuts recommend love --format csv`": command(
             "recommender", "recommend", "love", "--format", "csv"
         ),
-        "deepcuts search love": command("tag-graph", "search", "love"),
-        "deepcuts status": command("tag-graph", "status"),
-        "deepcuts score, 30 ids": command("evaluation", "score", *seeds[0][:30]),
-        "deepcuts language predict": command("language", "language", "predict", "Ne me quitte pas"),
+        "`deepcuts search love`": command("tag-graph", "search", "love"),
+        "`deepcuts status`": command("tag-graph", "status"),
+        "`deepcuts score`, 30 ids": command("evaluation", "score", *seeds[0][:30]),
+        "`deepcuts language predict`": command("language", "language", "predict", "Ne me quitte pas"),
     }
 
 
-def _show(title: str, *groups: dict[str, Call], cases: int = _CASES) -> None:
+def _time(bench: Bench, table: str, *groups: dict[str, Call], cases: int = _CASES) -> None:
     """The first call is the floor."""
     times = {name: ms for group in groups for name, ms in median_milliseconds(group, range(cases)).items()}
     floor = next(iter(times.values()))
-    print_table(
-        title,
-        ("What", "ms", "÷ floor"),
-        [(name, f"{ms:.2f}", f"{ms / floor:.1f}") for name, ms in times.items()],
-    )
+    for name, ms in times.items():
+        bench.record(table, {"What": name}, {bench.label: beside(ms, floor)})
 
 
 def run(bench: Bench) -> None:
     deployment, seeds = bench.deployment, seed_lists(bench.data, 1, _CASES, 500)
     catalogue, ranker, source = deployment.catalogue, deployment.ranker, deployment.tag_graph.address
     tracks = [catalogue.get_track(own[0]) for own in seeds]
-    size = f"{catalogue.statistics().tracks:,} tracks"
     with (
         serve("evaluation", "language", "--tag-graph-address", source) as others,
         Client(others.address) as client,
@@ -147,6 +143,6 @@ def run(bench: Bench) -> None:
         }
         addresses = {"tag-graph": source, "recommender": deployment.recommender.address}
         addresses |= dict.fromkeys(("evaluation", "language"), others.address)
-        _show(f"Commands, {size}", _commands(seeds, addresses), cases=11)
-        _show(f"Calls through the client, {size}", reads, _edits(catalogue, seeds, tracks))
+        _time(bench, "commands", _commands(seeds, addresses), cases=11)
+        _time(bench, "calls", reads, _edits(catalogue, seeds, tracks))
         catalogue.upsert_playlists({"sweep": []})

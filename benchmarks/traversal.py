@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.cases import HEAVY_TAGS, seed_lists
-from benchmarks.measuring import median_milliseconds, print_table
+from benchmarks.measuring import beside, median_milliseconds
 from benchmarks.peers.edges import ranked_edges
 from benchmarks.peers.traversals import PAGE, DuckdbTraversal, Ranking, RedisTraversal, ScipyTraversal
 from benchmarks.stack import Bench, redis_server
@@ -58,7 +58,6 @@ def run(bench: Bench) -> None:
     source = RemoteSource(bench.deployment.catalogue.tag_graph)
     catalogue, db = load_catalogue(source, current_log(source), GRAPH_PARTS), ranked_edges(bench.data)
     algorithms: dict[AlgorithmName, str] = {"tf": "tf", "tf-idf": "tf_idf"}
-    rows = []
     with redis_server(bench.scratch, durable=False) as url:
         for algorithm, metric in algorithms.items():
             scipy = ScipyTraversal(db, metric, ALPHA, BETA)
@@ -80,14 +79,9 @@ def run(bench: Bench) -> None:
                 ms, slow_ms = median_milliseconds(fast, requests), median_milliseconds(slow, few)
                 _check_agreement(fast | slow, few[:3])
                 _check_agreement(fast, few)
-                peers = [_beside(ms, name, "kernel", "grpc") for name in ("SciPy product", "SciPy tuned")]
-                peers += [_beside(slow_ms, name, "grpc") for name in ("DuckDB", "Redis")]
-                rows.append((algorithm.upper(), kind, f"{ms['kernel']:.2f}", f"{ms['grpc']:.2f}", *peers))
-    header = ("Metric", "Seeds", "Traversal", "gRPC call", "SciPy product", "SciPy tuned", "DuckDB", "Redis")
-    print_table(f"Traversal, {catalogue.track_count:,} tracks, in ms", header, rows)
-    floor = median_milliseconds({"empty": lambda _: bench.deployment.ranker.replica()}, range(_REQUESTS))
-    print(f"\nAn empty gRPC call takes {floor['empty']:.2f} ms.")
-
-
-def _beside(ms: dict[str, float], peer: str, *ours: str) -> str:
-    return f"{ms[peer]:.2f} ({', '.join(f'{ms[peer] / ms[name]:.1f}×' for name in ours)})"
+                cells = {"Traversal": f"{ms['kernel']:.2f}", "gRPC call": f"{ms['grpc']:.2f}"}
+                for name in ("SciPy product", "SciPy tuned"):
+                    cells[name] = beside(ms[name], ms["kernel"], ms["grpc"])
+                for name in ("DuckDB", "Redis"):
+                    cells[name] = beside(slow_ms[name], slow_ms["grpc"])
+                bench.record("traversals", {"Metric": algorithm.upper(), "Seeds": kind}, cells)

@@ -1,12 +1,10 @@
 """What listening adds to a song's text, on generated data in which listening follows language."""
 
-import subprocess
-
 import numpy as np
 from pyarrow import parquet
 
-from benchmarks.language_quality import show, studies
-from benchmarks.stack import Bench, import_command, serve
+from benchmarks.language_quality import studies
+from benchmarks.stack import Bench, importing, run_command, serve
 from deepcuts.catalogue.arrays import with_columns
 from deepcuts.fiction import write_catalogue
 
@@ -26,8 +24,7 @@ def run(bench: Bench) -> None:
             ("Text alone", folder / "tracks.parquet"),
             ("With playlists and listens", folder),
         ):
-            subprocess.run(
-                import_command(server.address, bench.scratch, path), check=True, stdout=subprocess.DEVNULL
-            )
-            methods = studies(server.address, "--study-songs", "1000")["methods"]
-            show(title, [row for row in methods if row["Method"] in ("Thesis", "Default")])
+            run_command(*importing(server.address, bench.scratch, path))
+            for row in studies(server.address, "--study-songs", "1000")["methods"]:
+                if row["Method"] in ("Thesis", "Default"):
+                    bench.record("vectors", {"Method": row["Method"]}, {title: f"{row['Accuracy']:.1%}"})

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.stack import import_command, serve
+from benchmarks.stack import importing, run_command, serve
 from deepcuts.fiction import write_catalogue
 from deploy.load import K6
 
@@ -20,10 +20,8 @@ def _against_own_server() -> int:
     print(f"No DEEPCUTS_ADDRESS, so serving {_TRACKS:,} generated tracks on loopback.", flush=True)
     with tempfile.TemporaryDirectory() as scratch, serve("--data", scratch) as server:
         write_catalogue(tables := Path(scratch, "tables"), _TRACKS)
-        command = import_command(server.address, Path(scratch), tables)
-        variables = os.environ | {"DEEPCUTS_ADDRESS": server.address}
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return subprocess.call(K6, env=variables)
+        run_command(*importing(server.address, Path(scratch), tables))
+        return subprocess.call(K6, env=os.environ | {"DEEPCUTS_ADDRESS": server.address})
 
 
 def main() -> int:
