@@ -57,8 +57,8 @@ def run(bench: Bench) -> None:
     }
     for kind, least_tags in ((f"{HEAVY_TAGS}+ tags", HEAVY_TAGS), ("any tagged", 1)):
         requests = seed_lists(bench.data, least_tags, 2 * _REQUESTS)
-        # The peer gets whichever number of BLAS threads suits it better.
-        with threadpoolctl.threadpool_limits(1, "blas"):
+        # The peer gets whichever number of threads suits it better.
+        with threadpoolctl.threadpool_limits(1):
             on_one_thread = median_milliseconds(contenders, requests[:_REQUESTS])
         on_all_threads = median_milliseconds(contenders, requests[_REQUESTS:])
         ms = min(on_one_thread, on_all_threads, key=lambda times: times["implicit"])
