@@ -17,6 +17,8 @@ from benchmarks.stack import Bench, Running, serve
 from deepcuts import RecommendRequest, Seed
 
 _SECONDS = 20
+# The machine's speed drifts, so one peak and one overload are not enough to compare.
+_ROUNDS = 3
 # An answer that comes later than this is not a good one.
 _DEADLINE_SECONDS = 2.0
 _CALLERS = (1, 2, 4, 16)
@@ -37,7 +39,7 @@ async def _peak_rate(call: Any, requests: Iterator[bytes]) -> float:
 
 
 async def _offer(
-    channel: grpc.aio.Channel, requests: Iterator[bytes], rate: float, server: psutil.Process
+    channel: grpc.aio.Channel, requests: Iterator[bytes], rate: float, peak: float, server: psutil.Process
 ) -> dict[str, str]:
     """Calls arrive at a fixed rate, whatever becomes of them."""
     times: dict[str, list[float]] = defaultdict(list)
@@ -64,8 +66,9 @@ async def _offer(
     seconds = time.monotonic() - began
     good, shed, probes = (times.pop(name, []) for name in ("OK", "RESOURCE_EXHAUSTED", "health"))
     return {
+        "Peak/s": f"{peak:.0f}",
         "Offered/s": f"{rate:.0f}",
-        "Good/s": f"{len(good) / seconds:.0f}",
+        "Good/s": f"{len(good) / seconds:.0f} ({len(good) / seconds / peak:.0%})",
         "A good answer": f"{statistics.median(good):.0f} ms",
         "Refused": f"{len(shed):,}, in {statistics.median(shed):.1f} ms" if shed else "0",
         "Other failures": str(sum(map(len, times.values()))),
@@ -80,10 +83,11 @@ async def _measure(server: Running, bench: Bench) -> None:
         [RecommendRequest(seeds=[Seed(track_id=one) for one in seeds]).SerializeToString() for seeds in lists]
     )
     async with grpc.aio.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
-        peak = await _peak_rate(channel.unary_unary(_RECOMMEND), requests)
-        for load, factor in (("Half the peak", 0.5), ("Three times the peak", 3)):
-            cells = await _offer(channel, requests, factor * peak, server.process)
-            bench.record("overload", {"Load": load}, {"Peak/s": f"{peak:.0f}"} | cells)
+        for turn in range(1, _ROUNDS + 1):
+            peak = await _peak_rate(channel.unary_unary(_RECOMMEND), requests)
+            for factor in (0.5, 3) if turn == 1 else (3,):
+                cells = await _offer(channel, requests, factor * peak, peak, server.process)
+                bench.record("overload", {"Round": turn, "Load": f"{factor}× the peak"}, cells)
 
 
 def _pin(process: psutil.Process, cores: list[int]) -> None:
