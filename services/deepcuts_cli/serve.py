@@ -88,7 +88,7 @@ def serve(
     compact_seconds: Annotated[float, _seconds("--compact-seconds", "Or once the oldest is this old.")] = 600,
     grace_seconds: Annotated[
         float, _seconds("--grace-seconds", "How long a replaced snapshot is kept.")
-    ] = MAX_CONNECTION_SECONDS,
+    ] = 60,
     shutdown_delay: Annotated[
         float, _seconds("--shutdown-delay", "On SIGTERM, go on answering as NOT_SERVING for this long.")
     ] = 0,
