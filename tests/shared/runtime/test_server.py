@@ -8,12 +8,12 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from deepcuts import Track
+from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.errors import FailedPrecondition
 from deepcuts.recommender.v1.recommender_pb2 import GetReplicaRequest
 from deepcuts.runtime.server import Server
 from deepcuts.tag_graph.v1.sync_pb2 import FollowRequest
 from deepcuts.tag_graph.v1.sync_pb2_grpc import SyncServiceStub
-from deepcuts_tag_graph import browsing
 from tests.harness.node import refusal
 from tests.harness.processes import free_address
 from tests.harness.waiting import PATIENCE_SECONDS, eventually
@@ -79,10 +79,11 @@ def test_an_unexpected_error_is_internal_and_keeps_its_details_to_the_log(sample
         raise ValueError("a private detail")
 
     with monkeypatch.context() as patch:
-        patch.setattr(browsing, "tag_distribution", broken)
-        told = refusal(sample.client.tag_distribution)
-    assert told == "INTERNAL: internal error: the server's log has the details"
-    assert sample.client.tag_distribution().ListFields()
+        patch.setattr(Catalogue, "statistics", property(broken))
+        assert (
+            refusal(sample.client.statistics) == "INTERNAL: internal error: the server's log has the details"
+        )
+    assert sample.client.statistics().tracks == 7
 
 
 def test_a_second_server_cannot_share_the_port(sample):
