@@ -1,6 +1,5 @@
 """Runs benchmarks on loopback. A run of all of them rewrites the manual's figures."""
 
-import os
 import tempfile
 import time
 import traceback
@@ -13,7 +12,7 @@ import typer
 
 from benchmarks.figures import Figures
 from benchmarks.sizing import MEASURED_TRACKS
-from benchmarks.stack import Bench, run_command
+from benchmarks.stack import Bench, forget_other_servers, run_command
 from deepcuts.fiction import write_catalogue
 
 PAGES = sorted(Path(__file__).parents[1].glob("docs/*.md"))
@@ -90,9 +89,7 @@ def main(
     if not plan:
         raise typer.BadParameter("these need real data: add --public or --data")
 
-    # Addresses, tokens and stores in the environment are meant for some other server.
-    for variable in [variable for variable in os.environ if variable.startswith("DEEPCUTS_")]:
-        del os.environ[variable]
+    forget_other_servers()
     # It compiles every kernel, so that no timing does.
     run_command("demo")
     figures = Figures(() if names or chosen else PAGES)

@@ -75,6 +75,12 @@ def serve(*arguments: str, variables: Mapping[str, str] = {}) -> Iterator[Runnin
         yield Running(process, address, time.perf_counter() - began)
 
 
+def forget_other_servers() -> None:
+    """Addresses, tokens, certificates and stores in the environment are meant for some other server."""
+    for name in [name for name in os.environ if name.startswith("DEEPCUTS_")]:
+        del os.environ[name]
+
+
 def addresses(servers: Mapping[str, Running]) -> dict[str, str]:
     """The variables by which a command finds these services."""
     return {

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.stack import importing, run_command, serve
+from benchmarks.stack import forget_other_servers, importing, run_command, serve
 from deepcuts.fiction import write_catalogue
 from deploy.load import K6
 
@@ -14,9 +14,7 @@ _TRACKS = 20_000
 
 
 def _against_own_server() -> int:
-    # Tokens, certificates and stores in the environment are meant for some other server.
-    for name in [name for name in os.environ if name.startswith("DEEPCUTS_")]:
-        del os.environ[name]
+    forget_other_servers()
     print(f"No DEEPCUTS_ADDRESS, so serving {_TRACKS:,} generated tracks on loopback.", flush=True)
     with tempfile.TemporaryDirectory() as scratch, serve("--data", scratch) as server:
         write_catalogue(tables := Path(scratch, "tables"), _TRACKS)
