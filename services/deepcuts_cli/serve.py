@@ -53,6 +53,9 @@ def serve(
         option("--data", "Or keep it in an SQLite file in this folder (deepcuts-data).", metavar="DIR"),
     ] = None,
     prefix: Annotated[str, option("--prefix", "The prefix of this catalogue's Redis keys.")] = "deepcuts",
+    volatile_redis: Annotated[
+        bool, option("--volatile-redis", "Write to a Redis that can evict keys or forget writes.")
+    ] = False,
     tag_graph_address: Annotated[
         str | None,
         option("--tag-graph-address", "Where tag-graph is, if it runs elsewhere.", metavar="HOST:PORT"),
@@ -126,7 +129,7 @@ def serve(
         from deepcuts_tag_graph.store.location import Location
         from deepcuts_tag_graph.upkeep import UpkeepSettings
 
-        location = Location(data or Path("deepcuts-data"), redis, prefix)
+        location = Location(data or Path("deepcuts-data"), redis, prefix, volatile_redis)
         running.append(
             TagGraphService(location, UpkeepSettings(compact_bytes, compact_seconds, grace_seconds))
         )

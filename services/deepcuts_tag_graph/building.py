@@ -11,7 +11,7 @@ from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.flattening import current_records, current_tables
 from deepcuts.catalogue.packing import pack
 from deepcuts.catalogue.schema import Tables
-from deepcuts.catalogue.snapshot import RECORD_PARTS, TABLE_PARTS, model_of
+from deepcuts.catalogue.snapshot import FORMAT, RECORD_PARTS, TABLE_PARTS, model_of
 from deepcuts.sync.ipc import cut, to_bytes
 from deepcuts.sync.source import Log, current_log, load_catalogue, load_parts
 from deepcuts.tag_graph.v1 import sync_pb2
@@ -64,6 +64,7 @@ class Build:
         manifest = successor(
             previous, self._lease, position, lambda name: bool(model_of(name)) and not afresh
         )
+        manifest.format = FORMAT
         if afresh:
             manifest.generation = self._lease
         for name in sorted(parts):
@@ -82,6 +83,7 @@ def successor(
         parts=kept,
         retired=previous.retired,
         generation=previous.generation,
+        format=previous.format,
     )
     manifest.retired.add(
         blobs=sorted(part.blob for name, part in previous.parts.items() if name not in kept),

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import structlog
 
+from deepcuts.catalogue.snapshot import FORMAT
 from deepcuts.errors import DeepcutsError
 from deepcuts.sync.source import Log, current_log
+from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_tag_graph.building import Build, Built
 from deepcuts_tag_graph.child import Child
 from deepcuts_tag_graph.collection import collect
@@ -38,6 +40,11 @@ def compaction_job(_: Callable[[], object], location: Location, lease: str, revi
     os.nice(_NICENESS)
     build = Build(location.open(), lease, revision)
     yield build.write(*build.contents())
+
+
+def _is_outdated(pointer: sync_pb2.Pointer) -> bool:
+    has_old_parts = "tracks" in pointer.manifest.parts and pointer.manifest.format < FORMAT
+    return bool(pointer.catalogue_id) and (pointer.format < FORMAT or has_old_parts)
 
 
 class Upkeep:
@@ -74,6 +81,9 @@ class Upkeep:
     def _is_due(self, followed: Log | None) -> bool:
         if followed is None:
             return False
+        # A compaction is also the migration: it reads any format, and writes the newest.
+        if _is_outdated(followed.pointer):
+            return True
         oldest = next((entry.edit for entry in followed.entries if entry.edit.WhichOneof("change")), None)
         _, counted, size = self._measured if self._measured[0] is followed else (None, 0, 0)
         fresh = followed.entries[counted:]

@@ -82,7 +82,7 @@ def test_statistics_count_the_catalogue_and_describe_the_store(sample):
     found = sample.client.statistics()
     assert (found.revision, found.tracks, found.tagged_tracks, found.tags, found.edges) == (1, 7, 6, 5, 13)
     assert (found.listeners, found.listens, found.playlists) == (2, 4, 1)
-    assert (found.store.kind, found.store.format, found.store.pending_edits) == ("redis", 1, 0)
+    assert (found.store.kind, found.store.format, found.store.pending_edits) == ("redis", 2, 0)
     assert found.store.snapshot_bytes > 0
 
 

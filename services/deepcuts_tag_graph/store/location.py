@@ -17,6 +17,8 @@ class Location:
     # It may hold a password.
     redis_url: str | None = field(default=None, repr=False)
     prefix: str = "deepcuts"
+    # Write to the Redis even if it can evict or forget.
+    volatile_redis: bool = False
     # The cluster's nodes as last seen. A child process gets them too, since the URL's own may be down.
     _known_nodes: list[Address] = field(default_factory=list, init=False, repr=False, compare=False)
 

@@ -136,7 +136,7 @@ function operations.publish(lease, expected, new_manifest, is_import, import_mar
     add_entry(fresh_id, import_mark)
     import_revision = revision
   end
-  redis.call("HSET", pointer, "manifest", new_manifest, "import_revision", import_revision)
+  redis.call("HSET", pointer, "format", own_format, "manifest", new_manifest, "import_revision", import_revision)
   return import_revision
 end
 

@@ -156,6 +156,7 @@ class SqliteStore:
                 state = self._add_entry(state, secrets.token_hex(8), import_mark)
                 state = state._replace(import_revision=state.revision)
             self._save(state._replace(manifest=manifest))
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
             return state.import_revision
 
     def blobs(self) -> list[str]:

@@ -12,7 +12,7 @@ from deepcuts.catalogue.names import Texts
 from deepcuts.catalogue.schema import Tables
 from deepcuts.catalogue.track import Track, stored_type
 
-FORMAT = 1
+FORMAT = 2
 
 # A service loads the groups of parts that it needs. Every catalogue needs the first.
 GRAPH_PARTS = frozenset({"tracks", "tags", "track_tags", "tag_tracks"})

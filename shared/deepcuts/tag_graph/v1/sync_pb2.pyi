@@ -87,10 +87,13 @@ class Manifest(_message.Message):
     PARTS_FIELD_NUMBER: _builtins.int
     RETIRED_FIELD_NUMBER: _builtins.int
     GENERATION_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
     snapshot_id: _builtins.str
     """Random, and new for every snapshot."""
     generation: _builtins.str
     """Changes when an import replaces every table."""
+    format: _builtins.int
+    """The format in which the catalogue's parts were built. Unset means 1."""
     @_builtins.property
     def position(self) -> Global___LogPosition:
         """The last log entry that the snapshot holds. Later entries replay over it."""
@@ -109,10 +112,11 @@ class Manifest(_message.Message):
         parts: _abc.Mapping[_builtins.str, Global___Part] | None = ...,
         retired: _abc.Iterable[Global___RetiredSnapshot] | None = ...,
         generation: _builtins.str = ...,
+        format: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["generation", b"generation", "parts", b"parts", "position", b"position", "retired", b"retired", "snapshot_id", b"snapshot_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "generation", b"generation", "parts", b"parts", "position", b"position", "retired", b"retired", "snapshot_id", b"snapshot_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
