@@ -50,6 +50,9 @@ services:
       - "yes"
       - --appendfsync
       - always
+      # A dump would keep erased listeners.
+      - --save
+      - ""
       - --maxmemory-policy
       - noeviction
     environment:

@@ -6,6 +6,8 @@ from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_tag_graph.lease import Lease
 from deepcuts_tag_graph.store.contract import Store
 
+_ENTRIES_PER_READ = 200
+
 
 def _survey(store: Store, grace_seconds: float) -> tuple[bytes, sync_pb2.Manifest, list[int], set[str]]:
     """The stored manifest, the same without expired snapshots, their revisions, and the unused blobs."""
@@ -20,9 +22,21 @@ def _survey(store: Store, grace_seconds: float) -> tuple[bytes, sync_pb2.Manifes
     return stored, manifest, expired, blobs
 
 
+def _has_erasure(store: Store, last_revision: int) -> bool:
+    """Whether the log erases a listener at this revision or before."""
+    after = 0
+    while after < last_revision and (entries := store.read(after, _ENTRIES_PER_READ)[1]):
+        edits = (sync_pb2.Edit.FromString(entry.edit) for entry in entries if entry.revision <= last_revision)
+        if any(edit.HasField("erase_listener") for edit in edits):
+            return True
+        after = entries[-1].revision
+    return False
+
+
 def collect(store: Store, grace_seconds: float) -> int:
     """Returns the number of blobs deleted. It does nothing while a builder is at work."""
     _, _, expired, unused = _survey(store, grace_seconds)
+    store.purge()
     if not (expired or unused):
         return 0
     with Lease(store) as lease:
@@ -33,7 +47,10 @@ def collect(store: Store, grace_seconds: float) -> int:
         lease.is_first()
         for blob in unused:
             store.delete_blob(blob)
-        store.trim(max(expired, default=0))
+        covered = max(expired, default=0)
+        erasure = _has_erasure(store, covered)
+        store.trim(covered)
+        store.purge(erasure=erasure)
         if expired:
             store.publish(lease.id, stored, manifest.SerializeToString(), None)
         return len(unused)

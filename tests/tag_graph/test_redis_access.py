@@ -23,7 +23,8 @@ QUOTED = quote(PASSWORD, safe="")
 # The manual's rule for an ACL user.
 RULE = (
     "~{deepcuts}:* +eval +evalsha +get +set +expire +unlink +hget +hmget +hset +hdel +hkeys +lrange +lrem "
-    "+rpush +zadd +zrange +zremrangebyscore +time +wait +info +select +cluster|slots +config|get"
+    "+rpush +zadd +zrange +zremrangebyscore +time +wait +info +select +cluster|slots +config|get "
+    "+bgrewriteaof"
 )
 
 

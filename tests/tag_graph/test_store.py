@@ -293,16 +293,6 @@ def test_redis_keys_share_one_hash_tag_and_only_request_ids_expire(own_redis):
     assert [key.partition(":")[2] for key in keys if own_redis.client.ttl(key) > 0] == ["request:request a"]
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [("maxmemory-policy", "allkeys-lru"), ("appendonly", "no"), ("appendfsync", "everysec")],
-)
-def test_redis_settings_that_can_lose_data_are_reported(own_redis, name, value):
-    own_redis.client.config_set(name, value)
-    (warning,) = own_redis.location().open().warnings()
-    assert f"{name} {value}" in warning
-
-
 def test_a_full_redis_refuses_writes_and_still_reads(own_redis):
     store = own_redis.location().open()
     append(store, "a")

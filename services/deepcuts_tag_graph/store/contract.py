@@ -10,6 +10,10 @@ Standing: TypeAlias = Literal["first", "waiting", "lost"]
 RETRY_SECONDS = 600
 
 
+class VolatileStore(FailedPrecondition):
+    """The store can evict or forget, and nobody has accepted that."""
+
+
 class State(NamedTuple):
     """The pointer and the end of the log. A store that holds nothing has these defaults."""
 
@@ -43,7 +47,10 @@ class Store(Protocol):
     kind: str
 
     def warnings(self) -> list[str]:
-        """Settings that can lose data."""
+        """Settings that can lose or leak data, as they are now."""
+
+    def check_writable(self) -> None:
+        """Raises VolatileStore if every write would."""
 
     def read(self, after: int, limit: int) -> tuple[State, list[Entry]]:
         """The state, and the first entries with a revision above `after`."""
@@ -75,6 +82,12 @@ class Store(Protocol):
 
     def trim(self, revision: int) -> None:
         """Forgets the log up to and including this revision."""
+
+    def purge(self, *, erasure: bool = False) -> None:
+        """Takes deleted bytes out of the store's files. It never waits, and a later call does what is left.
+
+        `erasure` says that an erased listener's were just deleted, which is worth a costly rewrite.
+        """
 
     def close(self) -> None: ...
 

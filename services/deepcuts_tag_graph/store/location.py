@@ -24,5 +24,5 @@ class Location:
 
     def open(self) -> Store:
         if self.redis_url:
-            return RedisStore(self.redis_url, self.prefix, self._known_nodes)
+            return RedisStore(self.redis_url, self.prefix, self._known_nodes, volatile=self.volatile_redis)
         return SqliteStore(self.folder)

@@ -56,7 +56,7 @@ def _online_replicas(send: Send) -> int:
     except redis.exceptions.NoPermissionError:
         raise FailedPrecondition(
             "the Redis user may not run INFO, which shows whether a replica can confirm writes. "
-            "Allow it, or put wait_replicas=0 in the URL"
+            "Allow it, or put wait_replicas=0 in the URL and run `deepcuts serve` with --volatile-redis"
         ) from None
     if b"role:slave" in report:
         raise redis.ReadOnlyError

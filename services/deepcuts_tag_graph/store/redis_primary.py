@@ -75,7 +75,9 @@ class Primary:
             connection = pool.get_connection()
             return work(partial(_send, connection))
         except redis.RedisError as error:
-            self._shard, self._failed = [], node
+            # A replica that is away says nothing of where the primary is.
+            if node not in self._shard[1:]:
+                self._shard, self._failed = [], node
             if connection:
                 # The node's name may lead to another server by now.
                 connection.disconnect()

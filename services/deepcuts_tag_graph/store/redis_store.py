@@ -2,38 +2,44 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from functools import partial
 from importlib.resources import files
 from typing import Any, cast
 
 import redis
+import structlog
 from google.protobuf.message import DecodeError
 
 from deepcuts.catalogue.snapshot import FORMAT
 from deepcuts.errors import InvalidArgument
 from deepcuts.sync.source import refuse_newer
 from deepcuts.tag_graph.v1 import sync_pb2
-from deepcuts_tag_graph.store.contract import Entry, Standing, State, Write, refusal
+from deepcuts_tag_graph.store.contract import Entry, Standing, State, VolatileStore, Write, refusal
 from deepcuts_tag_graph.store.redis_confirmation import Confirmation
+from deepcuts_tag_graph.store.redis_durability import if_durable, late_syncing, refuse_volatile, volatility
 from deepcuts_tag_graph.store.redis_primary import Primary, Send
 from deepcuts_tag_graph.store.redis_url import Address, parse_url
 
+log = structlog.get_logger(service="tag-graph")
+
 _SCRIPT = (files(__package__) / "operations.lua").read_bytes()
-_SCRIPT_SHA = hashlib.sha1(_SCRIPT, usedforsecurity=False).hexdigest()
+# Collection needs a lease and a pointer move, so a full Redis must take those. They add next to nothing.
+_SCRIPT_WHEN_FULL = b"#!lua flags=allow-oom\n" + _SCRIPT
+_RUN_WHEN_FULL = {"take_lease", "renew_lease", "release_lease", "publish", "delete_chunk", "trim"}
+_DIGESTS = {
+    script: hashlib.sha1(script, usedforsecurity=False).hexdigest() for script in (_SCRIPT, _SCRIPT_WHEN_FULL)
+}
 # How long replicas get to confirm an operation. An edit is cheap to retry, and a build is not.
 # The other operations are repeated or made up for if a failover loses them.
 _CONFIRM_SECONDS = {"append": 2, "take_lease": 5, "put_chunk": 10, "publish": 10}
-_SAFE_SETTINGS = {
-    "maxmemory-policy": ("noeviction", "it may evict parts of the catalogue"),
-    "appendonly": ("yes", "a crash loses every write since its last dump"),
-    "appendfsync": ("always", "a crash can lose the last acknowledged writes"),
-}
 
 
 class RedisStore:
     kind = "redis"
 
-    def __init__(self, url: str, prefix: str, known_nodes: list[Address]) -> None:
+    def __init__(self, url: str, prefix: str, known_nodes: list[Address], *, volatile: bool) -> None:
+        """With `volatile`, it writes even to a Redis that can evict or forget."""
         if not prefix or set(prefix) & set("{}"):
             raise InvalidArgument(f"the key prefix {prefix!r} must be non-empty and have no braces")
         parsed = parse_url(url)
@@ -42,6 +48,7 @@ class RedisStore:
         self._keys = [self._key(name) for name in ("pointer", "log", "line", "leases", "blobs")]
         self._primary = Primary(parsed, self._prefix, known_nodes)
         self._confirmation = Confirmation(parsed.wait_replicas, parsed.min_replicas)
+        self._volatile, self._rewrite_due = volatile, False
 
     def _key(self, *names: str | int) -> str:
         return ":".join(map(str, (self._prefix, *names)))
@@ -51,17 +58,28 @@ class RedisStore:
 
     def _run(self, operation: str, *arguments: str | bytes | int, subject: str | None = None) -> Any:
         keys = [*self._keys, subject] if subject else self._keys
-        work = partial(_evaluate, (len(keys), *keys, operation, FORMAT, secrets.token_hex(8), *arguments))
+        script = _SCRIPT_WHEN_FULL if operation in _RUN_WHEN_FULL else _SCRIPT
+        words = (len(keys), *keys, operation, FORMAT, secrets.token_hex(8), *arguments)
+        work = partial(_evaluate, script, words)
+        if operation != "read" and not self._volatile:
+            work = partial(if_durable, work)
         if seconds := _CONFIRM_SECONDS.get(operation):
             work = partial(self._confirmation.run, work, seconds)
         return self._primary.run(work)
 
     def warnings(self) -> list[str]:
-        return [
-            f"Redis at {node} {warning}"
-            for node, warnings in self._primary.survey(_unsafe_settings).items()
-            for warning in warnings
-        ]
+        found = self._primary.survey(lambda send: volatility(send) or late_syncing(send))
+        warnings = [f"Redis at {node} {risk}" for node, risks in found.items() for risk in risks]
+        if warnings:
+            try:
+                self.check_writable()
+            except VolatileStore:
+                warnings.append("Writes are refused until that is mended, or --volatile-redis is given")
+        return warnings
+
+    def check_writable(self) -> None:
+        if not self._volatile:
+            self._primary.run(refuse_volatile)
 
     def read(self, after: int, limit: int) -> tuple[State, list[Entry]]:
         (format_, catalogue_id, manifest, imported, revision, entry_id), entries = self._run(
@@ -107,15 +125,21 @@ class RedisStore:
     def trim(self, revision: int) -> None:
         self._run("trim", revision)
 
+    def purge(self, *, erasure: bool = False) -> None:
+        self._rewrite_due |= erasure
+        # A rewrite that began earlier would keep the bytes, so it must end first.
+        if self._rewrite_due and not any(self._primary.survey(_is_rewriting).values()):
+            self._rewrite_due = not all(self._primary.survey(_rewrite_append_only_file).values())
+
     def close(self) -> None:
         self._primary.close()
 
 
-def _evaluate(arguments: tuple[str | bytes | int, ...], send: Send) -> Any:
+def _evaluate(script: bytes, arguments: tuple[str | bytes | int, ...], send: Send) -> Any:
     try:
-        reply = send("EVALSHA", _SCRIPT_SHA, *arguments)
+        reply = send("EVALSHA", _DIGESTS[script], *arguments)
     except redis.exceptions.NoScriptError:
-        reply = send("EVAL", _SCRIPT, *arguments)
+        reply = send("EVAL", script, *arguments)
     if isinstance(reply, list) and reply[0] == b"refused":
         if reply[1] == b"format":
             refuse_newer(reply[2])
@@ -123,18 +147,24 @@ def _evaluate(arguments: tuple[str | bytes | int, ...], send: Send) -> Any:
     return reply
 
 
-def _unsafe_settings(send: Send) -> list[str]:
+def _is_rewriting(send: Send) -> bool:
+    with suppress(redis.exceptions.NoPermissionError):
+        return b"aof_rewrite_in_progress:1" in send("INFO", "persistence")
+    return False
+
+
+def _rewrite_append_only_file(send: Send) -> bool:
+    """False if it has to be asked again."""
     try:
-        reply = [word.decode() for word in send("CONFIG", "GET", *_SAFE_SETTINGS)]
-    except redis.ResponseError:
-        wanted = ", ".join(f"{name} {value}" for name, (value, _) in _SAFE_SETTINGS.items())
-        return [f"does not allow CONFIG GET. Check that it has: {wanted}"]
-    found = dict(zip(reply[::2], reply[1::2], strict=True))
-    return [
-        f"has {name} {found.get(name)}, so {risk}. Set {name} {safe}"
-        for name, (safe, risk) in _SAFE_SETTINGS.items()
-        if found.get(name) != safe
-    ]
+        if b"aof_enabled:1" in send("INFO", "persistence"):
+            send("BGREWRITEAOF")
+    except redis.ResponseError as error:
+        if "in progress" in str(error):
+            return False
+        log.warning(
+            "erased bytes stay in Redis's append-only file until its next rewrite", problem=str(error)
+        )
+    return True
 
 
 def _built_blobs(lease: str, manifest: bytes) -> list[str | int]:

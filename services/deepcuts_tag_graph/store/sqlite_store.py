@@ -12,6 +12,7 @@ from deepcuts.catalogue.snapshot import FORMAT
 from deepcuts.errors import FailedPrecondition, ResourceExhausted, Unavailable
 from deepcuts.sync.source import refuse_newer
 from deepcuts_tag_graph.store.contract import Entry, Standing, State, Write, refusal
+from deepcuts_tag_graph.store.privacy import create_privately, make_private
 
 FILE_NAME = "catalogue.sqlite"
 
@@ -25,8 +26,17 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS chunks (blob TEXT, number INTEGER, chunk BLOB, PRIMARY KEY (blob, number))",
     f"PRAGMA user_version = {FORMAT}",
 )
-# Deleted rows are overwritten and their space is given back, which erasure relies on.
-_PRAGMAS = ("auto_vacuum = FULL", "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+_PRAGMAS = (
+    # On macOS, a plain fsync leaves writes in the drive's cache.
+    "fullfsync = ON",
+    "checkpoint_fullfsync = ON",
+    # Deleted rows are overwritten and their space is given back, which erasure relies on.
+    "auto_vacuum = FULL",
+    "secure_delete = ON",
+    "journal_mode = WAL",
+    "synchronous = FULL",
+)
+_BUSY_SECONDS = 30
 
 
 class SqliteStore:
@@ -34,12 +44,17 @@ class SqliteStore:
 
     def __init__(self, folder: Path) -> None:
         self._lock = threading.Lock()
+        # The write-ahead log keeps copies of what was deleted, perhaps by a process that was killed.
+        self._checkpoint_due = True
         path = folder / FILE_NAME
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+            create_privately(path)
+            self._db = sqlite3.connect(
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             stored_format = self._format()
             refuse_newer(stored_format)
+            self._warnings = make_private(path)
             for pragma in _PRAGMAS:
                 self._db.execute(f"PRAGMA {pragma}")
         except (OSError, sqlite3.Error) as error:
@@ -55,15 +70,20 @@ class SqliteStore:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
     @contextmanager
-    def _transaction(self, kind: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
+    def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            with self._lock, self._db:
-                self._db.execute(f"BEGIN {kind}")
-                refuse_newer(self._format())
+            with self._lock:
                 yield self._db
         except sqlite3.Error as error:
             full = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
             raise (ResourceExhausted if full else Unavailable)(f"SQLite: {error}") from None
+
+    @contextmanager
+    def _transaction(self, kind: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
+        with self._connection() as db, db:
+            db.execute(f"BEGIN {kind}")
+            refuse_newer(self._format())
+            yield db
 
     def _state(self) -> State:
         row = self._db.execute("SELECT * FROM pointer").fetchone()
@@ -79,13 +99,19 @@ class SqliteStore:
         self._db.execute("INSERT INTO log VALUES (?, ?, ?, ?)", (revision, entry_id, state.entry_id, edit))
         return state._replace(revision=revision, entry_id=entry_id)
 
+    def _forget_old_requests(self) -> None:
+        self._db.execute("DELETE FROM requests WHERE expires < ?", (time.time(),))
+
     def _standing(self, lease: str) -> Standing:
         rows = self._db.execute("SELECT id FROM leases WHERE expires > ? ORDER BY place", (time.time(),))
         line = [held for (held,) in rows]
         return "lost" if lease not in line else "first" if line[0] == lease else "waiting"
 
     def warnings(self) -> list[str]:
-        return []
+        return self._warnings
+
+    def check_writable(self) -> None:
+        """SQLite neither evicts nor forgets."""
 
     def read(self, after: int, limit: int) -> tuple[State, list[Entry]]:
         with self._transaction("DEFERRED") as db:
@@ -99,7 +125,7 @@ class SqliteStore:
             state = self._state()
             if catalogue_id not in ("", state.catalogue_id):
                 raise refusal("emptied")
-            db.execute("DELETE FROM requests WHERE expires < ?", (time.time(),))
+            self._forget_old_requests()
             earlier = db.execute(
                 "SELECT revision, digest FROM requests WHERE id = ?", (write.request_id,)
             ).fetchone()
@@ -170,9 +196,22 @@ class SqliteStore:
     def trim(self, revision: int) -> None:
         with self._transaction() as db:
             db.execute("DELETE FROM log WHERE revision <= ?", (revision,))
-        with self._lock:
-            # The write-ahead log would keep copies of what was deleted.
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # An erasure's digest would otherwise stay until the next edit.
+            self._forget_old_requests()
+            self._checkpoint_due = True
+        self.purge()
+
+    def purge(self, *, erasure: bool = False) -> None:
+        with self._connection() as db:
+            if not self._checkpoint_due:
+                return
+            # The checkpoint would wait for outside readers, and every edit for the checkpoint.
+            db.execute("PRAGMA busy_timeout = 0")
+            try:
+                busy, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            finally:
+                db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+            self._checkpoint_due = bool(busy)
 
     def close(self) -> None:
         with self._lock:
