@@ -54,9 +54,10 @@ class Child:
         while True:
             if not wanted():
                 raise Aborted("the work was cancelled, and nothing was changed")
-            if not self._pipe.poll(_POLL_SECONDS):
-                continue
             try:
+                # On Windows, it is the poll that fails once the child has gone.
+                if not self._pipe.poll(_POLL_SECONDS):
+                    continue
                 result = self._pipe.recv()
             except (EOFError, OSError):
                 raise Aborted(

@@ -11,18 +11,20 @@ from deepcuts.catalogue import snapshot
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.codes import language_code
 from deepcuts.errors import Unavailable
+from deepcuts.runtime.access import Role, role_needed
 from deepcuts.sync.replica import WARMING_NAME, Replica
 from deepcuts.tag_graph.v1 import browse_pb2, import_pb2, sync_pb2_grpc, tag_graph_pb2, tag_graph_pb2_grpc
 from deepcuts_tag_graph import browsing
-from deepcuts_tag_graph.feed import Feed
+from deepcuts_tag_graph.feed import Feed, pointer_of
 from deepcuts_tag_graph.importing.session import run_import
 from deepcuts_tag_graph.journal import Journal
 from deepcuts_tag_graph.search import search
 from deepcuts_tag_graph.servicer import TagGraphServicer
-from deepcuts_tag_graph.store.contract import Store
+from deepcuts_tag_graph.store.contract import State, Store
 from deepcuts_tag_graph.store.location import Location
+from deepcuts_tag_graph.store_watch import StoreWatch
 from deepcuts_tag_graph.sync_servicer import SyncServicer
-from deepcuts_tag_graph.upkeep import Upkeep, UpkeepSettings
+from deepcuts_tag_graph.upkeep import Upkeep, UpkeepSettings, stored_format
 
 log = structlog.get_logger(service="tag-graph")
 
@@ -34,7 +36,9 @@ PARTS = (
     | snapshot.TRACK_DETAIL_PARTS
 )
 # Reflection can only describe a service whose descriptor is loaded, and the stubs do not load this one.
-_NAME = tag_graph_pb2.DESCRIPTOR.services_by_name["TagGraphService"].full_name
+_SERVICE = tag_graph_pb2.DESCRIPTOR.services_by_name["TagGraphService"]
+_NAME = _SERVICE.full_name
+_METHODS = [f"{_NAME}/{method.name}" for method in _SERVICE.methods]
 # A store that starts beside this process may need a moment.
 _STORE_WAIT_SECONDS = 5.0
 
@@ -42,6 +46,8 @@ _STORE_WAIT_SECONDS = 5.0
 class TagGraphService:
     threads: Mapping[str, int] = {
         _NAME: 16,
+        # Writes wait for the store and reads do not, so a hung store must not take the reads' threads.
+        **{method: 16 for method in _METHODS if role_needed(method) is Role.WRITE},
         f"{_NAME}/ImportTables": 8,
         f"{_NAME}/PublishModel": 4,
         # Every replica asks at once when a snapshot changes.
@@ -52,11 +58,13 @@ class TagGraphService:
 
     def __init__(self, location: Location, upkeep: UpkeepSettings) -> None:
         self._location, self._store = location, location.open()
-        _await_store(self._store)
-        self._warnings = self._store.warnings()
-        log.info("store opened", kind=self._store.kind, format=snapshot.FORMAT, safe=not self._warnings)
-        for warning in self._warnings:
-            log.warning("the store can lose data", found=warning)
+        state = _await_store(self._store)
+        if not state.catalogue_id:
+            # With nothing to serve and no way to be filled, it would only look healthy.
+            self._store.check_writable()
+        self._watch = StoreWatch(self._store)
+        opened_format = stored_format(pointer_of(state))
+        log.info("store opened", kind=self._store.kind, format=opened_format, safe=not self._watch.warnings)
         self._feed, self._draining = Feed(self._store), threading.Event()
         self.replica = Replica("tag-graph", self._feed, PARTS, lambda catalogue, _: catalogue, _warm_up)
         self._upkeep = Upkeep(self._store, location, upkeep, lambda: self.replica.log)
@@ -73,6 +81,7 @@ class TagGraphService:
     def start(self) -> None:
         self.replica.start()
         self._upkeep.start()
+        self._watch.start()
 
     def model_versions(self) -> Mapping[str, str]:
         return {}
@@ -84,6 +93,7 @@ class TagGraphService:
 
     def stop(self) -> None:
         self.replica.stop()
+        self._watch.stop()
         self._upkeep.stop()
         self._store.close()
 
@@ -93,21 +103,19 @@ class TagGraphService:
         return run_import(requests, self._store, self._location, self.replica, wanted)
 
     def _status(self) -> browse_pb2.StoreStatus:
-        status = browse_pb2.StoreStatus(
-            kind=self._store.kind, format=snapshot.FORMAT, warnings=self._warnings
-        )
+        status = browse_pb2.StoreStatus(kind=self._store.kind, warnings=self._watch.warnings)
         if followed := self.replica.log:
+            status.format = stored_format(followed.pointer)
             status.snapshot_bytes = sum(part.size_bytes for part in followed.pointer.manifest.parts.values())
             status.pending_edits = sum(entry.edit.HasField("change") for entry in followed.entries)
         return status
 
 
-def _await_store(store: Store) -> None:
+def _await_store(store: Store) -> State:
     deadline = time.monotonic() + _STORE_WAIT_SECONDS
     while True:
         try:
-            store.read(0, 0)
-            return
+            return store.read(0, 0)[0]
         except Unavailable:
             if time.monotonic() > deadline:
                 raise

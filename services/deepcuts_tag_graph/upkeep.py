@@ -1,4 +1,4 @@
-"""Compacts and collects in the background."""
+"""Migrates, compacts and collects in the background."""
 
 import os
 import threading
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import structlog
+from prometheus_client import Counter
 
 from deepcuts.catalogue.snapshot import FORMAT
 from deepcuts.errors import DeepcutsError
@@ -17,13 +18,17 @@ from deepcuts_tag_graph.child import Child
 from deepcuts_tag_graph.collection import collect
 from deepcuts_tag_graph.feed import Feed
 from deepcuts_tag_graph.lease import Lease
-from deepcuts_tag_graph.store.contract import Store
+from deepcuts_tag_graph.store.contract import Store, VolatileStore
 from deepcuts_tag_graph.store.location import Location
 
 log = structlog.get_logger(service="tag-graph")
 
+FAILURES = Counter("deepcuts_upkeep_failures", "Migrations, compactions and collections that failed.")
+
 _CHECK_SECONDS = 1.0
+_FIRST_LOG_POLL_SECONDS = 0.02
 _REST_AFTER_FAILURE_SECONDS = 10.0
+_MOST_REST_SECONDS = 300.0
 _NICENESS = 10
 
 
@@ -37,14 +42,24 @@ class UpkeepSettings:
 
 
 def compaction_job(_: Callable[[], object], location: Location, lease: str, revision: int) -> Iterator[Built]:
-    os.nice(_NICENESS)
+    if hasattr(os, "nice"):  # Windows lacks it.
+        os.nice(_NICENESS)
     build = Build(location.open(), lease, revision)
     yield build.write(*build.contents())
 
 
+def stored_format(pointer: sync_pb2.Pointer) -> int:
+    """The oldest format in the store. An empty store counts as the newest."""
+    if not pointer.catalogue_id:
+        return FORMAT
+    if "tracks" not in pointer.manifest.parts:
+        return pointer.format
+    # A manifest of format 1 does not name its format.
+    return min(pointer.format, pointer.manifest.format or 1)
+
+
 def _is_outdated(pointer: sync_pb2.Pointer) -> bool:
-    has_old_parts = "tracks" in pointer.manifest.parts and pointer.manifest.format < FORMAT
-    return bool(pointer.catalogue_id) and (pointer.format < FORMAT or has_old_parts)
+    return stored_format(pointer) < FORMAT
 
 
 class Upkeep:
@@ -56,6 +71,8 @@ class Upkeep:
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
         # The log that was last measured, how many of its entries, and their size.
         self._measured: tuple[Log | None, int, int] = (None, 0, 0)
+        # When a compaction may be tried again, and the rest after its next failure.
+        self._retry_at, self._rest = 0.0, _REST_AFTER_FAILURE_SECONDS
 
     def start(self) -> None:
         self._thread.start()
@@ -65,18 +82,45 @@ class Upkeep:
         self._thread.join()
 
     def _run(self) -> None:
-        while not self._stopped.wait(_CHECK_SECONDS):
+        while not self._stopped.is_set():
+            followed = self._followed()
             try:
                 if deleted := collect(self._store, self._settings.grace_seconds):
                     log.info("collected", blobs=deleted)
-                if self._is_due(self._followed()):
-                    self._compact()
+            except VolatileStore:
+                pass  # The store's warnings say so, and the work waits until it is mended.
             except Exception as error:
-                if not self._stopped.is_set():
-                    log.error(
-                        "upkeep failed", problem=str(error), exc_info=not isinstance(error, DeepcutsError)
-                    )
+                self._report(error)
                 self._stopped.wait(_REST_AFTER_FAILURE_SECONDS)
+            else:
+                self._compact_if_due(followed)
+            self._pause(until_first_log=followed is None)
+
+    def _pause(self, *, until_first_log: bool) -> None:
+        end = time.monotonic() + _CHECK_SECONDS
+        while not self._stopped.wait(_FIRST_LOG_POLL_SECONDS if until_first_log else _CHECK_SECONDS):
+            if self._followed() is not None or time.monotonic() >= end:
+                return
+
+    def _report(self, error: Exception) -> None:
+        if not self._stopped.is_set():
+            FAILURES.inc()
+            log.error("upkeep failed", problem=str(error), exc_info=not isinstance(error, DeepcutsError))
+
+    def _compact_if_due(self, followed: Log | None) -> None:
+        """A build that does not fit fills the store until it is collected, so it is tried ever less often."""
+        try:
+            if not self._is_due(followed):
+                self._retry_at, self._rest = 0.0, _REST_AFTER_FAILURE_SECONDS
+            elif time.monotonic() >= self._retry_at:
+                self._compact()
+                self._rest = _REST_AFTER_FAILURE_SECONDS
+        except VolatileStore:
+            pass
+        except Exception as error:
+            self._report(error)
+            self._retry_at = time.monotonic() + self._rest
+            self._rest = min(2 * self._rest, _MOST_REST_SECONDS)
 
     def _is_due(self, followed: Log | None) -> bool:
         if followed is None:
@@ -98,9 +142,13 @@ class Upkeep:
         began = time.monotonic()
         with Lease(self._store) as lease:
             # Another process may have just compacted, so ask the store itself once more.
-            if not (lease.is_first() and self._is_due(current_log(Feed(self._store)))):
+            if not (lease.is_first() and self._is_due(stored := current_log(Feed(self._store)))):
                 return
             with Child(compaction_job, self._location, lease.id, lease.revision) as child:
                 (built,) = child.results(lambda: not self._stopped.is_set())
             self._store.publish(lease.id, built.expected, built.manifest, None)
-        log.info("compacted", revision=lease.revision, seconds=round(time.monotonic() - began, 2))
+        seconds = round(time.monotonic() - began, 2)
+        if _is_outdated(stored.pointer):
+            log.info("migrated", from_format=stored_format(stored.pointer), format=FORMAT, seconds=seconds)
+        else:
+            log.info("compacted", revision=lease.revision, seconds=seconds)
