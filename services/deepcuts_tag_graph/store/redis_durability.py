@@ -20,7 +20,7 @@ def volatility(send: Send) -> list[str]:
         return [
             "has unknown appendonly and maxmemory-policy, since the URL's user may not run INFO. Allow it"
         ]
-    appends = {b"1": "yes", b"0": "no"}.get(found.get(b"aof_enabled"), "unknown")
+    appends = {b"1": "yes", b"0": "no"}.get(found.get(b"aof_enabled", b""), "unknown")
     policy = found.get(b"maxmemory_policy", b"unknown").decode()
     risks = []
     if appends != "yes":
