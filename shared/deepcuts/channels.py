@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import grpc
 
-from deepcuts import errors
+from deepcuts import errors, limits
 from deepcuts.credentials import Credentials
 
 DEFAULT_ADDRESS = "127.0.0.1:7700"
@@ -39,6 +39,8 @@ _SERVICE_CONFIG = {
 _OPTIONS = (
     ("grpc.service_config_disable_resolution", 1),
     ("grpc.max_receive_message_length", -1),
+    # A call is retried only while all that it sent fits in here, headers included. A longer stream is let go.
+    ("grpc.per_rpc_retry_buffer_size", limits.MESSAGE_BYTES + 2**16),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", int(MOST_BACKOFF_SECONDS * 1000)),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),

@@ -4,7 +4,12 @@ import socket
 import subprocess
 import sys
 
-from deepcuts import Client
+from deepcuts import Client, limits
+from deepcuts.errors import Unavailable
+from deepcuts.tag_graph.v1.edit_pb2 import DeleteTracksRequest
+from deepcuts.tag_graph.v1.model_pb2 import ModelPiece, PublishModelRequest
+from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
+from deepcuts_tag_graph import edit_checks, servicer
 from tests.harness.node import refusal, visits
 from tests.harness.processes import free_address
 from tests.harness.sample import AFTER_SO_WHAT
@@ -54,3 +59,31 @@ def test_an_unknown_algorithm_lists_the_known_ones(sample):
     failure = refusal(sample.client.recommend, "blue", algorithm="magic")
     assert failure.startswith("INVALID_ARGUMENT: algorithm must be one of")
     assert "tf-idf" in failure
+
+
+def test_a_request_as_large_as_the_limit_is_retried(node, monkeypatch):
+    real, attempts = edit_checks.delete_tracks, []
+
+    def away_at_first(request):
+        attempts.append(request.ByteSize())
+        if len(attempts) == 1:
+            raise Unavailable("the store is away")
+        return real(DeleteTracksRequest(track_ids=["joga"]))
+
+    monkeypatch.setattr(edit_checks, "delete_tracks", away_at_first)
+    assert node.client.delete_tracks("x" * (limits.MESSAGE_BYTES - 8), request_id="a") == 2
+    assert attempts == [limits.MESSAGE_BYTES] * 2
+
+
+def test_a_stream_past_the_limit_of_a_request_is_not_kept_for_a_retry(node, monkeypatch):
+    attempts = []
+
+    def away_at_the_end(requests, *_):
+        attempts.append(sum(len(request.piece.arrow) for request in requests))
+        raise Unavailable("the store is away")
+
+    monkeypatch.setattr(servicer, "store_model", away_at_the_end)
+    piece = PublishModelRequest(piece=ModelPiece(arrow=bytes(limits.MESSAGE_BYTES // 32)))
+    publish = TagGraphServiceStub(node.client.tag_graph.channel).PublishModel
+    assert refusal(publish, iter([piece] * 34)).startswith("UNAVAILABLE")
+    assert attempts == [34 * len(piece.piece.arrow)]
