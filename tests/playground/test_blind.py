@@ -66,3 +66,9 @@ def test_a_vote_that_cannot_be_kept_says_so_and_names_no_list(playground, sample
     page = playground(sample.client)
     answer = page.call("vote", round=page.call("round", liked=["so-what"])["round"], preferred="a")
     assert (list(answer), f"cannot keep votes in {votes}" in answer["error"]) == (["error"], True)
+
+
+def test_votes_are_private_to_their_owner(playground, sample, votes):
+    page = playground(sample.client)
+    page.call("vote", round=page.call("round", liked=["so-what"])["round"], preferred="a")
+    assert [path.stat().st_mode & 0o777 for path in (votes, votes.parent)] == [0o600, 0o700]

@@ -1,10 +1,12 @@
 """Blind votes, one JSON object a line, and their tally."""
 
 import json
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from math import sqrt
 from pathlib import Path
 
@@ -25,8 +27,8 @@ class Votes:
     def add(self, vote: Fields) -> None:
         line = json.dumps({"time": datetime.now(UTC).isoformat(timespec="seconds")} | vote)
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("a+b") as file:
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with open(self._path, "a+b", opener=partial(os.open, mode=0o600)) as file:
                 # A crash or an editor may have left the last line open.
                 file.seek(max(file.tell() - 1, 0))
                 start = "" if file.read(1) in (b"", b"\n") else "\n"
