@@ -11,6 +11,7 @@ from deepcuts.channels import DEFAULT_ADDRESS, service_address
 from deepcuts.credentials import Credentials
 from deepcuts.errors import InvalidArgument
 from deepcuts.limits import MAX_CONNECTION_SECONDS, MAX_WAIT_SECONDS
+from deepcuts.runtime import MAX_STALENESS_SECONDS
 from deepcuts_cli.options import option
 
 _MOST_SECONDS = 2_000_000
@@ -29,10 +30,12 @@ def _token(flag: str, explanation: str) -> Any:
     )
 
 
-def _seconds(flag: str, explanation: str, least: float = 0) -> Any:
-    def checked(value: float | None) -> float | None:
-        if value is not None and not least <= value <= _MOST_SECONDS:
-            raise typer.BadParameter(f"must be from {least} to {_MOST_SECONDS:,}")
+def _seconds(flag: str, explanation: str, least: float = 0, *, zero_is_off: bool = False) -> Any:
+    def checked(value: float) -> float:
+        if not (least <= value <= _MOST_SECONDS or (zero_is_off and value == 0)):
+            raise typer.BadParameter(
+                f"must be {'0, or ' if zero_is_off else ''}from {least} to {_MOST_SECONDS:,}"
+            )
         return value
 
     return option(flag, explanation, callback=checked, metavar="SECONDS")
@@ -61,6 +64,7 @@ def serve(
         option("--tag-graph-address", "Where tag-graph is, if it runs elsewhere.", metavar="HOST:PORT"),
     ] = None,
     read_token: Annotated[str, _token("--read-token", "Lets callers read.")] = "",
+    listener_token: Annotated[str, _token("--listener-token", "Lets callers read, and name listeners.")] = "",
     write_token: Annotated[str, _token("--write-token", "Lets callers do anything.")] = "",
     replica_token: Annotated[str, _token("--replica-token", "Lets replicas sync. They send the first.")] = "",
     trust_mesh: Annotated[bool, option("--trust-mesh", "Listen beyond loopback without tokens.")] = False,
@@ -80,8 +84,14 @@ def serve(
         float, _seconds("--max-wait", "Shed calls that would queue for longer.")
     ] = MAX_WAIT_SECONDS,
     max_staleness: Annotated[
-        float | None, _seconds("--max-staleness", "Go out of service when cut off for this long.", least=2)
-    ] = None,
+        float,
+        _seconds(
+            "--max-staleness",
+            "Go out of service when cut off for this long. 0 never does.",
+            least=2,
+            zero_is_off=True,
+        ),
+    ] = MAX_STALENESS_SECONDS,
     max_connection_age: Annotated[
         float,
         _seconds("--max-connection-age", "How often clients reconnect, and find new replicas.", least=1),
@@ -111,7 +121,7 @@ def serve(
     configure_logs(log_level)
     names = services or list(ServiceName)
     settings = ServerSettings(
-        Tokens(read_token, replica_token, write_token),
+        Tokens(read_token, replica_token, write_token, listener_token),
         trust_mesh,
         tls_cert,
         tls_key,

@@ -10,7 +10,7 @@ import redis
 import trustme
 from typer.testing import CliRunner
 
-from deepcuts import Client, Song
+from deepcuts import Client, Seed, Song
 from deepcuts.credentials import Credentials
 from deepcuts_cli.main import app
 from tests.deploy.kubelet import Kubelet
@@ -37,6 +37,19 @@ def test_the_read_token_cannot_write_and_every_service_needs_a_token(reader):
             stranger.language_replica,
         ):
             assert refusal(call).startswith("UNAUTHENTICATED")
+
+
+def test_only_the_listener_token_may_name_a_listener(reader, secrets):
+    seed = Seed(user_id="nobody")
+    assert refusal(reader.recommend, seed).startswith("PERMISSION_DENIED")
+    with Client(token=secrets["LISTENER_TOKEN"]) as personal:
+        assert refusal(personal.recommend, seed).startswith("NOT_FOUND")
+
+
+def test_a_file_of_new_secrets_is_private_to_its_owner(tmp_path):
+    with (path := tmp_path / "secrets.env").open("w") as file:
+        subprocess.run([DEPLOY / "new-secrets"], stdout=file, check=True)
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize("probe", ["startupProbe", "livenessProbe"])

@@ -10,7 +10,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool
 from grpc_reflection.v1alpha import reflection
 
 from deepcuts.credentials import checked_token
-from deepcuts.errors import DeepcutsError, InvalidArgument, PermissionDenied, Unauthenticated
+from deepcuts.errors import InvalidArgument, PermissionDenied, Unauthenticated
 
 # Its streams carry every listener's listens.
 _SYNC = "deepcuts.tag_graph.v1.SyncService"
@@ -21,8 +21,21 @@ class Role(IntEnum):
     """Each may do all that the ones before it may."""
 
     READ = 1
-    REPLICA = 2
-    WRITE = 3
+    LISTENER = 2
+    REPLICA = 3
+    WRITE = 4
+
+
+_DENIALS = {
+    Role.LISTENER: "a request that names a listener needs the listener token (DEEPCUTS_LISTENER_TOKEN), "
+    "the replica token or the write token",
+    Role.REPLICA: "this call needs the replica token or the write token",
+    Role.WRITE: "this call needs the write token",
+}
+
+
+def denial(needed: Role) -> PermissionDenied:
+    return PermissionDenied(_DENIALS[needed])
 
 
 def role_needed(method: str) -> Role | None:
@@ -57,31 +70,33 @@ def _bearer(metadata: Metadata) -> str:
 class Tokens:
     """With none given, anybody may call anything."""
 
-    def __init__(self, read: str = "", replica: str = "", write: str = "") -> None:
+    def __init__(self, read: str = "", replica: str = "", write: str = "", listener: str = "") -> None:
         self._roles: dict[bytes, Role] = {}
-        for role, listed in zip(Role, (read, replica, write), strict=True):
+        for role, listed in zip(Role, (read, listener, replica, write), strict=True):
             for token in split_tokens(role, listed):
                 if self._roles.setdefault(_digest(token), role) is not role:
-                    raise InvalidArgument("the read, replica and write tokens must differ from each other")
+                    raise InvalidArgument("the read, listener, replica and write tokens must differ")
         self.required = bool(self._roles)
         # For the services in this process.
         self.inner = secrets.token_hex(32)
         self._roles[_digest(self.inner)] = Role.REPLICA
 
-    def refusal(self, metadata: Metadata, needed: Role) -> DeepcutsError | None:
+    def role(self, metadata: Metadata, needed: Role) -> Role:
+        """The caller's role, which is at least the needed one."""
+        if not self.required:
+            return Role.WRITE
         token = _bearer(metadata)
         if not token:
-            return Unauthenticated(
+            raise Unauthenticated(
                 "a token is needed. Send `authorization: Bearer TOKEN`, or set DEEPCUTS_TOKEN"
             )
         given = _digest(token)
         role = max(role * hmac.compare_digest(given, known) for known, role in self._roles.items())
         if not role:
-            return Unauthenticated("the token is not one of this server's")
+            raise Unauthenticated("the token is not one of this server's")
         if role < needed:
-            enough = "the write token" if needed is Role.WRITE else "the replica token or the write token"
-            return PermissionDenied(f"this call needs {enough}")
-        return None
+            raise denial(needed)
+        return Role(role)
 
     def is_inner(self, metadata: Metadata) -> bool:
         return hmac.compare_digest(_digest(_bearer(metadata)), _digest(self.inner))

@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import Any, NoReturn
+from functools import cache, partial
+from typing import Any
 
 import grpc
 import structlog
+from google.protobuf.message import DecodeError
 from grpc_health.v1 import health
 
-from deepcuts.errors import DeepcutsError, ResourceExhausted, Unauthenticated
-from deepcuts.runtime.access import Tokens, role_needed
+from deepcuts.errors import DeepcutsError, InvalidArgument, ResourceExhausted, Unauthenticated
+from deepcuts.runtime.access import Role, Tokens, denial, role_needed
 from deepcuts.runtime.lanes import AtOnce, Lane, drop_if_late
+from deepcuts.runtime.listeners import names_listener
 from deepcuts.runtime.metrics import CALL_SECONDS, CALLS
 
 log = structlog.get_logger()
@@ -20,61 +23,97 @@ log = structlog.get_logger()
 # Details travel in a header, which clients refuse beyond 8 KiB. Escaping can make a character 12 bytes.
 _MOST_DETAIL = 600
 _OVERLOADED = ResourceExhausted("the server is overloaded. Try again later, or add replicas")
+# A caller hangs up at its own deadline. The server's is later, by the time in transit and by rounding.
+_DEADLINE_SLACK_SECONDS, _DEADLINE_SLACK_SHARE = 0.05, 0.01
 _AT_ONCE = AtOnce()
 _admitted_at = ContextVar[float]("admitted_at")
+_role = ContextVar[Role]("role")
 _calls = cache(CALLS.labels)
 
 
 class _Method:
+    """To gRPC, every method takes a stream of bytes. It would drop a unary call that expired in the queue
+    without a word, and that call would go uncounted."""
+
     def __init__(
         self, name: str, handler: Any, lane: Lane, check: Callable[[grpc.ServicerContext], None]
     ) -> None:
         self.lane, self.role = lane, role_needed(name)
         self._name, self._check, self._seconds = name, check, CALL_SECONDS.labels(name)
         sides = handler.request_streaming, handler.response_streaming
-        kind = "_".join("stream" if side else "unary" for side in sides)
-        self._behaviour = getattr(handler, kind)
-        answer = self._stream if handler.response_streaming else self._answer
-        self.handler = handler._replace(**{kind: _on(lane, answer)})
+        self._behaviour = getattr(handler, "_".join("stream" if side else "unary" for side in sides))
+        self._takes_stream, self._parse = handler.request_streaming, handler.request_deserializer
+        kind, answer = (
+            (grpc.stream_stream_rpc_method_handler, self._stream)
+            if handler.response_streaming
+            else (grpc.stream_unary_rpc_method_handler, self._answer)
+        )
+        self.handler = kind(_on(lane, answer), response_serializer=handler.response_serializer)
         # A counter that starts at its first error would hide that error from rate().
-        for status in ("OK", "INTERNAL", "UNAVAILABLE", "RESOURCE_EXHAUSTED"):
+        for status in ("OK", "INTERNAL", "UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED"):
             _calls(name, status)
 
-    def _answer(self, request: object, context: grpc.ServicerContext) -> object:
+    def _answer(self, received: Iterator[bytes], context: grpc.ServicerContext) -> object:
+        with self._counted(context):
+            return self._call(received, context)
+
+    def _stream(self, received: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[object]:
+        with self._counted(context):
+            yield from self._call(received, context)
+
+    def _call(self, received: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+        self._check(context)
+        requests = map(partial(self._request, _role.get()), received)
+        if self._takes_stream:
+            return self._behaviour(requests, context)
+        if (request := next(requests, None)) is None:
+            raise InvalidArgument("the call came without a request")
+        return self._behaviour(request, context)
+
+    def _request(self, role: Role, encoded: bytes) -> object:
         try:
-            self._check(context)
-            response = self._behaviour(request, context)
-        except Exception as error:
-            self._abort(context, error)
-        self._count("OK")
-        return response
+            request = self._parse(encoded)
+        except DecodeError as error:
+            raise InvalidArgument(f"the request cannot be read: {error}") from None
+        if role < Role.LISTENER and names_listener(request):
+            raise denial(Role.LISTENER)
+        return request
 
-    def _stream(self, request: object, context: grpc.ServicerContext) -> Iterator[object]:
+    @contextmanager
+    def _counted(self, context: grpc.ServicerContext) -> Iterator[None]:
+        """Counts what the caller saw, which is no answer if it had gone by then."""
+        admitted_at, status = _admitted_at.get(), "OK"
         try:
-            self._check(context)
-            yield from self._behaviour(request, context)
+            yield
         except Exception as error:
-            self._abort(context, error)
-        self._count("OK")
+            status, message = self._failure(context, error)
+        finally:
+            seconds = time.monotonic() - admitted_at
+            _calls(self._name, _abandonment(context, seconds) or status).inc()
+            self._seconds.observe(seconds)
+        if status != "OK":
+            context.abort(grpc.StatusCode[status], message)
 
-    def _count(self, status: str) -> None:
-        _calls(self._name, status).inc()
-        self._seconds.observe(time.monotonic() - _admitted_at.get())
-
-    def _abort(self, context: grpc.ServicerContext, error: Exception) -> NoReturn:
+    def _failure(self, context: grpc.ServicerContext, error: Exception) -> tuple[str, str]:
         if isinstance(error, DeepcutsError):
-            status, message = error.status, str(error)[:_MOST_DETAIL]
-        elif isinstance(error, grpc.RpcError) and not context.is_active():
-            status, message = "CANCELLED", "the caller went away"
-        else:
-            log.error("call failed", method=self._name, exc_info=error)
-            status, message = "INTERNAL", "internal error: the server's log has the details"
-        self._count(status)
-        context.abort(grpc.StatusCode[status], message)
+            return error.status, str(error)[:_MOST_DETAIL]
+        if isinstance(error, grpc.RpcError) and not context.is_active():
+            return "CANCELLED", "the caller went away"
+        log.error("call failed", method=self._name, exc_info=error)
+        return "INTERNAL", "internal error: the server's log has the details"
 
     def refusal(self, error: DeepcutsError) -> Any:
         _calls(self._name, error.status).inc()
         return _refusal(error.status, str(error))
+
+
+def _abandonment(context: grpc.ServicerContext, seconds: float) -> str | None:
+    """The status of a call that has ended for its caller after these seconds."""
+    remaining = context.time_remaining()
+    if remaining > 0 and context.is_active():
+        return None
+    is_late = remaining < _DEADLINE_SLACK_SECONDS + _DEADLINE_SLACK_SHARE * seconds
+    return "DEADLINE_EXCEEDED" if is_late else "CANCELLED"
 
 
 @cache
@@ -89,7 +128,7 @@ def _refusal(status: str, message: str) -> Any:
     return grpc.stream_stream_rpc_method_handler(_on(_AT_ONCE, refuse))
 
 
-def _on(pool: Lane | AtOnce, behaviour: Callable[[object, grpc.ServicerContext], object]) -> Any:
+def _on(pool: Lane | AtOnce, behaviour: Callable[[Any, grpc.ServicerContext], object]) -> Any:
     def bound(request: object, context: grpc.ServicerContext) -> object:
         return behaviour(request, context)
 
@@ -116,8 +155,10 @@ class Dispatcher(grpc.ServerInterceptor):
             if handler is None or lane is None:
                 return handler if name.startswith(f"{health.SERVICE_NAME}/") else None
             method = self._methods[path] = _Method(name, handler, lane, self._check)
-        role = method.role if self._tokens.required else None
-        if role and (error := self._tokens.refusal(handler_call_details.invocation_metadata, role)):
+        metadata = handler_call_details.invocation_metadata
+        try:
+            _role.set(self._tokens.role(metadata, method.role) if method.role else Role.READ)
+        except DeepcutsError as error:
             return method.refusal(error)
         if method.lane.is_full():
             return method.refusal(_OVERLOADED)

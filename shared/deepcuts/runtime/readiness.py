@@ -1,7 +1,7 @@
 """gRPC health, kept in step with the replicas."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import grpc
@@ -19,24 +19,32 @@ _POLL_SECONDS = 0.05
 
 
 class _Health(health.HealthServicer):
+    def __init__(self, names: Container[str]) -> None:
+        super().__init__()
+        self._names = names
+
     def Watch(self, request: Any, context: grpc.ServicerContext, send_response_callback: Any = None) -> Any:
-        """The library would keep every name that anybody asks about."""
-        if self.Check(request, context).status == HealthCheckResponse.UNKNOWN:
-            context.abort(grpc.StatusCode.NOT_FOUND, "this server has no such service")
-        return super().Watch(request, context, send_response_callback)
+        """The library would keep every name that anybody asks about. A stream holds no thread."""
+        if request.service in self._names:
+            return super().Watch(request, context, send_response_callback)
+        send_response_callback(HealthCheckResponse(status=HealthCheckResponse.SERVICE_UNKNOWN))
+        return None
 
 
 class Readiness:
     def __init__(self) -> None:
-        self.servicer = _Health()
         self.warm = threading.Event()
         self._leaving, self._lock = threading.Event(), threading.Lock()
         self._states: dict[str, bool] = {}
+        self.servicer = _Health(self._states)
         self._set({LIVENESS: True, "": False})
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Before any port answers, since a name that is unknown to a watcher stays so."""
+        self._set(dict.fromkeys(names, False))
 
     def watch(self, replicas: Mapping[str, Replica[Any]], address: str) -> None:
         """Takes the replica of each gRPC service."""
-        self._set(dict.fromkeys(replicas, False))
         threading.Thread(target=self._follow, args=(replicas, address), daemon=True).start()
 
     def leave(self) -> None:

@@ -101,14 +101,15 @@ class Server:
         self.inner_credentials = Credentials(settings.tokens.inner if tls or settings.tokens.required else "")
 
     def start(self, services: Sequence[Service]) -> None:
+        replicas = {name.partition("/")[0]: one.replica for one in services for name in one.threads}
+        self._readiness.expect(replicas)
         self._open_side_ports(services)
-        self._services, replicas = services, {}
+        self._services = services
         for service in services:
             service.register(self._server)
-            service.replica.max_staleness = self._settings.max_staleness
+            service.replica.max_staleness = self._settings.max_staleness or None
             for name, size in service.threads.items():
                 self._lanes[name] = Lane(name, size, self._settings.max_wait)
-                replicas[name.partition("/")[0]] = service.replica
         health_pb2_grpc.add_HealthServicer_to_server(self._readiness.servicer, self._server)
         reflection.enable_server_reflection(
             [*replicas, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server

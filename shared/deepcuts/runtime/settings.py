@@ -11,6 +11,7 @@ import grpc
 from deepcuts.credentials import read_pem
 from deepcuts.errors import FailedPrecondition, InvalidArgument
 from deepcuts.limits import MAX_CONNECTION_SECONDS, MAX_WAIT_SECONDS
+from deepcuts.runtime import MAX_STALENESS_SECONDS
 from deepcuts.runtime.access import Tokens
 
 
@@ -24,7 +25,8 @@ class ServerSettings:
     health_listen: str | None = None
     metrics_listen: str | None = None
     max_wait: float = MAX_WAIT_SECONDS
-    max_staleness: float | None = None
+    # 0 sets no limit.
+    max_staleness: float = MAX_STALENESS_SECONDS
     max_connection_age: float = MAX_CONNECTION_SECONDS
 
     def refuse_exposure(self, listen: str) -> None:

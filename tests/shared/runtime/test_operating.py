@@ -11,11 +11,14 @@ from types import SimpleNamespace
 import grpc
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from typer.testing import CliRunner
 
 from deepcuts import Client, RecommendRequest, Seed
 from deepcuts.recommender.v1.recommender_pb2 import BatchRecommendRequest
-from deepcuts.runtime import bulk, lanes, turns
+from deepcuts.runtime import bulk, lanes, logs, turns
+from deepcuts.runtime.server import Server
 from deepcuts.runtime.settings import ServerSettings
+from deepcuts_cli.main import app
 from deepcuts_recommender import servicer
 from tests.harness.node import refusal
 from tests.harness.processes import free_address
@@ -128,7 +131,7 @@ def test_long_batches_take_turns_and_hold_up_neither_single_calls_nor_short_batc
 def test_a_cut_off_replica_leaves_service_only_if_it_has_a_limit_and_then_comes_back(serve, sample_location):
     source = serve(sample_location, recommender=False)
     strict, lenient = (
-        serve(follow=source.address, settings=ServerSettings(max_staleness=limit)) for limit in (3, None)
+        serve(follow=source.address, settings=ServerSettings(max_staleness=limit)) for limit in (3, 0)
     )
     source.close()
     eventually(lambda: health(strict, RECOMMENDER), "NOT_SERVING")
@@ -138,6 +141,25 @@ def test_a_cut_off_replica_leaves_service_only_if_it_has_a_limit_and_then_comes_
     serve(sample_location, recommender=False, listen=source.address)
     eventually(lambda: health(strict), "SERVING")
     assert strict.client.recommend(SEED).recommendations
+
+
+def test_the_staleness_limit_is_a_day_unless_the_command_says_otherwise(monkeypatch, tmp_path):
+    def limit(*options):
+        def note(server, services, *_):
+            server.start(services)
+            limits.append(services[0].replica.max_staleness)
+            server.stop(0)
+
+        limits = []
+        monkeypatch.setattr(Server, "run_until_signalled", note)
+        monkeypatch.setattr(logs, "configure_logs", lambda _: None)
+        CliRunner().invoke(
+            app, ["serve", "tag-graph", "--listen=127.0.0.1:0", f"--data={tmp_path}", *options]
+        )
+        return limits
+
+    assert limit() == [24 * 3600]
+    assert [limit(f"--max-staleness={seconds}") for seconds in (0, 1, 60)] == [[None], [], [60]]
 
 
 def test_metrics_count_calls_filler_and_lag(serve, trained_location, fiction):

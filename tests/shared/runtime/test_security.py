@@ -16,7 +16,12 @@ from deepcuts_cli.connecting import await_replicas
 from tests.harness.node import refusal
 from tests.harness.processes import free_address, store_options
 
-TOKENS = {"read": "old-reader, new-reader", "replica": "follower", "write": "writer\n"}
+TOKENS = {
+    "read": "old-reader, new-reader",
+    "listener": "personal",
+    "replica": "follower",
+    "write": "writer\n",
+}
 WRITES = {
     "UpsertTracks",
     "DeleteTracks",
@@ -48,6 +53,7 @@ def outcome(call):
         ("write", ["UNAUTHENTICATED"] * 3),
         ("old-reader", ["OK", "PERMISSION_DENIED", "PERMISSION_DENIED"]),
         ("new-reader", ["OK", "PERMISSION_DENIED", "PERMISSION_DENIED"]),
+        ("personal", ["OK", "PERMISSION_DENIED", "PERMISSION_DENIED"]),
         ("follower", ["OK", "OK", "PERMISSION_DENIED"]),
         ("writer", ["OK", "OK", "OK"]),
     ],

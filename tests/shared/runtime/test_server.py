@@ -37,14 +37,16 @@ def test_a_server_with_an_empty_catalogue_is_serving(empty):
     assert refusal(health, empty, "other.Service").startswith("NOT_FOUND")
 
 
-def test_health_can_be_watched_for_known_names_only(sample):
+def test_a_watch_of_an_unknown_name_stays_open_and_holds_neither_a_thread_nor_the_name(node):
     def watch(name):
-        return next(
-            HealthStub(sample.channel).Watch(HealthCheckRequest(service=name), timeout=PATIENCE_SECONDS)
-        )
+        return HealthStub(node.channel).Watch(HealthCheckRequest(service=name), timeout=PATIENCE_SECONDS)
 
-    assert watch(RECOMMENDER).status == HealthCheckResponse.SERVING
-    assert refusal(watch, "other.Service").startswith("NOT_FOUND")
+    # More than the health service has threads.
+    streams = [watch(f"other.Service{number}") for number in range(100)]
+    assert {next(stream).status for stream in streams} == {HealthCheckResponse.SERVICE_UNKNOWN}
+    assert next(watch(RECOMMENDER)).status == HealthCheckResponse.SERVING
+    assert all(stream.is_active() for stream in streams)
+    assert set(node.server._readiness.servicer._send_response_callbacks) <= {RECOMMENDER}
 
 
 def test_a_recommender_is_not_serving_until_it_has_the_catalogue(serve, sample_location):

@@ -38,6 +38,9 @@ spec:
             - name: DEEPCUTS_READ_TOKEN
               valueFrom:
                 secretKeyRef: {name: deepcuts, key: READ_TOKEN}
+            - name: DEEPCUTS_LISTENER_TOKEN
+              valueFrom:
+                secretKeyRef: {name: deepcuts, key: LISTENER_TOKEN, optional: true}
             - name: DEEPCUTS_REPLICA_TOKEN
               valueFrom:
                 secretKeyRef: {name: deepcuts, key: REPLICA_TOKEN}

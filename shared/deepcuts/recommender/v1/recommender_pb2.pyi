@@ -129,7 +129,8 @@ class Seed(_message.Message):
     """A tag or a genre."""
     user_id: _builtins.str
     """Stands for up to 200 of a listener's tracks. All of their tracks are left out of the results,
-    and none is named anywhere in the response.
+    and none is named anywhere in the response. What is left out shows what they have heard, so a
+    read token gets PERMISSION_DENIED, for a whole batch too. It takes the listener token or a stronger one.
     """
     weight: _builtins.float
     """How much this seed counts beside the others. Unset means 1, a negative weight is a dislike, and
