@@ -8,7 +8,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from deepcuts import Listen
-from deepcuts.errors import FailedPrecondition, ResourceExhausted
+from deepcuts.errors import FailedPrecondition, ResourceExhausted, Unavailable
 from deepcuts.tag_graph.v1 import browse_pb2 as browse
 from deepcuts.tag_graph.v1 import edit_pb2 as edit
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
@@ -20,6 +20,7 @@ from deepcuts_tag_graph.store.location import Location
 from tests.harness.cluster import RedisNode
 from tests.harness.commands import run_here
 from tests.harness.node import ids, refusal
+from tests.harness.processes import Process
 from tests.harness.sample import SAMPLE
 from tests.harness.stored import active_blobs, behind, manifest
 from tests.harness.tables import compact_directly, import_directly, upload
@@ -107,6 +108,19 @@ def test_late_syncing_is_reported_and_not_refused(redis, store, value):
     redis.client.config_set("appendfsync", value)
     (warning,) = store.warnings()
     assert (f"appendfsync {value}" in warning, append(store, "a")) == (True, 1)
+
+
+def test_a_redis_that_is_replaying_its_file_is_unavailable_and_not_volatile(tmp_path):
+    # Redis answers after every 1,024 commands that it replays, and the delay draws that out.
+    with closing(RedisNode(tmp_path, {"key-load-delay": 500})) as node:
+        node.client.eval("for count = 1, 20000 do redis.call('SET', 'filler', count) end", 0)
+        node.kill()
+        Process.start(node).await_output("DB loaded from base file")
+        with (
+            closing(Location(tmp_path, node.url).open()) as store,
+            pytest.raises(Unavailable, match="loading"),
+        ):
+            append(store, "a")
 
 
 def test_serve_exits_on_a_volatile_redis_that_holds_no_catalogue(redis, spawn):

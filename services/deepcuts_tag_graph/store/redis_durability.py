@@ -8,14 +8,22 @@ import redis
 from deepcuts_tag_graph.store.contract import VolatileStore
 from deepcuts_tag_graph.store.redis_primary import Reply, Send
 
-_FIELDS = re.compile(rb"^(aof_enabled|maxmemory_policy):(\S+)", re.MULTILINE)
+_FIELDS = re.compile(rb"^(aof_enabled|aof_rewrite_in_progress|loading|maxmemory_policy):(\S+)", re.MULTILINE)
 _SYNC_RISKS = {"everysec": "the last 2 s of writes", "no": "the writes that its kernel had not flushed"}
+
+
+def persistence(send: Send) -> dict[bytes, bytes]:
+    found = dict(_FIELDS.findall(send("INFO", "memory", "persistence")))
+    if found.get(b"loading") == b"1":
+        # Redis turns its append-only file off while it replays it.
+        raise redis.BusyLoadingError
+    return found
 
 
 def volatility(send: Send) -> list[str]:
     """Each way in which the node can evict keys or forget writes, with its remedy."""
     try:
-        found = dict(_FIELDS.findall(send("INFO", "memory", "persistence")))
+        found = persistence(send)
     except redis.exceptions.NoPermissionError:
         return [
             "has unknown appendonly and maxmemory-policy, since the URL's user may not run INFO. Allow it"

@@ -17,7 +17,13 @@ from deepcuts.sync.source import refuse_newer
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_tag_graph.store.contract import Entry, Standing, State, VolatileStore, Write, refusal
 from deepcuts_tag_graph.store.redis_confirmation import Confirmation
-from deepcuts_tag_graph.store.redis_durability import if_durable, late_syncing, refuse_volatile, volatility
+from deepcuts_tag_graph.store.redis_durability import (
+    if_durable,
+    late_syncing,
+    persistence,
+    refuse_volatile,
+    volatility,
+)
 from deepcuts_tag_graph.store.redis_primary import Primary, Send
 from deepcuts_tag_graph.store.redis_url import Address, parse_url
 
@@ -149,14 +155,14 @@ def _evaluate(script: bytes, arguments: tuple[str | bytes | int, ...], send: Sen
 
 def _is_rewriting(send: Send) -> bool:
     with suppress(redis.exceptions.NoPermissionError):
-        return b"aof_rewrite_in_progress:1" in send("INFO", "persistence")
+        return persistence(send).get(b"aof_rewrite_in_progress") == b"1"
     return False
 
 
 def _rewrite_append_only_file(send: Send) -> bool:
     """False if it has to be asked again."""
     try:
-        if b"aof_enabled:1" in send("INFO", "persistence"):
+        if persistence(send).get(b"aof_enabled") == b"1":
             send("BGREWRITEAOF")
     except redis.ResponseError as error:
         if "in progress" in str(error):
