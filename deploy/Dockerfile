@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t deepcuts:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t deepcuts:0.2.0 .
 
 # The full image has a compiler, for platforms on which a dependency has no wheel.
 FROM python:3.11-bookworm AS build
@@ -9,6 +9,8 @@ ARG EXTRA_PACKAGES=""
 RUN /opt/deepcuts/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source $EXTRA_PACKAGES
 
 FROM python:3.11-slim-bookworm
+# implicit's wheel links to OpenMP, and does not bundle it.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -r /var/lib/apt/lists/*
 COPY --from=build /opt/deepcuts /opt/deepcuts
 COPY deploy/image/ /usr/local/bin/
 ENV PATH=/opt/deepcuts/bin:$PATH
