@@ -1,15 +1,21 @@
-PYTHON ?= python3
 TOOLS := $(CURDIR)/.tools
-export PATH := $(CURDIR)/.venv/bin:$(PATH):$(TOOLS)/redis/bin:$(TOOLS)/k6/bin:$(TOOLS)/node/bin
+export PATH := $(CURDIR)/.venv/bin:$(PATH):$(TOOLS)/redis/bin:$(TOOLS)/k6/bin:$(TOOLS)/node/bin:$(TOOLS)/buildah/bin
 BIN := .venv/bin
 
-.PHONY: demo test lint protos baseline bench load redis k6 test-tools constraints
+.PHONY: demo install venv test image-test lint protos baseline bench load redis k6 test-tools constraints
 
 demo: .venv/.installed
 	$(BIN)/deepcuts demo
 
+install: .venv/.installed
+
 test: .venv/.installed-dev redis test-tools
 	$(BIN)/pytest $(ARGS)
+
+image-test: .venv/.installed-dev
+	scripts/provide-tool buildah buildah buildah
+	scripts/build-on-stand-in .tools/image
+	$(BIN)/pytest -m image tests/deploy $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -54,18 +60,18 @@ test-tools:
 constraints:
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+venv:
+	@scripts/provide-venv
 
 # Numba keeps a cached kernel although one that it calls, in another file, has changed.
-.venv/.kernels: $(shell grep -rl --include='*.py' 'deepcuts.kernel' shared services) | $(BIN)/pip
+.venv/.kernels: $(shell grep -rl --include='*.py' 'deepcuts.kernel' shared services) | venv
 	find shared services -name '*.nb[ic]' -delete
 	touch $@
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip .venv/.kernels
+.venv/.installed: pyproject.toml constraints.txt | venv .venv/.kernels
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip .venv/.kernels
+.venv/.installed-dev: pyproject.toml constraints.txt | venv .venv/.kernels
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@ .venv/.installed

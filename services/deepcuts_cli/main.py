@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Annotated
 
 # gRPC's core would print its own lines between our messages.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
@@ -10,7 +11,7 @@ import typer
 
 from deepcuts.errors import DeepcutsError
 from deepcuts_cli import catalogue, demo, evaluation, language, recommend, serve, train, transfer
-from deepcuts_cli.output import complain
+from deepcuts_cli.output import complain, say
 from deepcuts_cli.playground.command import playground
 
 app = typer.Typer(
@@ -33,6 +34,23 @@ app.command()(evaluation.evaluate)
 app.add_typer(language.app, name="language")
 app.command()(catalogue.search)
 app.command()(catalogue.status)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"deepcuts {version('deepcuts')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
