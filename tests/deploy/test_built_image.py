@@ -75,6 +75,7 @@ def test_it_holds_no_package_that_the_page_of_licences_lacks():
 
 
 def test_it_holds_none_of_the_builders_package_settings():
+    assert (FILES / "etc/apt").is_dir()
     for path in ("etc/pip.conf", "etc/apt/apt.conf", "etc/apt/sources.list"):
         assert not (FILES / path).exists() or (FILES / path).read_text() == ""
 
