@@ -107,13 +107,9 @@ def _tour(client: Client) -> None:
     print_recommendations(response)
 
     tags = client.get_track(hit.track_id).tags
-    revision = client.upsert_tracks(
-        [Track(track_id="new-1", title="Out Today", artist="The Newcomers", tags=tags)]
-    )
+    client.upsert_tracks([Track(track_id="new-1", title="Out Today", artist="The Newcomers", tags=tags)])
     _heading('By tag cosine, a moment after "Out Today" is released with the same tags')
-    print_recommendations(
-        client.recommend(seeds, algorithm="tag-cosine", page_size=_SHOWN, min_revision=revision)
-    )
+    print_recommendations(client.recommend(seeds, algorithm="tag-cosine", page_size=_SHOWN))
 
     _heading("How each algorithm's top 30 scores against the listening")
     algorithms = get_args(AlgorithmName)

@@ -13,6 +13,7 @@ from deepcuts.recommender.v1 import recommender_pb2 as messages
 from deepcuts.recommender.v1 import recommender_pb2_grpc
 from deepcuts.runtime import fields
 from deepcuts.runtime.bulk import Bulk
+from deepcuts.runtime.consistency import named_writes
 from deepcuts.runtime.metrics import Share
 from deepcuts.runtime.turns import Turns
 from deepcuts.sync.replica import Replica
@@ -147,7 +148,9 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         try:
             with self._turns.lent(), self._tag_graph:
                 found = self._catalogue_stub.SearchTracks(
-                    request, timeout=min(context.time_remaining(), _SEARCH_SECONDS)
+                    request,
+                    timeout=min(context.time_remaining(), _SEARCH_SECONDS),
+                    metadata=named_writes(context),
                 )
         except Unauthenticated:
             raise Unavailable("this recommender cannot search, since tag-graph refuses its token") from None

@@ -77,7 +77,10 @@ class _WithMetadata:
 
     def __getattr__(self, kind: str) -> Any:
         method = getattr(self._channel, kind)
-        return lambda *arguments, **options: partial(method(*arguments, **options), metadata=self._metadata)
+        return lambda *arguments, **options: partial(self._call, method(*arguments, **options))
+
+    def _call(self, method: Any, request: object, *, metadata: Any = (), **options: Any) -> Any:
+        return method(request, metadata=(*self._metadata, *metadata), **options)
 
 
 class Connection:

@@ -14,6 +14,7 @@ from deepcuts.credentials import Credentials
 from deepcuts.evaluation.v1 import evaluation_pb2, evaluation_pb2_grpc
 from deepcuts.language.v1 import language_pb2, language_pb2_grpc
 from deepcuts.language.v1.language_pb2 import Song
+from deepcuts.own_writes import OwnWrites
 from deepcuts.recommender.v1 import recommender_pb2, recommender_pb2_grpc
 from deepcuts.recommender.v1.filter_pb2 import Filter
 from deepcuts.recommender.v1.recommender_pb2 import RecommendRequest, RecommendResponse, Seed
@@ -36,6 +37,7 @@ class Client:
     An address is a DNS name, or a list with commas. Calls are balanced over all of its replicas.
     Without `credentials`, it reads `DEEPCUTS_TOKEN` and the `DEEPCUTS_TLS_*` variables.
     `timeout` is the deadline of each call, in seconds. Edits return the revision that holds them.
+    Every read shows the edits that this client has made, whichever replica answers.
     """
 
     def __init__(
@@ -46,7 +48,7 @@ class Client:
         credentials: Credentials | None = None,
         timeout: float = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
-        self.timeout = timeout
+        self.timeout, self._writes = timeout, OwnWrites()
         credentials = credentials or Credentials.from_environment()
         self.credentials = credentials = credentials if token is None else replace(credentials, token=token)
         self.tag_graph, self.recommender, self.evaluation, self.language = (
@@ -103,8 +105,7 @@ class Client:
             include_tags=include_tags,
             min_revision=min_revision,
         )
-        with self.recommender:
-            return self._ranker.Recommend(request, timeout=self.timeout)
+        return self._call(self.recommender, self._ranker.Recommend, request)
 
     def recommend_artists(
         self,
@@ -124,16 +125,14 @@ class Client:
             page_size=page_size,
             min_revision=min_revision,
         )
-        with self.recommender:
-            return self._ranker.RecommendArtists(request, timeout=self.timeout)
+        return self._call(self.recommender, self._ranker.RecommendArtists, request)
 
     def batch_recommend(
         self, requests: Iterable[RecommendRequest]
     ) -> list[RecommendResponse | errors.DeepcutsError]:
         """A response or an error for each request, in the same order."""
         batch = recommender_pb2.BatchRecommendRequest(requests=requests)
-        with self.recommender:
-            results = self._ranker.BatchRecommend(batch, timeout=self.timeout).results
+        results = self._call(self.recommender, self._ranker.BatchRecommend, batch).results
         statuses = {status.value[0]: status.name for status in grpc.StatusCode}
         return [
             errors.from_status(statuses[result.error.code], result.error.message)
@@ -145,8 +144,7 @@ class Client:
     def replica(self, *, min_revision: int = 0) -> recommender_pb2.GetReplicaResponse:
         """What a recommender is serving."""
         request = recommender_pb2.GetReplicaRequest(min_revision=min_revision)
-        with self.recommender:
-            return self._ranker.GetReplica(request, timeout=self.timeout)
+        return self._call(self.recommender, self._ranker.GetReplica, request)
 
     def score_playlists(
         self,
@@ -163,15 +161,15 @@ class Client:
             if isinstance(track_ids, str):
                 raise errors.InvalidArgument("playlists must be a list of lists of track ids")
             request.playlists.add(track_ids=track_ids)
-        with self.evaluation:
-            return self._judge.ScorePlaylists(request, timeout=self.timeout)
+        return self._call(self.evaluation, self._judge.ScorePlaylists, request)
 
     def evaluation_replica(self, *, min_revision: int = 0) -> evaluation_pb2.GetReplicaResponse:
         """What an evaluation service is serving."""
-        with self.evaluation:
-            return self._judge.GetReplica(
-                evaluation_pb2.GetReplicaRequest(min_revision=min_revision), timeout=self.timeout
-            )
+        return self._call(
+            self.evaluation,
+            self._judge.GetReplica,
+            evaluation_pb2.GetReplicaRequest(min_revision=min_revision),
+        )
 
     def predict_languages(
         self,
@@ -186,14 +184,12 @@ class Client:
             min_confidence=min_confidence,
             min_revision=min_revision,
         )
-        with self.language:
-            return self._linguist.PredictLanguages(request, timeout=self.timeout)
+        return self._call(self.language, self._linguist.PredictLanguages, request)
 
     def language_replica(self, *, min_revision: int = 0) -> language_pb2.GetReplicaResponse:
         """What a language service is serving."""
         request = language_pb2.GetReplicaRequest(min_revision=min_revision)
-        with self.language:
-            return self._linguist.GetReplica(request, timeout=self.timeout)
+        return self._call(self.language, self._linguist.GetReplica, request)
 
     def get_track(self, track_id: str, *, min_revision: int = 0) -> Track:
         request = browse_pb2.GetTrackRequest(track_id=track_id, min_revision=min_revision)
@@ -249,19 +245,19 @@ class Client:
         request = edit_pb2.UpsertTracksRequest(
             tracks=tracks, update_mask=mask, request_id=request_id or _new_id()
         )
-        return self._ask(self._catalogue.UpsertTracks, request).revision
+        return self._edit(self._catalogue.UpsertTracks, request).revision
 
     def delete_tracks(self, track_ids: Iterable[str], *, request_id: str = "") -> int:
         request = edit_pb2.DeleteTracksRequest(
             track_ids=_listed(track_ids, str), request_id=request_id or _new_id()
         )
-        return self._ask(self._catalogue.DeleteTracks, request).revision
+        return self._edit(self._catalogue.DeleteTracks, request).revision
 
     def add_listens(
         self, listens: Iterable[edit_pb2.Listen], *, request_id: str = ""
     ) -> edit_pb2.AddListensResponse:
         request = edit_pb2.AddListensRequest(listens=listens, request_id=request_id or _new_id())
-        return self._ask(self._catalogue.AddListens, request)
+        return self._edit(self._catalogue.AddListens, request)
 
     def upsert_playlists(
         self, playlists: Mapping[str, Iterable[str]], *, request_id: str = ""
@@ -270,15 +266,28 @@ class Client:
         request = edit_pb2.UpsertPlaylistsRequest(request_id=request_id or _new_id())
         for playlist_id, track_ids in playlists.items():
             request.playlists.add(playlist_id=playlist_id, track_ids=_listed(track_ids, str))
-        return self._ask(self._catalogue.UpsertPlaylists, request)
+        return self._edit(self._catalogue.UpsertPlaylists, request)
 
     def erase_listener(self, user_id: str, *, request_id: str = "") -> int:
         request = edit_pb2.EraseListenerRequest(user_id=user_id, request_id=request_id or _new_id())
-        return self._ask(self._catalogue.EraseListener, request).revision
+        return self._edit(self._catalogue.EraseListener, request).revision
 
     def _ask(self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
-        with self.tag_graph:
-            return method(request, timeout=self.timeout)
+        return self._call(self.tag_graph, method, request)
+
+    def _edit(self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
+        response = self._ask(method, request)
+        self._writes.add(response.revision)  # type: ignore[attr-defined]
+        return response
+
+    def _call(
+        self,
+        connection: Connection,
+        method: "grpc.UnaryUnaryMultiCallable[Request, Response]",
+        request: Request,
+    ) -> Response:
+        with connection:
+            return method(request, timeout=self.timeout, metadata=self._writes.metadata())
 
     def _pages(
         self, method: "grpc.UnaryUnaryMultiCallable[Any, Response]", request: Any

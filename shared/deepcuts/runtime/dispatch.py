@@ -1,11 +1,11 @@
 """Admits or refuses each call, runs it on its service's threads, and turns errors into status codes."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 import structlog
@@ -14,9 +14,11 @@ from grpc_health.v1 import health
 
 from deepcuts.errors import DeepcutsError, InvalidArgument, ResourceExhausted, Unauthenticated
 from deepcuts.runtime.access import Role, Tokens, denial, role_needed
+from deepcuts.runtime.consistency import Consistency
 from deepcuts.runtime.lanes import AtOnce, Lane, drop_if_late
 from deepcuts.runtime.listeners import names_listener
 from deepcuts.runtime.metrics import CALL_SECONDS, CALLS
+from deepcuts.sync.replica import Replica
 
 log = structlog.get_logger()
 
@@ -31,15 +33,27 @@ _role = ContextVar[Role]("role")
 _calls = cache(CALLS.labels)
 
 
+class Route(NamedTuple):
+    lane: Lane
+    replica: Replica[Any] | None = None
+
+
 class _Method:
     """To gRPC, every method takes a stream of bytes. It would drop a unary call that expired in the queue
     without a word, and that call would go uncounted."""
 
     def __init__(
-        self, name: str, handler: Any, lane: Lane, check: Callable[[grpc.ServicerContext], None]
+        self,
+        name: str,
+        handler: Any,
+        route: Route,
+        check: Callable[[grpc.ServicerContext], None],
+        consistency: Consistency,
     ) -> None:
-        self.lane, self.role = lane, role_needed(name)
+        self.lane, self._replica = route
+        self.role, self._consistency = role_needed(name), consistency
         self._name, self._check, self._seconds = name, check, CALL_SECONDS.labels(name)
+        self._removes = name.partition("/")[2].startswith(("Delete", "Erase"))
         sides = handler.request_streaming, handler.response_streaming
         self._behaviour = getattr(handler, "_".join("stream" if side else "unary" for side in sides))
         self._takes_stream, self._parse = handler.request_streaming, handler.request_deserializer
@@ -48,18 +62,24 @@ class _Method:
             if handler.response_streaming
             else (grpc.stream_unary_rpc_method_handler, self._answer)
         )
-        self.handler = kind(_on(lane, answer), response_serializer=handler.response_serializer)
+        self.handler: Any = kind(_on(self.lane, answer), response_serializer=handler.response_serializer)
         # A counter that starts at its first error would hide that error from rate().
         for status in ("OK", "INTERNAL", "UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED"):
             _calls(name, status)
 
     def _answer(self, received: Iterator[bytes], context: grpc.ServicerContext) -> object:
         with self._counted(context):
-            return self._call(received, context)
+            return self._response(self._call(received, context))
 
     def _stream(self, received: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[object]:
         with self._counted(context):
-            yield from self._call(received, context)
+            responses = self._call(received, context)
+            try:
+                yield from map(self._response, responses)
+            finally:
+                # At once, since an import gives up its lease then.
+                if isinstance(responses, Generator):
+                    responses.close()
 
     def _call(self, received: Iterator[bytes], context: grpc.ServicerContext) -> Any:
         self._check(context)
@@ -68,6 +88,8 @@ class _Method:
             return self._behaviour(requests, context)
         if (request := next(requests, None)) is None:
             raise InvalidArgument("the call came without a request")
+        if self._replica and self.role is Role.READ:
+            self._consistency.before_read(self._replica, context)
         return self._behaviour(request, context)
 
     def _request(self, role: Role, encoded: bytes) -> object:
@@ -78,6 +100,17 @@ class _Method:
         if role < Role.LISTENER and names_listener(request):
             raise denial(Role.LISTENER)
         return request
+
+    def _response(self, response: object) -> object:
+        """An edit is one request, and an import or a model is a stream. Each answers with its revision."""
+        if self._replica and self.role is Role.WRITE:
+            outcome = getattr(response, "summary", response)
+            if (revision := getattr(outcome, "revision", 0)) and getattr(outcome, "applied", True):
+                if self._takes_stream:
+                    self._consistency.after_publishing(self._replica, revision)
+                else:
+                    self._consistency.after_edit(self._replica, revision, removes=self._removes)
+        return response
 
     @contextmanager
     def _counted(self, context: grpc.ServicerContext) -> Iterator[None]:
@@ -137,10 +170,13 @@ def _on(pool: Lane | AtOnce, behaviour: Callable[[Any, grpc.ServicerContext], ob
 
 
 class Dispatcher(grpc.ServerInterceptor):
-    """`lanes` is keyed by full method or service name. Only health checks pass it by."""
+    """`routes` is keyed by full method or service name. Only health checks pass it by."""
 
-    def __init__(self, lanes: Mapping[str, Lane], tokens: Tokens, needs_tls: bool) -> None:
-        self._lanes, self._tokens, self._needs_tls = lanes, tokens, needs_tls
+    def __init__(
+        self, routes: Mapping[str, Route], tokens: Tokens, needs_tls: bool, consistency: Consistency
+    ) -> None:
+        self._routes, self._tokens, self._needs_tls = routes, tokens, needs_tls
+        self._consistency = consistency
         self._methods: dict[str, _Method] = {}
 
     def intercept_service(
@@ -151,10 +187,10 @@ class Dispatcher(grpc.ServerInterceptor):
         path = handler_call_details.method
         if (method := self._methods.get(path)) is None:
             handler, name = continuation(handler_call_details), path.removeprefix("/")
-            lane = self._lanes.get(name) or self._lanes.get(name.partition("/")[0])
-            if handler is None or lane is None:
+            route = self._routes.get(name) or self._routes.get(name.partition("/")[0])
+            if handler is None or route is None:
                 return handler if name.startswith(f"{health.SERVICE_NAME}/") else None
-            method = self._methods[path] = _Method(name, handler, lane, self._check)
+            method = self._methods[path] = _Method(name, handler, route, self._check, self._consistency)
         metadata = handler_call_details.invocation_metadata
         try:
             _role.set(self._tokens.role(metadata, method.role) if method.role else Role.READ)

@@ -18,7 +18,8 @@ from deepcuts import limits
 from deepcuts.channels import KEEPALIVE_MS
 from deepcuts.credentials import Credentials
 from deepcuts.errors import FailedPrecondition
-from deepcuts.runtime.dispatch import Dispatcher
+from deepcuts.runtime.consistency import Consistency
+from deepcuts.runtime.dispatch import Dispatcher, Route
 from deepcuts.runtime.lanes import Lane
 from deepcuts.runtime.metrics import serve_metrics
 from deepcuts.runtime.readiness import Readiness
@@ -82,7 +83,10 @@ class Server:
         self._settings = settings = settings or ServerSettings()
         settings.refuse_exposure(listen)
         tls = settings.tls()
-        self._lanes = {reflection.SERVICE_NAME: Lane("reflection", _REFLECTION_THREADS, settings.max_wait)}
+        self._routes = {
+            reflection.SERVICE_NAME: Route(Lane("reflection", _REFLECTION_THREADS, settings.max_wait))
+        }
+        self._consistency = Consistency()
         self._services: Sequence[Service] = ()
         self._readiness, self._side_ports = Readiness(), ExitStack()
         self.warm = self._readiness.warm
@@ -90,7 +94,10 @@ class Server:
         tracers = tracing_interceptors()
         self._server = grpc.server(
             ThreadPoolExecutor(_HEALTH_THREADS, "health"),
-            interceptors=[Dispatcher(self._lanes, settings.tokens, tls is not None), *tracers],
+            interceptors=[
+                Dispatcher(self._routes, settings.tokens, tls is not None, self._consistency),
+                *tracers,
+            ],
             # A client that is sent away looks the name up again, and so finds new replicas.
             options=[*_OPTIONS, ("grpc.max_connection_age_ms", int(settings.max_connection_age * 1000))],
         )
@@ -108,8 +115,9 @@ class Server:
         for service in services:
             service.register(self._server)
             service.replica.max_staleness = self._settings.max_staleness or None
+            self._consistency.add(service.replica)
             for name, size in service.threads.items():
-                self._lanes[name] = Lane(name, size, self._settings.max_wait)
+                self._routes[name] = Route(Lane(name, size, self._settings.max_wait), service.replica)
         health_pb2_grpc.add_HealthServicer_to_server(self._readiness.servicer, self._server)
         reflection.enable_server_reflection(
             [*replicas, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
@@ -138,12 +146,13 @@ class Server:
         self._readiness.leave()
         time.sleep(delay_seconds)
         drained = self._server.stop(drain_seconds)
+        self._consistency.drain()
         for service in reversed(self._services):
             service.drain()
         drained.wait()
         for service in reversed(self._services):
             service.stop()
-        for lane in self._lanes.values():
+        for lane, _ in self._routes.values():
             lane.shutdown(wait=False, cancel_futures=True)
         self._side_ports.close()
 
