@@ -27,6 +27,7 @@ x-server-variables: &server-variables
   DEEPCUTS_HEALTH_LISTEN: 127.0.0.1:7701
   DEEPCUTS_METRICS_LISTEN: 0.0.0.0:9090
   DEEPCUTS_READ_TOKEN: ${READ_TOKEN:?run deploy/new-secrets}
+  DEEPCUTS_LISTENER_TOKEN: ${LISTENER_TOKEN:-}
   DEEPCUTS_REPLICA_TOKEN: ${REPLICA_TOKEN:?run deploy/new-secrets}
 
 x-follower: &follower

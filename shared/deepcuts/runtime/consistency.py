@@ -1,10 +1,8 @@
 """Read your writes: a read waits for the writes that this process took, and for those its caller names."""
 
 import math
-import threading
 import time
 from collections import OrderedDict, deque
-from dataclasses import dataclass
 from typing import Any
 
 import grpc
@@ -12,15 +10,10 @@ import grpc
 from deepcuts import own_writes
 from deepcuts.errors import Unavailable
 from deepcuts.own_writes import OwnWrites, Write
+from deepcuts.runtime.absences import Absences, Patience
 from deepcuts.sync import replica as replicas
 from deepcuts.sync.replica import Replica
 
-# A write is lost if the replica was found current this many times, a heartbeat apart, without it.
-_LOST_AFTER_HEARTBEATS, _HEARTBEAT_SECONDS = 10, 0.9
-# A replica is cut off, and not just behind, once it has heard nothing for this long.
-_CUT_OFF_SECONDS = 15.0
-# How long reads wait in vain before they believe that, or that this process's store is away.
-_PROBE_SECONDS = 2.0
 # So many edits in so many seconds are a stream. Applying each one alone costs more than a read does.
 _STREAM_EDITS, _STREAM_SECONDS = 200, 10.0
 _LOAD_SECONDS = 120
@@ -36,76 +29,30 @@ def named_writes(context: grpc.ServicerContext) -> tuple[tuple[str, str], ...]:
     )
 
 
-class _Patience:
-    """Runs out while reads wait in vain. Time in which none waited, or the process stood still, is free."""
-
-    def __init__(self) -> None:
-        self._spent, self._last = 0.0, time.monotonic()
-
-    def is_spent(self) -> bool:
-        now = time.monotonic()
-        self._spent, self._last = self._spent + min(now - self._last, 2 * _LAST_STEP_SECONDS), now
-        return self._spent > _PROBE_SECONDS
-
-
-@dataclass
-class _Missing:
-    """A write that has not reached a replica."""
-
-    patience: _Patience
-    current_at: float
-    heartbeats: int = 0
-
-
-class _Absences:
-    """Tells a write that is late from one that will not come."""
-
-    def __init__(self, replica: Replica[Any]) -> None:
-        self._replica, self._lock = replica, threading.Lock()
-        self._missing: OrderedDict[Write, _Missing] = OrderedDict()
-        # When the present silence began. It outlasts each write, or a busy writer would never be answered.
-        self._silence = 0.0, _Patience()
-
-    def will_not_come(self, write: Write, is_local: bool) -> bool:
-        now, lag = time.monotonic(), self._replica.lag_seconds
-        current_at = now - lag
-        with self._lock:
-            missing = self._missing.setdefault(write, _Missing(_Patience(), now))
-            self._missing.move_to_end(write)
-            if len(self._missing) > _MOST_REMEMBERED:
-                self._missing.popitem(last=False)
-            if is_local:
-                # No network lies between, so the store is away or has lost the write.
-                return missing.patience.is_spent()
-            if current_at - missing.current_at > _HEARTBEAT_SECONDS:
-                missing.current_at, missing.heartbeats = current_at, missing.heartbeats + 1
-            if current_at - self._silence[0] > _HEARTBEAT_SECONDS:
-                self._silence = current_at, _Patience()
-            is_cut_off = lag > _CUT_OFF_SECONDS and self._silence[1].is_spent()
-            return is_cut_off or missing.heartbeats >= _LOST_AFTER_HEARTBEATS
-
-
 class Consistency:
     def __init__(self) -> None:
-        self._absences: dict[Replica[Any], _Absences] = {}
+        self._absences: dict[Replica[Any], Absences] = {}
         # The replica of the service that takes this process's edits, once it has taken one.
         self._writer: Replica[Any] | None = None
         self._taken = OwnWrites()
         # Those that even a caller who names its own writes waits for: all but the additions in a stream.
         self._urgent = OwnWrites()
         self._times: deque[float] = deque([-math.inf], maxlen=_STREAM_EDITS)
-        self._recent: deque[int] = deque(maxlen=_MOST_REMEMBERED)
+        # For the revisions that were last taken here.
+        self._patience: OrderedDict[int, Patience] = OrderedDict()
         self._is_draining = False
 
     def add(self, replica: Replica[Any]) -> None:
-        self._absences[replica] = _Absences(replica)
+        self._absences[replica] = Absences(replica)
 
     def drain(self) -> None:
         self._is_draining = True
 
     def after_edit(self, writer: Replica[Any], revision: int, *, removes: bool) -> None:
         self._writer = writer
-        self._recent.append(revision)
+        self._patience[revision] = Patience()
+        if len(self._patience) > _MOST_REMEMBERED:
+            self._patience.popitem(last=False)
         self._taken.add(revision)
         self._times.append(now := time.monotonic())
         if removes or now - self._times[0] > _STREAM_SECONDS:
@@ -126,16 +73,13 @@ class Consistency:
         shown = catalogue.revision if (catalogue := replica.catalogue) else 0
         # Leave time for the error to arrive before the caller's deadline.
         deadline = time.monotonic() + min(0.9 * context.time_remaining(), replicas.MOST_WAIT_SECONDS)
-        for write in local:
+        for write in (*local, *named):
             if write.revision > shown:
-                self._await(replica, write, deadline, is_local=True)
-        for write in named:
-            if write.revision > shown:
-                self._await(replica, write, deadline, is_local=write.revision in self._recent)
+                self._await(replica, write, deadline)
 
-    def _await(self, replica: Replica[Any], write: Write, deadline: float, *, is_local: bool) -> None:
-        step, witness = _FIRST_STEP_SECONDS, (is_local and self._writer) or replica
-        while _has_received(witness, write) or not self._absences[replica].will_not_come(write, is_local):
+    def _await(self, replica: Replica[Any], write: Write, deadline: float) -> None:
+        step = _FIRST_STEP_SECONDS
+        while _has_received(replica, write) or self._may_come(replica, write):
             if self._writer and not _has_received(replica, write):
                 _wake_feed(self._writer, write.revision)
             began = time.monotonic()
@@ -146,6 +90,12 @@ class Consistency:
             if self._is_draining or time.monotonic() > deadline:
                 raise Unavailable(f"this replica does not show the write of revision {write.revision} yet")
             step = min(2 * step, _LAST_STEP_SECONDS)
+
+    def _may_come(self, replica: Replica[Any], write: Write) -> bool:
+        if self._writer and (patience := self._patience.get(write.revision)):
+            # If even the service that took it cannot read it back, the store is away or has lost it.
+            return _has_received(self._writer, write) or not patience.is_spent()
+        return not self._absences[replica].will_not_come(write)
 
 
 def _wake_feed(writer: Replica[Any], revision: int) -> None:

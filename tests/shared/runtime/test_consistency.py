@@ -9,7 +9,7 @@ import pytest
 from deepcuts import Client, Listen, RecommendRequest, Seed, Song, Tag, Track
 from deepcuts.own_writes import HEADER, OwnWrites
 from deepcuts.recommender.v1.recommender_pb2 import GetReplicaRequest
-from deepcuts.runtime import consistency
+from deepcuts.runtime import absences, consistency
 from deepcuts.sync import replica, source
 from deepcuts.tag_graph.v1.edit_pb2 import DeleteTracksRequest, UpsertTracksRequest
 from deepcuts_recommender import service
@@ -29,8 +29,8 @@ def jazz(track_id):
 @pytest.fixture
 def quick_verdicts(monkeypatch):
     monkeypatch.setattr(feed, "_HEARTBEAT_SECONDS", 0.05)
-    for name, value in {"_HEARTBEAT_SECONDS": 0.04, "_CUT_OFF_SECONDS": 1, "_PROBE_SECONDS": 0.2}.items():
-        monkeypatch.setattr(consistency, name, value)
+    for name, value in {"_HEARTBEAT_SECONDS": 0.04, "_CUT_OFF_SECONDS": 1, "_PATIENCE_SECONDS": 0.2}.items():
+        monkeypatch.setattr(absences, name, value)
 
 
 @pytest.fixture
