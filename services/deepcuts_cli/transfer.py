@@ -135,6 +135,9 @@ def print_summary(summary: ImportSummary) -> None:
     print_table(["Table", *header], rows, numeric=header)
     for source in summary.repeated_sources:
         say(f"{source}: these plays were added before, so they were skipped.", "yellow")
+    if summary.retired_models:
+        retired = " and ".join(summary.retired_models)
+        say(f"This is another catalogue, so the trained {retired} model goes. Train again.", "yellow")
 
 
 def export(

@@ -2,16 +2,18 @@
 
 import time
 import zlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.flattening import current_records, current_tables
-from deepcuts.catalogue.packing import pack
+from deepcuts.catalogue.packing import empty_parts, pack
+from deepcuts.catalogue.records import Records
 from deepcuts.catalogue.schema import Tables
 from deepcuts.catalogue.snapshot import FORMAT, RECORD_PARTS, TABLE_PARTS, model_of
+from deepcuts.catalogue.unknown import Unknown, unknown_parts
 from deepcuts.sync.ipc import cut, to_bytes
 from deepcuts.sync.source import Log, current_log, load_catalogue, load_parts
 from deepcuts.tag_graph.v1 import sync_pb2
@@ -41,25 +43,35 @@ class Build:
         self._log = Log(whole_log.pointer, entries)
         if self._log.position.revision != revision:
             raise refusal("moved")
+        self._unknown = Unknown({}, {})
 
-    def contents(self) -> tuple[Tables, dict[str, set[str]]]:
+    @property
+    def models(self) -> list[str]:
+        return sorted({model_of(name) for name in self._log.pointer.manifest.parts} - {""})
+
+    def contents(self) -> tuple[Tables, Records]:
         """The tables and the records at the lease's revision."""
-        catalogue = load_catalogue(self._feed, self._log, TABLE_PARTS | RECORD_PARTS)
-        return current_tables(catalogue), current_records(catalogue)
+        pointer = self._log.pointer
+        names = TABLE_PARTS | RECORD_PARTS | unknown_parts(pointer.manifest.parts)
+        catalogue = load_catalogue(self._feed, self._log, names)
+        self._unknown = Unknown.of(catalogue)
+        return current_tables(catalogue), current_records(catalogue, pointer.catalogue_id)
 
-    def records_alone(self, *, stored: bool = True) -> dict[str, set[str]]:
+    def records_alone(self, *, stored: bool = True) -> Records:
         """The records, read without the tables, which may be damaged. Without `stored`, only the log's."""
-        names = RECORD_PARTS if stored else ()
-        parts = pack({}, {}) | load_parts(self._feed, self._log.pointer.manifest, names)
-        return current_records(Catalogue.load(parts).apply(entry.edit for entry in self._log.entries))
+        pointer = self._log.pointer
+        parts = empty_parts() | load_parts(self._feed, pointer.manifest, RECORD_PARTS if stored else ())
+        catalogue = Catalogue.load(parts).apply(entry.edit for entry in self._log.entries)
+        return current_records(catalogue, pointer.catalogue_id)
 
-    def write(self, tables: Tables, records: Mapping[str, Collection[str]], *, afresh: bool = False) -> Built:
+    def write(self, tables: Tables, records: Records, *, afresh: bool = False) -> Built:
         """Stores the chunks, which show once they are published. Empties `tables` to free their memory.
 
-        Trained models carry over, unless the catalogue starts afresh.
+        Trained models and a later release's parts carry over, unless the catalogue starts afresh.
         """
-        parts = pack(tables, records)
+        parts = pack(tables | records.tables())
         tables.clear()
+        parts = parts if afresh else self._unknown.added_to(parts)
         previous, position = self._log.pointer.manifest, self._log.position
         manifest = successor(
             previous, self._lease, position, lambda name: bool(model_of(name)) and not afresh

@@ -8,7 +8,6 @@ from deepcuts.catalogue.track import Track, write_track
 from deepcuts.errors import InvalidArgument
 from deepcuts.runtime import fields
 from deepcuts.tag_graph.v1 import edit_pb2
-from deepcuts.text import tag_identity
 from deepcuts.type.v1 import track_pb2
 
 _WEIGHT = schema.TAGS.column("weight")
@@ -61,7 +60,7 @@ def _tags(where: str, tags: Iterable[track_pb2.Tag]) -> tuple[tuple[str, float],
         weight = fields.number(
             f"{where}[{at}].weight", tag.weight if tag.HasField("weight") else 100.0, _WEIGHT.most
         )
-        if name := tag_identity(fields.text(f"{where}[{at}].tag", tag.tag)):
+        if name := fields.folded(f"{where}[{at}].tag", tag.tag):
             highest[name] = max(highest.get(name, 0.0), weight)
     return tuple(sorted(highest.items(), key=lambda tag: (-tag[1], tag[0])))
 
@@ -70,7 +69,7 @@ def _genres(where: str, genres: Iterable[track_pb2.Genre]) -> tuple[tuple[str, f
     nearest: dict[str, float] = {}
     for at, genre in enumerate(genres):
         distance = fields.number(f"{where}[{at}].distance", genre.distance, _DISTANCE.most)
-        if name := tag_identity(fields.text(f"{where}[{at}].genre", genre.genre)):
+        if name := fields.folded(f"{where}[{at}].genre", genre.genre):
             nearest[name] = min(nearest.get(name, distance), distance)
     return tuple(sorted(nearest.items()))
 

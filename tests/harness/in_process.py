@@ -14,7 +14,7 @@ def catalogue_from(model):
     """What importing a reference model's tables into an empty store gives, but for saves and times."""
     rows = model.tables()
     rows["listens"] = [(*listen[:3], None, None, None) for listen in rows.get("listens", ())]
-    return Catalogue.load(pack({name: table_of(TABLES[name], own) for name, own in rows.items()}, {}))
+    return Catalogue.load(pack({name: table_of(TABLES[name], own) for name, own in rows.items()}))
 
 
 def answer(view, request):

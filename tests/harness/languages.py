@@ -70,7 +70,7 @@ def catalogue_of(tables):
         return tuple(column.default if cell is None else cell for column, cell in cells)
 
     whole = {name: [filled(TABLES[name], row) for row in rows] for name, rows in tables.items()}
-    return Catalogue.load(pack({name: table_of(TABLES[name], rows) for name, rows in whole.items()}, {}))
+    return Catalogue.load(pack({name: table_of(TABLES[name], rows) for name, rows in whole.items()}))
 
 
 def answers(client, *titles, **options):

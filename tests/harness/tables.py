@@ -62,12 +62,12 @@ def upload(client, tables, meanwhile=lambda: None, at_stage=lambda _: None, **op
 
 def import_directly(location, tables, meanwhile=lambda: None, publish=True, **options):
     """Like `upload`, but it runs the job here, which saves the second that a child process takes to start."""
-    messages = iter([*(message.SerializeToString() for message in batches(tables)), None])
     settings = ImportOptions(**options).SerializeToString()
     with closing(location.open()) as store, Lease(store) as lease:
         meanwhile()
         eventually(lease.is_first)
-        *results, last = import_job(messages.__next__, location, lease.id, lease.revision, settings)
+        messages = iter([*(message.SerializeToString() for message in batches(tables)), lease.id])
+        *results, last = import_job(messages.__next__, location, lease.revision, settings)
         summary = ImportTablesResponse.FromString(last).summary
         summary.revision = lease.revision
         for built in results:
@@ -95,11 +95,16 @@ def counts(summary):
 
 
 def exported(client):
-    """The tables that have rows, sorted. A listen is (user, track, plays, saved, played_at in seconds)."""
+    """The tables, but not the records, that have rows, sorted.
+
+    A listen is (user, track, plays, saved, played_at in seconds).
+    """
     with tempfile.TemporaryDirectory() as folder:
         export_tables(client.tag_graph, Path(folder))
         tables = {path.stem: parquet.ParquetFile(path).read().to_pylist() for path in Path(folder).iterdir()}
+    tables = {name: rows for name, rows in tables.items() if name in TABLES}
     for listen in tables.get("listens", ()):
+        listen.pop("after_erasure", None)
         saved, time = listen.pop("saved", None), listen.pop("played_at", None)
         listen |= {"saved": bool(saved), "played_at": time and int(time.timestamp())}
     return {name: sorted(tuple(row.values()) for row in rows) for name, rows in tables.items() if rows}

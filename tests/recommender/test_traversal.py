@@ -45,7 +45,7 @@ def edges(graph):
 def catalogue_of(graph):
     tracks = [(track_id, "", "", "", "", 0, "") for track_id in graph]
     tables = {"tracks": table_of(TRACKS, tracks), "tags": table_of(TAGS, edges(graph))}
-    return Catalogue.load(pack(tables, {}))
+    return Catalogue.load(pack(tables))
 
 
 def upsert(graph):

@@ -3,7 +3,7 @@
 Imports take tables of full rows, in which None means "not brought".
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from tests.reference.traversal import TagGraph, tag_identity
 
@@ -45,7 +45,7 @@ class Model:
         self.lyrics = {}
         self.listens = {}  # (user, track) -> (plays, saved, played_at)
         self.playlists = {}
-        self.deleted, self.erased, self.counted = set(), set(), set()
+        self.deleted, self.erased, self.counted = set(), set(), {}
 
     def upsert_tracks(self, tracks, mask):
         for track in tracks:
@@ -70,7 +70,6 @@ class Model:
         for user, track, plays, skipped, saved, played_at in listens:
             more = (0 if skipped else plays, bool(saved), played_at)
             if more[0] or saved:
-                self.erased.discard(user)
                 self.listens[user, track] = _added(self.listens.get((user, track), NO_LISTEN), more)
         self._drop_orphans()
 
@@ -98,7 +97,7 @@ class Model:
         for name in emptied:
             setattr(self, name, {})
         if "listens" in emptied:
-            self.counted = set()
+            self.counted = {}
 
         for track_id, *values in tables.get("tracks", ()):
             if track_id not in self.deleted:
@@ -122,12 +121,15 @@ class Model:
 
     def _import_listens(self, rows, add_plays):
         if add_plays:
-            if rows in self.counted:
-                return
-            self.counted.add(rows)
+            source = frozenset(
+                Counter((*row[:3], bool(row[3]), bool(row[4]), row[5]) for row in rows).items()
+            )
+            uncounted = self.counted.get(source, {row[1] for row in rows})
+            rows = [row for row in rows if row[1] in uncounted]
+            self.counted[source] = uncounted - self.tracks.keys()
         usable = [
             ((user, track), 0 if skipped else plays, saved, played_at)
-            for user, track, plays, skipped, saved, played_at in rows
+            for user, track, plays, skipped, saved, played_at, *_ in rows
             if user not in self.erased and (saved or (plays and not skipped))
         ]
         for key, group in _grouped(usable):

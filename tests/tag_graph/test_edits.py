@@ -88,14 +88,11 @@ def test_deleted_tracks_and_erased_listeners_stay_out_of_an_older_dump(node, cli
     assert (statistics.tracks, statistics.listeners) == (6, 1)
 
 
-def test_a_track_or_listener_added_again_on_purpose_is_let_back_into_imports(node, client):
+def test_a_track_that_is_upserted_again_is_let_back_into_imports(node, client):
     before = exported(client)
     client.delete_tracks("tutu")
-    client.erase_listener("bob")
     compact_directly(node.location)
     client.upsert_tracks([Track(track_id="tutu")])
-    client.add_listens([Listen(user_id="bob", track_id="joga")])
-    assert listens_of(client, "bob") == [("joga", 1, False, None)]
     import_directly(node.location, SAMPLE)
     assert exported(client) == before
 

@@ -1,5 +1,6 @@
 """Refuses imports that look like a mistake."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,46 +11,98 @@ from deepcuts.text import fold
 
 # Fewer rows than this are a correction, whatever their share.
 _LEAST_SUSPICIOUS = 10
+# Totals that only lag behind live listens lose far less than this, and a day's plays far more.
+_MOST_PLAYS_LOST = 1 / 5
+# Tags that are merely refreshed change far less than this.
+_MOST_LABELS_SWAPPED = 1 / 3
+_START_AGAIN = "--replace-all to start again from these files"
+
+
+def _mistake(what: str, advice: str) -> FailedPrecondition:
+    return FailedPrecondition(
+        f"this import looks like a mistake, so nothing was changed: {what}. "
+        f"{advice}, or --force to go ahead as asked"
+    )
 
 
 def _refuse_if_most(part: int, of: int, what: str, advice: str) -> None:
     if part >= _LEAST_SUSPICIOUS and 2 * part > of:
-        raise FailedPrecondition(
-            f"this import looks like a mistake, so nothing was changed: {part:,} of {of:,} {what}. "
-            f"{advice}, or --force to go ahead as asked"
-        )
+        raise _mistake(f"{part:,} of {of:,} {what}", advice)
 
 
-def _reworded(merge: Merge, column: str, rows: Mask) -> Mask:
+def reworded(merge: Merge, column: str) -> Mask:
+    """Filling in a blank, or mending its case or accents, does not make it another song."""
+    rows = merge.differs(column)
     before, after = (map_distinct(side[column].filter(rows), fold) for side in (merge.before, merge.after))
-    # Filling in a blank, or mending its case or accents, does not make it another song.
-    reworded: Mask = numbers(pc.and_(pc.not_equal(before, after), pc.not_equal(before, pa.scalar(""))))
-    return reworded
+    rows[rows] = numbers(pc.and_(pc.not_equal(before, after), pc.not_equal(before, pa.scalar(""))))
+    return rows
 
 
-def check_tracks(merge: Merge) -> None:
-    rows = merge.differs("title") & merge.differs("artist")
+def check_tracks(merge: Merge, rows: pa.Table) -> None:
+    """A title alone may change, if the import shows that the artist stays."""
+    retitled, what = reworded(merge, "title"), "another title, and no artist is given"
+    if "artist" in rows.column_names and pc.any(pc.not_equal(rows["artist"], "")).as_py():
+        retitled, what = retitled & reworded(merge, "artist"), "another title and artist"
     _refuse_if_most(
-        int((_reworded(merge, "title", rows) & _reworded(merge, "artist", rows)).sum()),
+        int(retitled.sum()),
         int(merge.matched.sum()),
-        "matching track ids would get another title and artist",
+        f"matching track ids would get {what}",
         "Use --replace-all if this is another catalogue",
     )
 
 
+def check_labels(table: str, merge: Merge, stored: int, tracks: int) -> None:
+    """The table had `stored` tags or genres, and `tracks` that had some get new ones."""
+    kept = int(merge.matched.sum())
+    added = len(merge.matched) - kept
+    lost = stored + added - len(merge.table)
+    swapped = min(lost, added)
+    if tracks >= _LEAST_SUSPICIOUS and swapped > _MOST_LABELS_SWAPPED * (lost + kept):
+        raise _mistake(
+            f"{swapped:,} of the {lost + kept:,} {table} of these tracks would be swapped for others",
+            "Check that the track ids are this catalogue's. Use --replace-all if this is another catalogue",
+        )
+
+
+def _plays(merge: Merge) -> tuple[int, int, int]:
+    """How many counts fall, by how much in all, and the plays that the matching rows had."""
+    before = numbers(merge.before["plays"].fill_null(0))
+    falls = np.maximum(before - numbers(merge.after["plays"]), 0)
+    return int(np.count_nonzero(falls)), int(falls.sum(dtype=np.int64)), int(before.sum(dtype=np.int64))
+
+
 def check_listens(merge: Merge) -> None:
-    _refuse_if_most(
-        pc.sum(pc.less(merge.after["plays"], merge.before["plays"])).as_py() or 0,
-        int(merge.matched.sum()),
-        "matching play counts would fall",
-        "Use --add-plays if these are new plays, --replace-all to start again from these files",
-    )
+    fallen, lost, had = _plays(merge)
+    matching = int(merge.matched.sum())
+    if fallen >= _LEAST_SUSPICIOUS and (2 * fallen > matching or lost > _MOST_PLAYS_LOST * had):
+        raise _mistake(
+            f"{fallen:,} of {matching:,} matching play counts would fall, by {lost:,} of their {had:,} plays",
+            f"Use --add-plays if these are new plays, {_START_AGAIN}",
+        )
+
+
+def check_single_plays(merge: Merge) -> None:
+    """For rows with no count. They cannot mean a lower one, so not even --force lets them."""
+    fallen, lost, _ = _plays(merge)
+    if fallen:
+        raise FailedPrecondition(
+            f"nothing was changed, since rows with no plays column would lower stored counts: {fallen:,} of "
+            f"them, by {lost:,} plays in all. Use --add-plays if these are new plays, or --replace if they "
+            "are all the listens that there are"
+        )
 
 
 def check_size(table: str, before: int, after: int) -> None:
-    _refuse_if_most(
-        before - after,
-        before,
-        f"rows of {table} would be lost",
-        "Use --replace-all to start again from these files",
+    _refuse_if_most(before - after, before, f"rows of {table} would be lost", f"Use {_START_AGAIN}")
+
+
+def refuse_useless(source: str, table: str, rows: int, reason: str) -> None:
+    raise _mistake(
+        f"all {rows:,} rows of {table} in {source or 'one source'} were rejected, because {reason}",
+        "Bring their tracks too, or leave that file out",
     )
+
+
+def check_not_emptied(before: int, after: int) -> None:
+    if before and not after:
+        raise _mistake(f"none of the {before:,} tracks would be left", "Import the tracks too")

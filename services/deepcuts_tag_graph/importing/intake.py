@@ -1,15 +1,15 @@
 """Checks the batches of an upload, and puts their values in stored form."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from deepcuts.catalogue import schema
-from deepcuts.catalogue.arrays import LONG_TEXT, coded, encode, map_distinct, numbers, whole
+from deepcuts.catalogue.arrays import LONG_TEXT, coded, encode, map_distinct, numbers, whole, with_columns
 from deepcuts.catalogue.track import stored_type
 from deepcuts.codes import country_code, language_code
 from deepcuts.errors import InvalidArgument
@@ -30,9 +30,6 @@ def _known(code_of: Callable[[str], str | None], what: str) -> Callable[[str], s
 
 
 _STORED_FORMS: dict[str, Callable[[str], str]] = {
-    "tag": tag_identity,
-    "genre": tag_identity,
-    "name": tag_identity,
     "language": _known(language_code, "language"),
     "country": _known(country_code, "country"),
 }
@@ -44,7 +41,24 @@ class Upload:
 
     batches: list[pa.Table] = field(default_factory=list)
     # The source of each batch.
-    sources: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+
+    def rows(self) -> pa.Table:
+        rows = pa.concat_tables(self.batches, promote_options="default")
+        coded_columns = [field.name for field in rows.schema if pa.types.is_dictionary(field.type)]
+        return with_columns(rows, **{name: coded(*encode(rows[name])) for name in coded_columns})
+
+    def sources(self) -> Iterator[tuple[str, slice, slice]]:
+        """Each source's name, its span of the rows, and its span of the batches."""
+        row = batch = 0
+        for name, run in groupby(self.names):
+            batches = slice(batch, batch + len(list(run)))
+            rows = slice(row, row + sum(map(len, self.batches[batches])))
+            yield name, rows, batches
+            row, batch = rows.stop, batches.stop
+
+    def clear(self) -> None:
+        self.batches.clear()
 
 
 def receive(messages: Iterable[import_pb2.ImportBatch]) -> dict[str, Upload]:
@@ -56,7 +70,7 @@ def receive(messages: Iterable[import_pb2.ImportBatch]) -> dict[str, Upload]:
             raise InvalidArgument("batch.arrow continues for more than 2 GiB. Send smaller batches")
         if not message.continued:
             uploads[message.table].batches.append(_checked(message.table, pieces))
-            uploads[message.table].sources.append(message.source)
+            uploads[message.table].names.append(message.source)
             pieces = []
     if pieces:
         raise InvalidArgument("the last batch is marked as continued")
@@ -66,7 +80,7 @@ def receive(messages: Iterable[import_pb2.ImportBatch]) -> dict[str, Upload]:
 
 
 def _checked(name: str, pieces: list[bytes]) -> pa.Table:
-    table = schema.TABLES.get(name)
+    table = schema.IMPORTABLE.get(name)
     if table is None:
         raise InvalidArgument(f"batch.table must be one of {', '.join(schema.TABLES)}, not {name[:80]!r}")
     try:
@@ -84,7 +98,8 @@ def _checked(name: str, pieces: list[bytes]) -> pa.Table:
             columns[column.name] = _values(where, table, column, whole(rows[column.name]))
         elif column.required:
             raise InvalidArgument(f"{where} is required")
-        elif table is not schema.TRACKS and column.default is not None:
+        # A listen with no count is told from one whose count is 1.
+        elif table not in (schema.TRACKS, schema.LISTENS) and column.default is not None:
             columns[column.name] = pa.repeat(pa.scalar(column.default, column.type), len(rows))
     return pa.table(columns)
 
@@ -97,7 +112,12 @@ def _values(where: str, table: schema.Table, column: schema.Column, values: pa.A
         raise InvalidArgument(f"{where} has nulls")
     if column.type == schema.TEXT:
         _check_range(f"the length of {where}", pc.utf8_length(distinct), column.most)
-        return _text(column, values)
+        values = _text(column, values)
+        if column.folded:
+            _check_range(
+                f"the length of {where}, once normalised,", pc.utf8_length(values.dictionary), column.most
+            )
+        return values
     values = values.cast(column.type)
     if column.type not in (schema.TIME, pa.bool_()):
         _check_range(where, values, column.most)
@@ -111,7 +131,7 @@ def _check_range(what: str, values: pa.Array, most: float) -> None:
 
 
 def _text(column: schema.Column, values: pa.Array) -> pa.Array:
-    stored_form = _STORED_FORMS.get(column.name)
+    stored_form = tag_identity if column.folded else _STORED_FORMS.get(column.name)
     if column.required and column.name != "text":
         return map_distinct(values, stored_form) if stored_form else coded(*encode(values))
     values = values.cast(LONG_TEXT)
@@ -119,18 +139,3 @@ def _text(column: schema.Column, values: pa.Array) -> pa.Array:
         stored = map_distinct(values.fill_null(""), stored_form).cast(LONG_TEXT)
         return pc.if_else(pc.is_valid(values), stored, values)
     return values
-
-
-def fingerprint(batches: Iterable[pa.Table]) -> str:
-    """Identifies a source of listens by its rows, however they were cut into batches or encoded."""
-    digests = defaultdict[str, "hashlib._Hash"](hashlib.sha256)
-    for batch in batches:
-        for name in batch.column_names:
-            values = whole(batch[name])
-            if pa.types.is_dictionary(values.type):
-                values = values.cast(LONG_TEXT)
-                lengths = numbers(pc.binary_length(values))
-                digests[f"{name} text"].update(memoryview(values.buffers()[2] or b"")[: lengths.sum()])
-                values = pa.array(lengths)
-            digests[name].update(numbers(values.cast(pa.int64()).fill_null(-1)).data)
-    return hashlib.sha256(b"".join(digests[name].digest() for name in sorted(digests))).hexdigest()

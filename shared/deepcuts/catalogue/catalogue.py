@@ -52,8 +52,10 @@ class Catalogue:
 
     @classmethod
     def load(cls, parts: Tables) -> "Catalogue":
+        snapshot = Snapshot(parts)
+        parts = snapshot.parts
         return cls(
-            Snapshot(parts),
+            snapshot,
             Overlay(),
             Names.load(parts["tracks"], "track_id"),
             Adjacency.load(parts, "tag"),

@@ -1,9 +1,10 @@
 """What the log's entries mean. They are folded, in order, into an overlay on the snapshot."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from deepcuts.catalogue.records import microseconds
 from deepcuts.catalogue.track import Track, read_track
 from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
 
@@ -31,11 +32,15 @@ class Overlay:
     # Plays to add to the snapshot's counts, by listener.
     listens: Mapping[str, tuple[Listen, ...]] = field(default_factory=dict)
     playlists: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
-    # True for an id that imports must leave out, and False for one that was let back in.
-    deleted_tracks: Mapping[str, bool] = field(default_factory=dict)
-    # The same for listeners. The snapshot's listens of everyone marked True at any time are hidden.
-    erased_listeners: Mapping[str, bool] = field(default_factory=dict)
-    hidden_listeners: frozenset[str] = frozenset()
+    # By id, when each track was last deleted, and last created. Times are in microseconds since 1970.
+    deleted_tracks: Mapping[str, int] = field(default_factory=dict)
+    created_tracks: Mapping[str, int] = field(default_factory=dict)
+    # The snapshot's listens of these listeners are hidden.
+    erased_listeners: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def hidden_listeners(self) -> Collection[str]:
+        return self.erased_listeners.keys()
 
 
 class Draft:
@@ -51,19 +56,19 @@ class Draft:
         self.tracks: dict[int, Track | None] = {}
         self.listens: dict[str, list[Listen]] = {}
         self.playlists: dict[str, tuple[int, ...]] = {}
-        self.erased: set[str] = set()
-        self._deleted_tracks: dict[str, bool] = {}
-        self._erased_listeners: dict[str, bool] = {}
+        self.erased: dict[str, int] = {}
+        self._deleted_tracks: dict[str, int] = {}
+        self._created_tracks: dict[str, int] = {}
 
     def add(self, edit: sync_pb2.Edit) -> None:
         """The mark of an import has no change, and does nothing here."""
-        change = edit.WhichOneof("change")
+        change, made_at = edit.WhichOneof("change"), microseconds(edit.made_at)
         if change == "upsert_tracks":
             for message in edit.upsert_tracks.tracks:
-                self._upsert(read_track(message), edit.upsert_tracks.update_mask.paths)
+                self._upsert(read_track(message), edit.upsert_tracks.update_mask.paths, made_at)
         elif change == "delete_tracks":
             for track_id in edit.delete_tracks.track_ids:
-                self._delete(track_id)
+                self._delete(track_id, made_at)
         elif change == "add_listens":
             for listen in edit.add_listens.listens:
                 self._listen(listen)
@@ -72,17 +77,17 @@ class Draft:
                 rows = map(self._row, playlist.track_ids)
                 self.playlists[playlist.playlist_id] = tuple(row for row in rows if row is not None)
         elif change == "erase_listener":
-            self._erase(edit.erase_listener.user_id)
+            self._erase(edit.erase_listener.user_id, made_at)
 
     def _row(self, track_id: str) -> int | None:
         return self._rows[track_id] if track_id in self._rows else self._earlier_row(track_id)
 
-    def _upsert(self, given: Track, mask: Iterable[str]) -> None:
+    def _upsert(self, given: Track, mask: Iterable[str], made_at: int) -> None:
         row = self._row(given.track_id)
         if row is None:
             row = self._rows[given.track_id] = self._row_count + len(self.new_ids)
             self.new_ids.append(given.track_id)
-            self._deleted_tracks[given.track_id] = False
+            self._created_tracks[given.track_id] = made_at
             current = Track(given.track_id)
         else:
             current = self.tracks.get(row) or self._earlier_track(row)
@@ -91,11 +96,11 @@ class Draft:
         ]
         self.tracks[row] = current._replace(**{name: getattr(given, name) for name in fields})
 
-    def _delete(self, track_id: str) -> None:
+    def _delete(self, track_id: str, made_at: int) -> None:
         row = self._row(track_id)
         if row is not None:
             self.tracks[row] = self._rows[track_id] = None
-        self._deleted_tracks[track_id] = True
+        self._deleted_tracks[track_id] = made_at
 
     def _listen(self, listen: edit_pb2.Listen) -> None:
         row = self._row(listen.track_id)
@@ -103,12 +108,10 @@ class Draft:
             played_at = listen.played_at.seconds if listen.HasField("played_at") else None
             added = Listen(row, listen.plays, listen.saved or None, played_at)
             self.listens.setdefault(listen.user_id, []).append(added)
-        self._erased_listeners[listen.user_id] = False
 
-    def _erase(self, user_id: str) -> None:
+    def _erase(self, user_id: str, made_at: int) -> None:
         self.listens[user_id] = []
-        self.erased.add(user_id)
-        self._erased_listeners[user_id] = True
+        self.erased[user_id] = made_at
 
     def over(self, earlier: Overlay) -> Overlay:
         deleted_rows = {row for row, track in self.tracks.items() if track is None}
@@ -125,6 +128,6 @@ class Draft:
             {**earlier.listens, **listens},
             {**earlier.playlists, **self.playlists},
             {**earlier.deleted_tracks, **self._deleted_tracks},
-            {**earlier.erased_listeners, **self._erased_listeners},
-            earlier.hidden_listeners | self.erased,
+            {**earlier.created_tracks, **self._created_tracks},
+            {**earlier.erased_listeners, **self.erased},
         )

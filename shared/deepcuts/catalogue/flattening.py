@@ -1,6 +1,5 @@
 """Folds a catalogue's overlay into its snapshot, giving plain tables again."""
 
-import hashlib
 from collections.abc import Collection
 
 import numpy as np
@@ -12,14 +11,9 @@ from deepcuts.catalogue.arrays import Mask, among, encode, keep, numbers, whole,
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.merging import merge
 from deepcuts.catalogue.ordering import order_by
+from deepcuts.catalogue.records import Records, Takedown
 from deepcuts.catalogue.schema import Tables
-from deepcuts.catalogue.snapshot import RECORD_PARTS
 from deepcuts.catalogue.track import TRACK_TABLES, table_of, tables_of
-
-
-def listener_digest(user_id: str) -> str:
-    """What is remembered of an erased listener, in place of their id."""
-    return hashlib.sha256(user_id.encode()).hexdigest()
 
 
 def current_tables(catalogue: Catalogue, names: Collection[str] = schema.TABLES) -> Tables:
@@ -46,13 +40,16 @@ def renumbered(playlists: pa.Table) -> pa.Table:
     return with_columns(playlists, position=position)
 
 
-def current_records(catalogue: Catalogue) -> dict[str, set[str]]:
-    overlay = catalogue.overlay
-    records = {name: set(catalogue.snapshot.parts[name]["key"].to_pylist()) for name in RECORD_PARTS}
-    erased = {listener_digest(user_id): is_out for user_id, is_out in overlay.erased_listeners.items()}
-    for name, changes in (("deleted_tracks", overlay.deleted_tracks), ("erased_listeners", erased)):
-        records[name] -= changes.keys()
-        records[name] |= {key for key, is_out in changes.items() if is_out}
+def current_records(catalogue: Catalogue, catalogue_id: str) -> Records:
+    overlay, records = catalogue.overlay, Records.load(catalogue.snapshot.parts, catalogue_id)
+    for track_id in overlay.deleted_tracks.keys() | (
+        overlay.created_tracks.keys() & records.takedowns.keys()
+    ):
+        deleted = catalogue.row(track_id) is None
+        changed_at = (overlay.deleted_tracks if deleted else overlay.created_tracks)[track_id]
+        records.note_takedown(track_id, Takedown(changed_at, deleted))
+    for user_id, erased_at in overlay.erased_listeners.items():
+        records.note_erasure(user_id, erased_at)
     return records
 
 
@@ -63,8 +60,8 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
     if table in TRACK_TABLES:
         rows[list(overlay.tracks)] = True
     outdated: Mask = rows[numbers(whole(stored["track_id"]).indices)]
-    if table is schema.LISTENS and overlay.hidden_listeners:
-        outdated |= among(stored["user_id"], overlay.hidden_listeners)
+    if table is schema.LISTENS and overlay.erased_listeners:
+        outdated |= among(stored["user_id"], overlay.erased_listeners)
     if table is schema.PLAYLISTS and overlay.playlists:
         outdated |= among(stored["playlist_id"], overlay.playlists)
     return outdated

@@ -1,6 +1,6 @@
 """Turns canonical tables into a snapshot's parts. The same rows give the same parts, in any order."""
 
-from collections.abc import Collection, Mapping
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,6 @@ from deepcuts.catalogue.arrays import (
     numbers,
     positions,
     starts_of,
-    texts,
     whole,
     with_columns,
 )
@@ -25,16 +24,22 @@ from deepcuts.catalogue.index import index_parts
 from deepcuts.catalogue.names import precedence_of
 from deepcuts.catalogue.ordering import falling, order_by
 from deepcuts.catalogue.schema import Tables
-from deepcuts.catalogue.snapshot import RECORD_PARTS, Snapshot, joined_metadata
+from deepcuts.catalogue.snapshot import Snapshot
 from deepcuts.catalogue.tag_tracks import Edges, in_visiting_order, term_frequencies
-from deepcuts.catalogue.track import TRACK_TABLES, table_of
+from deepcuts.catalogue.track import TRACK_TABLES, stored_type, table_of
 from deepcuts.catalogue.traits import trait_edges
 from deepcuts.catalogue.words import word_entries
 
 
-def pack(tables: Tables, records: Mapping[str, Collection[str]]) -> Tables:
+@cache
+def empty_parts() -> Tables:
+    """Every part that this release knows. Do not change the result."""
+    return pack({})
+
+
+def pack(tables: Tables) -> Tables:
     """Tables that are not given are empty. Every row must name a track that is in `tracks`."""
-    tables = {name: tables.get(name) or table_of(table, []) for name, table in schema.TABLES.items()}
+    tables = {name: tables.get(name) or table_of(table, []) for name, table in schema.IMPORTABLE.items()}
     tracks = _tracks(tables["tracks"], tables["tags"])
     track_ids = whole(tracks["track_id"])
     parts = {"tracks": tracks}
@@ -43,7 +48,7 @@ def pack(tables: Tables, records: Mapping[str, Collection[str]]) -> Tables:
     parts |= _listens(tables["listens"], track_ids)
     parts |= _playlists(tables["playlists"], track_ids)
     parts |= {table.name: _details(table, tables[table.name], track_ids) for table in schema.DETAILS}
-    parts |= {name: pa.table({"key": texts(sorted(records.get(name, ())))}) for name in RECORD_PARTS}
+    parts |= {name: tables[name] for name in schema.RECORDS}
     by_row = Snapshot(parts).tables([table.name for table in TRACK_TABLES])
     traits = trait_edges(by_row)
     rows = numbers(traits["track"]).astype(np.int32)
@@ -57,8 +62,10 @@ def pack(tables: Tables, records: Mapping[str, Collection[str]]) -> Tables:
 def _tracks(tracks: pa.Table, tags: pa.Table) -> pa.Table:
     track_ids = whole(tracks["track_id"].cast(LONG_TEXT))
     tag_counts = np.bincount(positions(tags["track_id"], track_ids), minlength=len(tracks)).astype(np.int32)
-    columns = {"track_id": track_ids, "metadata": joined_metadata(tracks), "tag_count": tag_counts}
-    tracks = pa.table(columns | {"precedence": precedence_of(track_ids)})
+    values = {column.name: tracks[column.name].cast(stored_type(column)) for column in schema.TRACKS.values}
+    tracks = pa.table(
+        {"track_id": track_ids, **values, "tag_count": tag_counts, "precedence": precedence_of(track_ids)}
+    )
     # Most visits go to heavily tagged tracks. Side by side, their counters stay in the CPU's cache.
     return tracks.sort_by([("tag_count", "descending"), ("precedence", "ascending")]).combine_chunks()
 

@@ -25,6 +25,8 @@ class Column:
     most: float = limits.TEXT_LENGTH
     # Which value survives when one import holds the same row twice.
     keep: Literal["last", "max", "min", "sum"] = "last"
+    # Whether it is stored as `tag_identity` gives it, which can be longer. The limit holds for both forms.
+    folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,21 @@ def _id(name: str) -> Column:
     return Column(name, required=True, most=limits.ID_LENGTH)
 
 
-def _label(name: str) -> Column:
-    return Column(name, required=True)
+def _label(name: str, *, folded: bool = False) -> Column:
+    return Column(name, required=True, folded=folded)
 
 
 def _share(name: str) -> Column:
     return Column(name, pa.float64(), required=True, default=0.0, most=1)
 
 
+def _microseconds(name: str) -> Column:
+    return Column(name, pa.int64(), required=True, default=0, most=_MOST_EXACT)
+
+
 # Large enough for any count, and small enough that 100 times it is still finite.
 _HUGE = 1e300
+_MOST_EXACT = 2**53
 _TRACK_ID = _id("track_id")
 
 TRACKS = Table(
@@ -75,7 +82,11 @@ TRACKS = Table(
 )
 TAGS = Table(
     "tags",
-    (_TRACK_ID, _label("tag"), Column("weight", pa.float64(), default=100.0, most=_HUGE, keep="max")),
+    (
+        _TRACK_ID,
+        _label("tag", folded=True),
+        Column("weight", pa.float64(), default=100.0, most=_HUGE, keep="max"),
+    ),
     key=("track_id", "tag"),
 )
 LISTENS = Table(
@@ -87,21 +98,30 @@ LISTENS = Table(
         Column("skipped", pa.bool_(), default=None),
         Column("saved", pa.bool_(), default=None, keep="max"),
         Column("played_at", TIME, default=None, keep="max"),
+        # An export marks what an erased listener has played since with the time of that erasure.
+        Column("after_erasure", pa.int64(), default=None, most=_MOST_EXACT),
     ),
     key=("user_id", "track_id"),
     scope=2,
 )
 PLAYLISTS = Table(
     "playlists",
-    (_id("playlist_id"), _TRACK_ID, Column("position", pa.int64(), default=None, most=2**53)),
+    (_id("playlist_id"), _TRACK_ID, Column("position", pa.int64(), default=None, most=_MOST_EXACT)),
     key=("playlist_id", "position"),
 )
 ATTRIBUTES = Table(
-    "attributes", (_TRACK_ID, _label("name"), _label("value")), key=("track_id", "name", "value"), scope=2
+    "attributes",
+    (_TRACK_ID, _label("name", folded=True), _label("value")),
+    key=("track_id", "name", "value"),
+    scope=2,
 )
 GENRES = Table(
     "genres",
-    (_TRACK_ID, _label("genre"), Column("distance", pa.float64(), default=0.0, most=_HUGE, keep="min")),
+    (
+        _TRACK_ID,
+        _label("genre", folded=True),
+        Column("distance", pa.float64(), default=0.0, most=_HUGE, keep="min"),
+    ),
     key=("track_id", "genre"),
 )
 REGIONS = Table(
@@ -128,3 +148,20 @@ PREDICTED_LANGUAGES = Table(
 # Tables that only describe a track. They are all stored alike.
 DETAILS = (ATTRIBUTES, GENRES, REGIONS, LYRICS, AUDIO_LANGUAGES, PREDICTED_LANGUAGES)
 TABLES = {table.name: table for table in (TRACKS, TAGS, LISTENS, PLAYLISTS, *DETAILS)}
+
+# What imports must remember. An export holds these too, and `records.py` says what they mean.
+DELETED_TRACKS = Table(
+    "deleted_tracks",
+    (_TRACK_ID, _microseconds("changed_at"), Column("deleted", pa.bool_(), required=True, default=True)),
+    key=("track_id",),
+)
+ERASED_LISTENERS = Table(
+    "erased_listeners", (_id("salt"), _id("digest"), _microseconds("erased_at")), key=("salt", "digest")
+)
+COUNTED_SOURCES = Table(
+    "counted_sources",
+    (_id("digest"), Column("uncounted_track_id", most=limits.ID_LENGTH)),
+    key=("digest", "uncounted_track_id"),
+)
+RECORDS = {table.name: table for table in (DELETED_TRACKS, ERASED_LISTENERS, COUNTED_SOURCES)}
+IMPORTABLE = TABLES | RECORDS

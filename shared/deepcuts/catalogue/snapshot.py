@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deepcuts.catalogue import schema
-from deepcuts.catalogue.arrays import LONG_TEXT, Ints, coded, numbers, owners, starts_of, whole
+from deepcuts.catalogue.arrays import LONG_TEXT, Ints, coded, numbers, owners, starts_of, whole, with_columns
 from deepcuts.catalogue.names import Texts
 from deepcuts.catalogue.schema import Tables
-from deepcuts.catalogue.track import Track, stored_type
+from deepcuts.catalogue.track import Track, stored_type, with_defaults
+from deepcuts.errors import DataLoss
 
 FORMAT = 2
 
@@ -22,12 +23,24 @@ WORD_PARTS = frozenset({"words", "words_tracks"})
 BASKET_PARTS = frozenset({"listeners", "listens", "playlists", "playlist_tracks"})
 TRACK_DETAIL_PARTS = frozenset({"genres", "attributes", "lyrics"})
 TABLE_PARTS = GRAPH_PARTS | BASKET_PARTS | {"listen_counts"} | {table.name for table in schema.DETAILS}
-# What imports must remember: each is a part with one text column, `key`.
-RECORD_PARTS = frozenset({"deleted_tracks", "erased_listeners", "counted_sources"})
+RECORD_PARTS = frozenset(schema.RECORDS)
 
 # A trained model's parts are named NAME.PART. Asking for NAME loads those that there are.
 MODEL_NAMES = ("ranker", "language")
 
+# A part, its column of counts, and the part whose rows those count.
+_COUNTED_BY = (
+    ("tracks", "tag_count", "track_tags"),
+    ("tracks", "trait_count", "track_traits"),
+    *((f"{kind}s", "document_count", f"track_{kind}s") for kind in ("tag", "trait")),
+    *((f"{kind}s", "document_count", f"{kind}_tracks") for kind in ("tag", "trait")),
+    *((index, "track_count", f"{index}_tracks") for index in ("facets", "words")),
+    ("listeners", "track_count", "listens"),
+    ("listeners", "track_count", "listen_counts"),
+    ("playlists", "track_count", "playlist_tracks"),
+)
+# Format 1 stores these joined, in a column `metadata`.
+_FORMAT_1_FIELDS = ("track_id", "title", "artist", "artist_id", "album", "year", "language")
 _BYTES = pa.large_binary()
 # No UTF-8 text holds this byte.
 _SEPARATOR = b"\xff"
@@ -39,16 +52,55 @@ def model_of(part: str) -> str:
     return part.rpartition(".")[0]
 
 
-def joined_metadata(tracks: pa.Table) -> pa.Array:
-    """Each track's columns in one piece, which is one cache miss away and not a dozen."""
-    columns = [tracks[column.name].cast(LONG_TEXT).cast(_BYTES) for column in schema.TRACKS.columns]
-    return pc.binary_join_element_wise(*columns, pa.scalar(_SEPARATOR, _BYTES))
+def _split_metadata(tracks: pa.Table) -> pa.Table:
+    """The joined values as columns again."""
+    about = tracks.schema.metadata or {}
+    names = about[b"metadata"].decode().split() if b"metadata" in about else _FORMAT_1_FIELDS
+    pieces = pc.split_pattern(tracks["metadata"], _SEPARATOR)
+    columns = {
+        name: pc.list_element(pieces, at).cast(LONG_TEXT).cast(stored_type(schema.TRACKS.column(name)))
+        for at, name in enumerate(names)
+        if name != "track_id"
+    }
+    return with_columns(tracks.drop_columns("metadata"), **columns)
+
+
+def _joined_metadata(tracks: pa.Table) -> pa.Table:
+    """In memory, each track's values are in one piece, which is one cache miss away and not a dozen."""
+    names = [column.name for column in schema.TRACKS.columns]
+    about = {b"metadata": " ".join(names).encode()}
+    if tracks.schema.metadata == about:
+        return tracks
+    tracks = _split_metadata(tracks) if "metadata" in tracks.column_names else tracks
+    tracks = with_defaults(tracks, schema.TRACKS.columns)
+    pieces = [tracks[name].cast(LONG_TEXT).cast(_BYTES) for name in names]
+    separator = pa.scalar(_SEPARATOR, _BYTES)
+    joined = pc.binary_join_element_wise(*pieces, separator, memory_pool=pa.system_memory_pool())
+    return with_columns(tracks.drop_columns(names[1:]), metadata=joined).replace_schema_metadata(about)
+
+
+def _check_sizes(parts: Tables) -> None:
+    """An unlisted part reads as empty. That is damage if another part counts rows in it."""
+    for owner, count, name in _COUNTED_BY:
+        if owner in parts and name in parts and numbers(parts[owner][count]).sum() != len(parts[name]):
+            raise damage(name)
+
+
+def damage(part: str) -> DataLoss:
+    return DataLoss(
+        f"part {part!r} of the stored snapshot is damaged. Restore the store from a backup, "
+        "or import everything again with --replace-all"
+    )
 
 
 class Snapshot:
     def __init__(self, parts: Tables) -> None:
-        self.parts = parts
-        self._metadata = Texts(parts["tracks"]["metadata"])
+        _check_sizes(parts)
+        details = {
+            t.name: with_defaults(parts[t.name], t.columns[1:]) for t in schema.DETAILS if t.name in parts
+        }
+        self.parts = parts | details | {"tracks": _joined_metadata(parts["tracks"])}
+        self._metadata = Texts(self.parts["tracks"]["metadata"])
 
     def metadata(self, row: int) -> Track:
         track_id, title, artist, artist_id, album, year, language = self._metadata[row].split(
@@ -83,12 +135,8 @@ class Snapshot:
             return owners(numbers(parts[part][count]))
 
         if name == "tracks":
-            pieces = pc.split_pattern(parts["tracks"]["metadata"], _SEPARATOR)
-            columns = {
-                column.name: pc.list_element(pieces, at).cast(LONG_TEXT).cast(stored_type(column))
-                for at, column in enumerate(schema.TRACKS.columns)
-            }
-            return pa.table(columns | {"track_id": coded(np.arange(len(pieces)), track_ids)})
+            tracks = _split_metadata(parts["tracks"]).select([c.name for c in schema.TRACKS.columns])
+            return with_columns(tracks, track_id=coded(np.arange(len(tracks)), track_ids))
         if name == "tags":
             edges = parts["track_tags"]
             tags = coded(numbers(edges["tag"]), whole(parts["tags"]["tag"]))
@@ -96,11 +144,9 @@ class Snapshot:
             return pa.table({"track_id": tracks, "tag": tags, "weight": edges["weight"]})
         if name == "listens":
             users = coded(each("listeners", "track_count"), whole(parts["listeners"]["user_id"]))
-            return (
-                parts["listen_counts"]
-                .add_column(0, "track_id", tracks_in("listens"))
-                .add_column(0, "user_id", users)
-            )
+            counts = parts["listen_counts"]
+            known = {c.name: counts[c.name] for c in schema.LISTENS.values if c.name in counts.column_names}
+            return pa.table({"user_id": users, "track_id": tracks_in("listens"), **known})
         if name == "playlists":
             lists = each("playlists", "track_count")
             position = np.arange(len(lists)) - starts_of(numbers(parts["playlists"]["track_count"]))[lists]
@@ -108,4 +154,5 @@ class Snapshot:
             return pa.table(
                 {"playlist_id": ids, "track_id": tracks_in("playlist_tracks"), "position": position}
             )
-        return parts[name].set_column(0, "track_id", tracks_in(name))
+        details = {column.name: parts[name][column.name] for column in schema.TABLES[name].columns[1:]}
+        return pa.table({"track_id": tracks_in(name), **details})

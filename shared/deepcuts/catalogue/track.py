@@ -1,12 +1,12 @@
 """One track as a plain value, and its forms in protobuf and in tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from deepcuts.catalogue import schema
-from deepcuts.catalogue.arrays import LONG_TEXT
+from deepcuts.catalogue.arrays import LONG_TEXT, with_columns
 from deepcuts.type.v1 import track_pb2
 
 
@@ -69,13 +69,22 @@ def write_track(track: Track, message: track_pb2.Track) -> None:
 
 
 def table_of(table: schema.Table, rows: Sequence[Sequence[object]]) -> pa.Table:
-    """A canonical table from rows that hold its columns in order."""
+    """A canonical table from rows that hold its leading columns in order. The others get their defaults."""
     return pa.table(
         {
-            column.name: pa.array([row[at] for row in rows], stored_type(column))
+            column.name: pa.array(
+                [row[at] if at < len(row) else column.default for row in rows], stored_type(column)
+            )
             for at, column in enumerate(table.columns)
         }
     )
+
+
+def with_defaults(rows: pa.Table, columns: Iterable[schema.Column]) -> pa.Table:
+    """A stored part lacks the columns that were added to its table after it was built."""
+    missing = [column for column in columns if column.name not in rows.column_names]
+    filled = {c.name: pa.repeat(pa.scalar(c.default, stored_type(c)), len(rows)) for c in missing}
+    return with_columns(rows, **filled) if filled else rows
 
 
 def stored_type(column: schema.Column) -> pa.DataType:

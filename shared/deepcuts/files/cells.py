@@ -14,6 +14,7 @@ from deepcuts.files.frames import Cells
 from deepcuts.files.numbers import parse_numbers
 from deepcuts.files.options import ReadOptions
 from deepcuts.files.times import parse_times, times_of_numbers, times_of_timestamps, year_of_date
+from deepcuts.text import tag_identity
 
 _FLAG_WORDS = {
     True: "true t yes y 1 1.0 on x ✓ wahr vrai verdadero ja oui si sí",
@@ -150,6 +151,11 @@ def _text_problems(values: pa.Array, column: Column) -> list[tuple[pa.Array, str
     if (pc.max(sizes).as_py() or 0) > column.most:
         too_long = pc.greater(pc.utf8_length(values), column.most)
         problems.append((too_long, f"is longer than {column.most:,.0f} characters"))
+    if column.folded and pc.string_is_ascii(values).false_count:
+        grows_too_long = _each_distinct(
+            values, lambda text: len(tag_identity(text)) > column.most, pa.bool_()
+        )
+        problems.append((grows_too_long, f"is longer than {column.most:,.0f} characters once normalised"))
     if column.required:
         problems.append((pc.or_(pc.equal(sizes, 0), pc.utf8_is_space(values)), "is blank"))
     return problems

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from deepcuts.catalogue.schema import TABLES
+from deepcuts.catalogue.schema import IMPORTABLE, RECORDS
 from deepcuts.files.options import LISTS
 from deepcuts.text import fold
 
@@ -36,6 +36,7 @@ _NAMES = {
         "saved": "saved issaved liked isliked loved favorite favourite",
         "played_at": "playedat lastplayedat lastplayed listenedat timestamp ts datetime playdate playedon "
         "uts date",
+        "after_erasure": "aftererasure",
     },
     "playlists": {
         "playlist_id": "playlistid playlist pid playlisturi listid playlistname / name",
@@ -69,6 +70,8 @@ _NAMES = {
         "confidence": "confidence / probability prob score",
         "model": "model modelid modelname modelversion",
     },
+    # Only exports hold these.
+    **{name: {c.name: c.name.replace("_", "") for c in table.columns} for name, table in RECORDS.items()},
 }
 _KNOWN = {name for table in _NAMES.values() for names in table.values() for name in names.split()}
 _OTHER_TABLE_NAMES = {
@@ -80,7 +83,7 @@ _OTHER_TABLE_NAMES = {
 }
 _TABLE_NAMES = {
     name: table
-    for table in TABLES
+    for table in IMPORTABLE
     for plural in (table.replace("_", ""), *_OTHER_TABLE_NAMES.get(table, "").split())
     for name in (plural, plural.removesuffix("s"))
 }

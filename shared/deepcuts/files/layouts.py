@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from deepcuts.catalogue.schema import TABLES
+from deepcuts.catalogue.schema import IMPORTABLE, TABLES
 from deepcuts.errors import InvalidArgument
 from deepcuts.files.headers import match_columns, plain, table_named_by, tables_mentioned_by
 from deepcuts.files.options import LISTS, ReadOptions
@@ -154,7 +154,9 @@ class Heading:
 
 
 def _missing(table: str, columns: dict[str, int]) -> list[str]:
-    return [column.name for column in TABLES[table].columns if column.required and column.name not in columns]
+    return [
+        column.name for column in IMPORTABLE[table].columns if column.required and column.name not in columns
+    ]
 
 
 def _quoted(headers: Sequence[str]) -> str:

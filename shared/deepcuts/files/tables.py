@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts.catalogue.schema import TABLES
+from deepcuts.catalogue.schema import IMPORTABLE
 from deepcuts.errors import InvalidArgument
 from deepcuts.files.ambiguity import Ambiguous
 from deepcuts.files.cells import Converted, Converter
@@ -81,7 +81,7 @@ class _Tally:
 class _TableReader:
     def __init__(self, table: str, source: str, options: ReadOptions) -> None:
         self.tally = _Tally()
-        self._table = TABLES[table]
+        self._table = IMPORTABLE[table]
         self._source = source
         self._converters = {column.name: Converter(column, options) for column in self._table.columns}
         self._splitter = Splitter()

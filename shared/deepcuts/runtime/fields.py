@@ -62,8 +62,14 @@ def album(field: str, key: track_pb2.AlbumKey) -> AlbumKey:
     )
 
 
+def folded(field: str, value: str) -> str:
+    """A tag, genre or attribute name as it is stored."""
+    return text(f"{field}, once normalised,", tag_identity(text(field, value)))
+
+
 def attribute(field: str, given: track_pb2.Attribute) -> tuple[str, str]:
-    return tag_identity(required(f"{field}.name", given.name)), required(f"{field}.value", given.value)
+    name = f"{field}.name"
+    return folded(name, required(name, given.name)), required(f"{field}.value", given.value)
 
 
 def language(field: str, given: str) -> str:

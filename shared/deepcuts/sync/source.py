@@ -9,9 +9,9 @@ from typing import Protocol
 import pyarrow as pa
 
 from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.packing import pack
+from deepcuts.catalogue.packing import empty_parts
 from deepcuts.catalogue.schema import Tables
-from deepcuts.catalogue.snapshot import FORMAT, model_of
+from deepcuts.catalogue.snapshot import FORMAT, MODEL_NAMES, damage, model_of
 from deepcuts.channels import Connection
 from deepcuts.errors import DataLoss, FailedPrecondition, Unavailable
 from deepcuts.sync.ipc import from_bytes
@@ -103,10 +103,7 @@ def current_log(source: Source) -> Log:
 def _checked(name: str, part: sync_pb2.Part, source: Source) -> list[bytes]:
     chunks = list(source.chunks(part))
     if list(map(zlib.crc32, chunks)) != list(part.checksums):
-        raise DataLoss(
-            f"part {name!r} of the stored snapshot is damaged. Restore the store from a backup, "
-            "or import everything again with --replace-all"
-        )
+        raise damage(name)
     return chunks
 
 
@@ -116,12 +113,12 @@ def load_parts(
     names: Collection[str],
     held: Mapping[str, pa.Table] | None = None,
 ) -> Tables:
-    """The parts and models of these names. Those in `held`, by blob, are not fetched again."""
-    parts = (
-        {}
-        if "tracks" in manifest.parts
-        else {name: part for name, part in pack({}, {}).items() if name in names}
-    )
+    """The parts and models of these names. Those in `held`, by blob, are not fetched again.
+
+    A part of the catalogue that the manifest does not list is empty.
+    """
+    unlisted = {name for name in names if name not in manifest.parts and name not in MODEL_NAMES}
+    parts = {name: empty_parts()[name] for name in unlisted}
     for name, part in manifest.parts.items():
         if (model_of(name) or name) not in names:
             continue

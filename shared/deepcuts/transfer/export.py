@@ -1,18 +1,21 @@
 """Writes the catalogue out as Parquet tables that import back to the same catalogue."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from deepcuts.catalogue import schema
-from deepcuts.catalogue.flattening import current_tables
-from deepcuts.catalogue.snapshot import TABLE_PARTS
+from deepcuts.catalogue.arrays import with_columns
+from deepcuts.catalogue.flattening import current_records, current_tables
+from deepcuts.catalogue.records import NEVER, Records
+from deepcuts.catalogue.snapshot import RECORD_PARTS, TABLE_PARTS
 from deepcuts.catalogue.track import stored_type
 from deepcuts.channels import Connection
 from deepcuts.client import DEFAULT_TIMEOUT_SECONDS
 from deepcuts.errors import FailedPrecondition
+from deepcuts.private_files import open_private
 from deepcuts.sync.source import Log, RemoteSource, current_log, load_catalogue
 from deepcuts.tag_graph.v1.browse_pb2 import GetStatisticsRequest
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
@@ -29,25 +32,44 @@ def export_tables(
             f"{folder} already holds {', '.join(taken)}. Choose another folder, or pass --force"
         )
     source = RemoteSource(tag_graph)
-    catalogue = load_catalogue(source, _stored_log(tag_graph, source), TABLE_PARTS)
-    return catalogue.revision, write_tables(lambda name: current_tables(catalogue, [name])[name], folder)
+    log = _stored_log(tag_graph, source)
+    catalogue = load_catalogue(source, log, TABLE_PARTS | RECORD_PARTS)
+    records = current_records(catalogue, log.pointer.catalogue_id)
+    record_tables = records.tables()
+
+    def rows_of(name: str) -> pa.Table:
+        if name in record_tables:
+            return record_tables[name]
+        rows = current_tables(catalogue, [name])[name]
+        return _marked(rows, records) if name == "listens" else rows
+
+    return catalogue.revision, write_tables(rows_of, folder, schema.IMPORTABLE)
+
+
+def _marked(listens: pa.Table, records: Records) -> pa.Table:
+    """Imports refuse an erased listener's counts, unless they are marked as made since that erasure."""
+    if not records.erasures or ((times := records.erasure_times(listens["user_id"])) == NEVER).all():
+        return listens
+    return with_columns(listens, after_erasure=pa.array(times, mask=times == NEVER))
 
 
 def _paths(folder: Path) -> dict[str, Path]:
-    return {name: folder / f"{name}.parquet" for name in schema.TABLES}
+    return {name: folder / f"{name}.parquet" for name in schema.IMPORTABLE}
 
 
-def write_tables(rows_of: Callable[[str], pa.Table], folder: Path) -> dict[str, int]:
+def write_tables(
+    rows_of: Callable[[str], pa.Table], folder: Path, names: Collection[str] = schema.TABLES
+) -> dict[str, int]:
     """One table at a time, to spare memory. Empty tables other than `tracks` get no file."""
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     paths, written = _paths(folder), {}
     # No table is replaced until all are written, so a failure leaves an earlier export whole.
     drafts = {name: path.with_name(f".{path.name}.partial") for name, path in paths.items()}
     try:
-        for name in schema.TABLES:
+        for name in names:
             rows = rows_of(name)
             if len(rows) or name == "tracks":
-                _write(schema.TABLES[name], rows, drafts[name])
+                _write(schema.IMPORTABLE[name], rows, drafts[name])
                 written[name] = len(rows)
         for name, path in paths.items():
             drafts[name].replace(path) if name in written else path.unlink(missing_ok=True)
@@ -76,6 +98,6 @@ def _stored_log(tag_graph: Connection, source: RemoteSource) -> Log:
 
 def _write(table: schema.Table, rows: pa.Table, path: Path) -> None:
     plain = pa.schema([(c.name, stored_type(c)) for c in table.columns if c.name in rows.column_names])
-    with parquet.ParquetWriter(path, plain, compression="zstd") as writer:
+    with open_private(path) as file, parquet.ParquetWriter(file, plain, compression="zstd") as writer:
         for batch in rows.select(plain.names).to_batches(_ROWS_PER_GROUP):
             writer.write_batch(batch.cast(plain))

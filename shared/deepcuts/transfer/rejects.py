@@ -11,6 +11,7 @@ import pyarrow as pa
 from deepcuts.catalogue.arrays import numbers, starts_of
 from deepcuts.files import Batch, Rejected
 from deepcuts.files.results import Lines
+from deepcuts.private_files import open_private
 from deepcuts.spreadsheets import write_csv
 from deepcuts.sync.ipc import from_bytes
 from deepcuts.tag_graph.v1 import import_pb2
@@ -69,5 +70,5 @@ class Rejects:
 
     def save(self, path: Path) -> None:
         self._csv.seek(0)
-        with path.open("wb") as file:
+        with open_private(path) as file:
             shutil.copyfileobj(self._csv, file)

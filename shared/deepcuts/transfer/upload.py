@@ -106,6 +106,6 @@ def _batches(
 
 def _compact(batch: Batch) -> pa.Table:
     """Ids and labels repeat a lot, so each is sent once a batch."""
-    columns = schema.TABLES[batch.table].columns
+    columns = schema.IMPORTABLE[batch.table].columns
     names = [column.name for column in columns if column.required and column.type == schema.TEXT]
     return with_columns(batch.rows, **{name: coded(*encode(batch.rows[name])) for name in names})

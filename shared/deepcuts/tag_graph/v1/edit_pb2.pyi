@@ -303,7 +303,9 @@ class EraseListenerRequest(_message.Message):
     USER_ID_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
-    """Required. An id that is not in the catalogue is no error: it is kept out of later imports too."""
+    """Required. An id that is not in the catalogue is no error. From now on, imports bring for this id
+    only single plays with a later time.
+    """
     request_id: _builtins.str
     def __init__(
         self,

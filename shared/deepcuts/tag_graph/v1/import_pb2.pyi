@@ -21,7 +21,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 @_typing.final
 class ImportTablesRequest(_message.Message):
     """The stream is `options`, then any number of batches, then `commit`. A stream that ends without
-    `commit` changes nothing.
+    `commit` changes nothing. After 20 s without a message, other imports and compactions may go first,
+    and after 15 minutes the call is ABORTED.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -72,7 +73,9 @@ class ImportOptions(_message.Message):
     replace: _builtins.bool
     """First empty the tables that the import brings."""
     replace_all: _builtins.bool
-    """First empty every table and retire trained models. Never questioned."""
+    """First empty every table and retire trained models. It is questioned only if a source has no usable
+    row, or if no track would be left.
+    """
     force: _builtins.bool
     """Go ahead even if the import looks like a mistake."""
     def __init__(
@@ -215,6 +218,7 @@ class ImportSummary(_message.Message):
     TABLES_FIELD_NUMBER: _builtins.int
     REPEATED_SOURCES_FIELD_NUMBER: _builtins.int
     APPLIED_FIELD_NUMBER: _builtins.int
+    RETIRED_MODELS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The revision that holds the import. If nothing changed, the revision at which it began."""
     applied: _builtins.bool
@@ -225,6 +229,10 @@ class ImportSummary(_message.Message):
     def repeated_sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Sources whose plays an earlier `add_plays` import had counted already."""
 
+    @_builtins.property
+    def retired_models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The trained models, such as "ranker", that go because the result is another catalogue."""
+
     def __init__(
         self,
         *,
@@ -232,10 +240,11 @@ class ImportSummary(_message.Message):
         tables: _abc.Iterable[Global___TableSummary] | None = ...,
         repeated_sources: _abc.Iterable[_builtins.str] | None = ...,
         applied: _builtins.bool = ...,
+        retired_models: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "repeated_sources", b"repeated_sources", "revision", b"revision", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "repeated_sources", b"repeated_sources", "retired_models", b"retired_models", "revision", b"revision", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
