@@ -14,9 +14,12 @@ MESSAGE_BYTES = 64 * 2**20
 QUERY_SEEDS = 100
 BATCH_TRACKS = 500_000
 SEED_TRACKS = 20_000
-LISTENER_TRACKS = 200_000
+# Over the listeners of a request that names several. One listener may have any number.
+LISTENER_TRACKS = 2_000_000
 PAGING_DEPTH = 5000
 SCORED_TRACKS = 2_000_000
+# A line of a text file, or one object of a JSON document.
+RECORD_BYTES = 16 * 2**20
 
 # Defaults of `deepcuts serve`. Here, the command line has them without loading a server.
 MAX_WAIT_SECONDS = 0.5

@@ -1,11 +1,14 @@
 """Bytes in any encoding, as blocks of whole UTF-8 lines."""
 
 import codecs
+import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import charset_normalizer
 
+from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts.files.sources import Source
 
@@ -25,17 +28,31 @@ class Text:
         return cls(source, codecs.lookup(encoding or _detect(source)).name)
 
     def head(self) -> str:
-        """The first lines."""
+        """The first lines. JSON may be all on one line, so its last one may be cut short."""
+        start = next(self.pieces(HEAD_BYTES))
+        if start.lstrip().startswith(("[", "{")):
+            return start.removesuffix("\n") + "\n"
         return next(self.blocks(HEAD_BYTES), b"").decode()
+
+    def pieces(self, size: int) -> Iterator[str]:
+        """The text with line feeds, cut anywhere."""
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        for chunk in self._chunks(size):
+            yield newlines.decode(chunk.decode())
 
     def blocks(self, size: int | None = None) -> Iterator[bytes]:
         """Every line ends in a line feed, whatever the file uses."""
         rest = b""
         newline = b""
+        line = 1
         for chunk in self._chunks(size or BLOCK_BYTES):
             if newline and (end := rest.rfind(newline) + 1):
                 yield _with_line_feeds(rest[:end], newline)
+                line += rest.count(newline)
                 rest = rest[end:]
+            ending = re.search(newline or b"[\r\n]", chunk)
+            if len(rest) + (ending.start() if ending else len(chunk)) > limits.RECORD_BYTES:
+                raise self.too_long("the line", line, limits.RECORD_BYTES)
             rest += chunk
             if not newline:
                 # A lone carriage return ends lines only in files without line feeds. Elsewhere it is text.
@@ -51,6 +68,11 @@ class Text:
             lines = block.decode().split("\n")[:-1]
             yield first, lines
             first += len(lines)
+
+    def too_long(self, what: str, line: int, limit: int) -> InvalidArgument:
+        return InvalidArgument(
+            f"{self.source.name} line {line}: {what} is longer than the limit of {limit // 2**20} MiB"
+        )
 
     def _chunks(self, size: int) -> Iterator[bytes]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
@@ -69,7 +91,7 @@ class Text:
         decoder = codecs.getincrementaldecoder(self.encoding)()
         line = 1
         with self.source.open() as stream:
-            for raw in stream:
+            while raw := stream.readline(HEAD_BYTES):
                 try:
                     line += decoder.decode(raw).count("\n")
                 except UnicodeError:

@@ -24,6 +24,7 @@ _SEPARATORS = ",\t;|"
 _TITLE_ROWS = 50
 # How far a quoted cell may reach into the next block.
 _LONGEST_RECORD = 2**20
+_LINE = re.compile(rb"(?m)^.+\n")
 _BLANKS = "\0 \t\r\n\xa0\u200b\u3000\ufeff"
 
 
@@ -102,7 +103,7 @@ def delimited_frames(text: Text, header: Header) -> Iterator[Frame]:
     pending = pending.split(b"\n", header.lines)[-1]
     while True:
         following = next(blocks, b"")
-        frame, used_bytes, used_lines = _parse(pending, header, line, last=not following)
+        frame, used_bytes, used_lines = _parse(text, pending, header, line, last=not following)
         yield frame
         if not following:
             return
@@ -110,7 +111,7 @@ def delimited_frames(text: Text, header: Header) -> Iterator[Frame]:
         line += used_lines
 
 
-def _parse(block: bytes, header: Header, first_line: int, last: bool) -> tuple[Frame, int, int]:
+def _parse(text: Text, block: bytes, header: Header, first_line: int, last: bool) -> tuple[Frame, int, int]:
     """The block's rows, and how many of its bytes and lines they take."""
     width = len(header.names)
     if (table := _parse_unquoted(block, header)) is not None:
@@ -125,6 +126,8 @@ def _parse(block: bytes, header: Header, first_line: int, last: bool) -> tuple[F
     rows: dict[int, list[str]] = {}
     faults: list[Fault] = []
     for index, after, record in _odd_records(block, offsets, np.flatnonzero(~plain[:count]), header):
+        if record.open_quote and _runs_on(block, record.end, header):
+            raise text.too_long("a quote is not closed, and its cell", first_line + index, _LONGEST_RECORD)
         plain[index:after] = False
         count = max(count, after)
         if problem := _problem(record, width):
@@ -186,6 +189,19 @@ def _odd_records(
             record = header.dialect.record(block, start, line_end)
         after = index + block.count(b"\n", start, record.end)
         yield index, after, record
+
+
+def _runs_on(block: bytes, start: int, header: Header) -> bool:
+    """After a stray quote come more rows. An endless cell has neither those nor a closing quote."""
+    stop = start + _LONGEST_RECORD
+    if stop > len(block):
+        return False
+    for line in _LINE.finditer(block, start, stop):
+        record = header.dialect.record(block, line.start(), line.end())
+        is_row = len(record.cells) > 1 or len(header.names) == 1
+        if line[0].count(b'"') % 2 or (is_row and not _problem(record, len(header.names))):
+            return False
+    return True
 
 
 def _problem(record: Record, width: int) -> str | None:

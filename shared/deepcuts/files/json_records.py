@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts.files.decoding import Text
 from deepcuts.files.frames import Fault, Frame, as_cells
@@ -17,10 +18,10 @@ Record: TypeAlias = tuple[int, dict[str, Any] | str]
 
 _FRAME_ROWS = 50_000
 _DECODER = json.JSONDecoder(strict=False)
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_BETWEEN_VALUES = re.compile(r"[\s,\x1a]*")
 # An array, perhaps as the only member of an object: {"tracks": [{...
 _ARRAY = re.compile(r'\s*(\{\s*"[^"]*"\s*:\s*)?\[(?=\s*[{\]])')
-_ARRAY_END = re.compile(r"\]\s*\}?\s*")
+_ARRAY_END = re.compile(r"\]\s*\}?\s*\x1a?")
 
 
 def looks_like_json(head: str) -> bool:
@@ -81,26 +82,62 @@ def _line_records(text: Text) -> Iterator[Record]:
 
 
 def _document_records(text: Text) -> Iterator[Record]:
-    """Decodes value by value, to know each one's line."""
-    document = b"".join(text.blocks()).decode()
-    array = _ARRAY.match(document)
-    if array and array[1] and len(parse_object(document)) > 1:
-        # The array is only one field of a record.
+    """Decodes value by value, to know each one's line and to hold only a window of the file."""
+    pieces = text.pieces(limits.RECORD_BYTES // 4)
+    window, is_last = _filled("", pieces)
+    array = _ARRAY.match(window)
+    if array and array[1] and _is_one_of_several(window):
         array = None
     position = array.end() if array else 0
     line, counted = 1, 0
-    while (position := _skip(document, position)) < len(document):
-        line, counted = line + document.count("\n", counted, position), position
-        if array and _ARRAY_END.fullmatch(document, position):
+    while True:
+        if not is_last and len(window) - position <= limits.RECORD_BYTES:
+            line += window.count("\n", counted, position)
+            (window, is_last), position, counted = _filled(window[position:], pieces), 0, 0
+        start = _skip(window, position)
+        if is_last and start == len(window):
+            break
+        line, counted = line + window.count("\n", counted, start), start
+        if is_last and array and _ARRAY_END.fullmatch(window, start):
             return
         try:
-            value, position = _DECODER.raw_decode(document, position)
+            value, end = _DECODER.raw_decode(window, start)
         except (ValueError, RecursionError) as error:
-            line = getattr(error, "lineno", line)
+            if _reach(error) - position > limits.RECORD_BYTES:
+                raise text.too_long("the record", line, limits.RECORD_BYTES) from None
+            line += window.count("\n", start, getattr(error, "pos", start))
             raise InvalidArgument(f"{text.source.name} line {line}: {_complaint(error)}") from None
+        if end - position > limits.RECORD_BYTES:
+            raise text.too_long("the record", line, limits.RECORD_BYTES)
+        position = end
         yield line, _object(value)
     if array:
         raise InvalidArgument(f"{text.source.name} line {line}: the file ends before its array does")
+
+
+def _filled(window: str, pieces: Iterator[str]) -> tuple[str, bool]:
+    """A window that is well past the longest record, or else reaches the end of the file, and which it is."""
+    for piece in pieces:
+        window += piece
+        if len(window) > 1.1 * limits.RECORD_BYTES:
+            return window, False
+    return window, True
+
+
+def _is_one_of_several(window: str) -> bool:
+    """Whether the array at the start is just a field of a record, and not the list of all records."""
+    try:
+        first, end = _DECODER.raw_decode(window, _skip(window, 0))
+    except (ValueError, RecursionError):
+        return False
+    return len(first) > 1 or _skip(window, end) < len(window)
+
+
+def _reach(error: Exception) -> int:
+    """How far the decoder got. For a string with no end, it gives only the start."""
+    if not isinstance(error, json.JSONDecodeError):
+        return 0
+    return len(error.doc) if error.msg.startswith("Unterminated") else error.pos
 
 
 def _skip(document: str, position: int) -> int:

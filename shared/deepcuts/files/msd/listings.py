@@ -42,12 +42,15 @@ def _track(line: str) -> Sequence[str]:
 
 def _bag(line: str, words: dict[str, str]) -> Sequence[str]:
     track_id, *cells = line.rstrip().split(",")
-    sung = []
+    sung, length = [], 0
     for cell in cells[1:]:
         index, _, count = cell.partition(":")
         if index not in words or not count.isdecimal():
             raise ValueError(f'"{cell[:40]}" is not a listed word\'s number and a count')
-        sung.append(words[index] * min(int(count), limits.LYRICS_LENGTH))
+        # The last word's space is dropped.
+        if (length := length + len(words[index]) * int(count)) > limits.LYRICS_LENGTH + 1:
+            raise ValueError(f"the words come to more than the limit of {limits.LYRICS_LENGTH:,} characters")
+        sung.append(words[index] * int(count))
     return track_id, "".join(sung).rstrip()
 
 
