@@ -1,17 +1,19 @@
 """Listings of tags, albums and tracks, and samples of tracks."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
+from deepcuts.catalogue.facets import ArtistKey
+from deepcuts.catalogue.names import CHECKSUM_SHIFT
 from deepcuts.catalogue.tag_tracks import inverse_document_frequency, rows_between
 from deepcuts.catalogue.track import Track
 from deepcuts.chance import draws
 from deepcuts.errors import NotFound
-from deepcuts.text import fold, tag_identity
+from deepcuts.text import tag_identity
+from deepcuts_tag_graph.discography import discography
+from deepcuts_tag_graph.paging import Listing
 
 _SPARE_FACTOR = 4
 
@@ -50,11 +52,15 @@ def tags_by_use(catalogue: Catalogue, prefix: str, start: int, stop: int) -> lis
         tag_identity(prefix) + (" " if prefix.strip() and prefix[-1].isspace() else "")
     )
     tags = tags[graph.document_counts[tags] > 0]
-    counts = graph.document_counts[tags]
-    if stop < len(tags):
-        tags = tags[counts >= np.partition(counts, -stop)[-stop]]
+    if start >= len(tags):
+        return []
+    checksums = (graph.tags.precedence[tags] >> np.uint64(CHECKSUM_SHIFT)).astype(np.int64)
+    keys = checksums - (graph.document_counts[tags].astype(np.int64) << CHECKSUM_SHIFT)
+    # Only the page is sorted, however deep it lies.
+    first, last = (np.partition(keys, place)[place] for place in (start, min(stop, len(tags)) - 1))
+    tags, before = tags[(first <= keys) & (keys <= last)], np.count_nonzero(keys < first)
     order = np.lexsort((graph.tags.precedence[tags], -graph.document_counts[tags]))
-    return [tag_statistics(catalogue, tag) for tag in tags[order[start:stop]].tolist()]
+    return [tag_statistics(catalogue, tag) for tag in tags[order[start - before : stop - before]].tolist()]
 
 
 def tag_tracks(catalogue: Catalogue, tag: str, start: int, stop: int) -> list[Track]:
@@ -62,22 +68,20 @@ def tag_tracks(catalogue: Catalogue, tag: str, start: int, stop: int) -> list[Tr
     return [catalogue.metadata(row) for row in rows.tolist()]
 
 
-def artist_tracks(catalogue: Catalogue, artist: ArtistKey, album: str = "") -> list[Track]:
-    facets = catalogue.indexes["facets"]
-    rows = artist_rows(facets, artist)
-    if not len(rows):
-        raise NotFound(f"no track is by the artist {artist.artist_id or artist.name!r}")
-    tracks = map(
-        catalogue.metadata, (album_rows(facets, AlbumKey(album, artist)) if album else rows).tolist()
-    )
-    return sorted(tracks, key=lambda t: (not t.year, t.year, fold(t.album), fold(t.title), t.track_id))
+def artist_tracks(catalogue: Catalogue, artist: ArtistKey, album: str = "") -> Listing[Track]:
+    rows = discography(catalogue, artist, album).rows
+    return Listing(len(rows), lambda at: catalogue.metadata(int(rows[at])))
 
 
-def artist_albums(catalogue: Catalogue, artist: ArtistKey) -> list[Album]:
-    albums = defaultdict(list)
-    for track in artist_tracks(catalogue, artist):
-        albums[fold(track.album)].append(track)
-    return [Album(tracks[0].album, tracks[0].year, len(tracks)) for title, tracks in albums.items() if title]
+def artist_albums(catalogue: Catalogue, artist: ArtistKey) -> Listing[Album]:
+    albums = discography(catalogue, artist).albums
+
+    def album_at(at: int) -> Album:
+        row, track_count = albums[at]
+        first = catalogue.metadata(row)
+        return Album(first.album, first.year, track_count)
+
+    return Listing(len(albums), album_at)
 
 
 def tag_distribution(catalogue: Catalogue) -> tuple[list[int], list[int]]:
