@@ -9,7 +9,7 @@ from deepcuts.catalogue import schema, snapshot
 from deepcuts.catalogue.arrays import encode, numbers
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.facets import ArtistKey, artist_rows
-from deepcuts_language.default.labels import MOST_LABELS
+from deepcuts_language.default.labels import first_labels
 from deepcuts_language.listening import Listening
 from deepcuts_language.song import Song
 from deepcuts_language.text.wording import artist_key, title_words
@@ -45,7 +45,7 @@ class Songs:
             track.album,
             track.lyrics,
             track.genres,
-            tuple([tag for tag, _ in track.tags[:MOST_LABELS]]),
+            tuple(first_labels([(tag, -weight) for tag, weight in track.tags])),
             tuple([(country, float(value / self.peaks[country])) for country, value in regions if value]),
             self.context(track.title, track.artist, track.artist_id),
             listening.get(track.track_id) if listening else None,

@@ -1,12 +1,15 @@
 """What training learns from, and the small and odd catalogues that it must cope with."""
 
+import numpy as np
 import pytest
 
 from deepcuts.errors import FailedPrecondition
+from deepcuts_language.default.labels import label_texts
 from deepcuts_language.model import Method, model_parts, read_model
 from deepcuts_language.predicting import predict
 from deepcuts_language.song import Song
 from deepcuts_language.songs import Songs
+from deepcuts_language.training import vectors
 from deepcuts_language.training.examples import labelled_songs
 from deepcuts_language.training.exporting import export
 from deepcuts_language.training.fitting import fit
@@ -126,3 +129,35 @@ def test_lyrics_get_the_code_that_the_catalogue_uses_for_their_language():
     examples = examples_of({"tracks": [*tracks, ("sung", "")], "lyrics": [("sung", lyrics)]})
     assert examples[examples.model_labelled].languages.tolist() == ["nb"]
     assert predict(served(Method.DEFAULT, tracks), [Song(lyrics=lyrics)])[0].language == "nb"
+
+
+def test_the_lyrics_that_are_read_are_not_those_of_the_most_tagged_songs(monkeypatch):
+    monkeypatch.setattr("deepcuts_language.training.examples.MOST_SONGS", 40)
+    tracks = tracks_in("en", 40, label="") + tracks_in("de", 40, label="")
+    lyrics = [(track[0], " ".join([TITLES[track[0][:2]], WORDS[track[0][:2]]] * 3)) for track in tracks]
+    found = examples_of(
+        {"tracks": tracks, "lyrics": lyrics, "tags": [(track[0], "pop", 1) for track in tracks[:40]]}
+    )
+    assert len(found) == 40
+    assert 12 <= np.count_nonzero(found.languages == "de") <= 28
+
+
+def test_the_listeners_that_vectors_learn_from_are_not_those_whose_ids_sort_first(monkeypatch):
+    monkeypatch.setattr(vectors, "_MOST_WORDS", 80)
+    tracks = tracks_in("de", 2) + tracks_in("en", 2)
+    listens = [(f"{track[0][:2]}-{user}", track[0], 1) for user in range(100) for track in tracks]
+    found = vectors.listening_vectors(
+        catalogue_of({"tracks": tracks, "listens": listens}), listeners_stand_in=True
+    )
+    assert all(found.get(track[0]) is not None for track in tracks)
+
+
+def test_a_song_with_many_labels_keeps_its_nearest_genres_and_not_the_first_tags_of_the_alphabet():
+    names = [f"{letter}{number}" for letter in "az" for number in range(20)]
+    genres = [("de-0", name, 0 if name.startswith("z") else 1) for name in names]
+    catalogue = catalogue_of(
+        {"tracks": tracks_in("de", 1), "genres": genres, "tags": [("de-0", name, 1) for name in names]}
+    )
+    _, kept_genres, kept_tags, *_ = label_texts(Songs.of(catalogue).stored(0))
+    assert sorted(kept_genres.split()) == sorted(names[20:])
+    assert 5 <= kept_tags.count("z") <= 15

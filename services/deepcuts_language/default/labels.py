@@ -1,9 +1,12 @@
 """Scores what is no prose: the artist's identity, genres, tags, regions and neighbourhoods of listening."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from deepcuts.catalogue.arrays import Ints, Singles
 from deepcuts.kernel import kernel
+from deepcuts.text import checksum
 from deepcuts_language.song import Song
 from deepcuts_language.text.lookup import END, Letters, Lookup, find, word_end, word_key
 from deepcuts_language.text.wording import artist_key
@@ -16,13 +19,20 @@ _REGIONS = 3
 _PRIOR_LABELS = 30.0
 
 
+def first_labels(labels: Sequence[tuple[str, float]]) -> list[str]:
+    """At most MOST_LABELS, by rising number. Ties go by hash, or the alphabet would choose among them."""
+    if len(labels) > MOST_LABELS:
+        labels = sorted(labels, key=lambda pair: (pair[1], checksum(pair[0])))[:MOST_LABELS]
+    return [label for label, _ in labels]
+
+
 def label_texts(song: Song) -> list[str]:
     """For each kind, its labels as words."""
     countries = sorted(song.regions, key=lambda region: (-region[1], region[0]))[:_REGIONS]
     cells = () if song.listening is None else song.listening.tolist()
     return [
         "_".join(artist_key(song.artist).split()),
-        " ".join(["_".join(genre.split()) for genre, _ in song.genres[:MOST_LABELS]]),
+        " ".join(["_".join(genre.split()) for genre in first_labels(song.genres)]),
         " ".join(["_".join(tag.split()) for tag in song.tags[:MOST_LABELS]]),
         " ".join([f"{country}{rank}" for rank, (country, _) in enumerate(countries)]),
         " ".join([str(cell) for cell in cells if cell >= 0]),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from deepcuts.catalogue.arrays import LONG_TEXT, Ints, Mask, map_distinct, positions, whole
 from deepcuts.catalogue.flattening import current_tables
+from deepcuts.catalogue.names import precedence_of
 from deepcuts.codes import UNDETERMINED
 from deepcuts.errors import FailedPrecondition
 from deepcuts.text import checksum
@@ -77,9 +78,7 @@ def labelled_songs(
     labels = np.array(primary.cast(pa.string()).to_pylist(), "U3")
     given = ~np.isin(labels, _NO_LANGUAGE)
     if given.sum() < FEW_LABELS if from_lyrics is None else from_lyrics:
-        _label_by_lyrics(
-            labels, given, positions(tables["lyrics"]["track_id"], track_ids), tables["lyrics"]["text"]
-        )
+        _label_by_lyrics(labels, given, track_ids, tables["lyrics"])
     places = np.flatnonzero(np.isin(labels, list(languages)) if languages else ~np.isin(labels, _NO_LANGUAGE))
     # In order of id, so that the same catalogue gives the same model however it was edited into shape.
     places = places[np.asarray(pa.compute.sort_indices(track_ids.take(places)))]
@@ -96,13 +95,18 @@ def labelled_songs(
     )
 
 
-def _label_by_lyrics(labels: NDArray[np.str_], given: Mask, tracks: Ints, lyrics: pa.ChunkedArray) -> None:
-    wanted = np.flatnonzero(~given[tracks])[:MOST_SONGS]
+def _label_by_lyrics(labels: NDArray[np.str_], given: Mask, track_ids: pa.Array, lyrics: pa.Table) -> None:
+    tracks = positions(lyrics["track_id"], track_ids)
+    wanted = np.flatnonzero(~given[tracks])
+    if len(wanted) > MOST_SONGS:
+        # By hash, since the most tagged tracks come first, and their languages are not everyone's.
+        wanted = wanted[np.argsort(precedence_of(track_ids.take(tracks[wanted])))[:MOST_SONGS]]
     in_use = set(labels[given].tolist())
     for start in range(0, len(wanted), SONGS_PER_PIECE):
         some = wanted[start : start + SONGS_PER_PIECE]
         labels[tracks[some]] = [
-            found[0] if found else "" for found in lyrics_languages(lyrics.take(some).to_pylist(), in_use)
+            found[0] if found else ""
+            for found in lyrics_languages(lyrics["text"].take(some).to_pylist(), in_use)
         ]
 
 

@@ -7,10 +7,23 @@ from scipy import sparse
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.preprocessing import normalize
 
-from deepcuts.catalogue.arrays import LONG_TEXT, Ints, Mask, Singles, encode, numbers, positions, whole
+from deepcuts.catalogue.arrays import (
+    LONG_TEXT,
+    Ints,
+    Longs,
+    Mask,
+    Singles,
+    encode,
+    numbers,
+    positions,
+    starts_of,
+    whole,
+)
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.flattening import current_tables
+from deepcuts.catalogue.names import precedence_of
 from deepcuts.catalogue.ordering import order_by
+from deepcuts.chance import draws
 from deepcuts.text import checksum
 from deepcuts_language.listening import Listening
 from deepcuts_language.thesis import DIMENSIONS, VECTOR_GROUPS
@@ -32,14 +45,12 @@ def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False)
     tables = current_tables(catalogue, ["tracks", "listens"])
     track_ids, listens = whole(tables["tracks"]["track_id"]).cast(LONG_TEXT), tables["listens"]
     lists, listed = encode(playlists["playlist_id"])[0], positions(playlists["track_id"], track_ids)
-    users, heard = encode(listens["user_id"])[0], positions(listens["track_id"], track_ids)
+    (users, user_ids), heard = encode(listens["user_id"]), positions(listens["track_id"], track_ids)
     if len(playlists):
         order = order_by(lists, numbers(playlists["position"]))
         tracks = _word2vec(lists[order], listed[order], len(track_ids))
     elif len(listens):
-        some = np.random.default_rng(0).permutation(
-            np.flatnonzero(users <= int(users.max()) * _MOST_WORDS / len(users))
-        )
+        some = np.random.default_rng(0).permutation(_sampled_listens(users, user_ids))
         some = some[order_by(users[some])]
         tracks = _word2vec(users[some], heard[some], len(track_ids))
     else:
@@ -54,11 +65,24 @@ def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False)
     return Listening.of(track_ids.filter(has), vectors[has]) if has.any() else None
 
 
+def _sampled_listens(users: Ints, user_ids: pa.Array) -> Longs:
+    """The listens of whole listeners, taken by the hash of their ids until there are enough."""
+    order = np.argsort(draws(precedence_of(user_ids), 0))
+    taken = np.empty(len(order), np.bool_)
+    taken[order] = starts_of(np.bincount(users, minlength=len(order))[order])[:-1] < _MOST_WORDS
+    return np.flatnonzero(taken[users])
+
+
 def _word2vec(lists: Ints, tracks: Ints, track_count: int) -> Singles:
     """Each playlist is a document, and each track a word. NaN for a track in none."""
-    from gensim.models import Word2Vec
+    from gensim.models.word2vec import MAX_WORDS_IN_BATCH, Word2Vec
 
-    documents = [words.tolist() for words in np.split(tracks, np.flatnonzero(np.diff(lists)) + 1)]
+    # gensim drops what a document has beyond its limit.
+    documents = [
+        words[start : start + MAX_WORDS_IN_BATCH].tolist()
+        for words in np.split(tracks, np.flatnonzero(np.diff(lists)) + 1)
+        for start in range(0, len(words), MAX_WORDS_IN_BATCH)
+    ]
     epochs = int(np.clip(_MOST_WORDS // len(tracks), 2, 20))
     # One worker, so that a run repeats.
     model = Word2Vec(
