@@ -12,7 +12,6 @@ from deepcuts.catalogue.arrays import Ints, frozen
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.facets import AlbumKey, ArtistKey
 from deepcuts.catalogue.traits import ARTIST, GENRE
-from deepcuts.credits import credits
 from deepcuts.text import fold
 from deepcuts_recommender.ranker import Allowed
 from deepcuts_recommender.view import View
@@ -118,26 +117,3 @@ def credited_rows(view: View, artist: ArtistKey) -> Ints:
         if artist.artist_id
         else np.concatenate([own, view.profiles.traits.rows(ARTIST + fold(artist.name))])
     )
-
-
-def artists_rows(view: View, rows: Iterable[int]) -> list[Ints]:
-    """The tracks of everyone who is credited on these."""
-    artists = set()
-    for track in map(view.catalogue.metadata, rows):
-        lead, *guests = credits(track.artist, track.title)
-        artists |= {ArtistKey(lead, track.artist_id), *map(ArtistKey, guests)}
-    return [_without_namesakes(view, artist) for artist in artists if any(artist)]
-
-
-def _without_namesakes(view: View, artist: ArtistKey) -> Ints:
-    """An id's own tracks and its name's credits, unless another id leads under that name."""
-    own = credited_rows(view, artist)
-    if not all(artist):
-        return own
-
-    def is_theirs(row: int) -> bool:
-        track = view.catalogue.metadata(row)
-        return not track.artist_id or credits(track.artist)[0] != artist.name
-
-    others = np.setdiff1d(credited_rows(view, ArtistKey(artist.name)), own).tolist()
-    return np.concatenate([own, np.fromiter(filter(is_theirs, others), np.int32)])

@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from deepcuts import limits
+from deepcuts.catalogue.arrays import distinct
 from deepcuts.catalogue.facets import ArtistKey
 from deepcuts.catalogue.names import CHECKSUM_SHIFT
 from deepcuts.errors import FailedPrecondition
 from deepcuts_recommender.algorithms import Algorithm, Settings, best_algorithm, make_ranker
 from deepcuts_recommender.cutting import Pick, cut
-from deepcuts_recommender.filters import Filter, allowed_by, artists_rows
+from deepcuts_recommender.filters import Filter, allowed_by
 from deepcuts_recommender.popularity import DEFAULT_DISCOVERY, Popular
 from deepcuts_recommender.ranker import Allowed, Ranker
 from deepcuts_recommender.reasons import Kind, Reason, tidied
+from deepcuts_recommender.seed_artists import artists_rows
 from deepcuts_recommender.seeds import Resolved, Search, Seed, resolve
 from deepcuts_recommender.transitions import smooth_order
 from deepcuts_recommender.variety import Variety, identity_of
@@ -90,10 +92,11 @@ def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) 
     recent = catalogue.rows(dict.fromkeys(request.recent_track_ids))
     served = [row for crc in request.served for row in catalogue.track_ids.with_checksum(crc)]
     served = [row for row in served if row not in catalogue.overlay.deleted_rows]
-    heard = [*seeds.tracks, *seeds.private, *served]
-    allowed = allowed_by(view, filter_).without(np.array([*heard, *recent], np.int32))
+    heard = [*seeds.tracks, *served]
+    allowed = allowed_by(view, filter_).without(np.array([*heard, *recent], np.int32), *seeds.unsampled)
     if filter_.exclude_seed_artists:
-        allowed = allowed.without(*artists_rows(view, {*seeds.tracks, *seeds.private}))
+        rows = np.concatenate([np.fromiter(seeds.tracks, np.int32), *seeds.unsampled])
+        allowed = allowed.without(artists_rows(view, distinct(rows)))
 
     per_artist = filter_.max_per_artist
     if per_artist is None:
@@ -101,6 +104,7 @@ def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) 
     one_version = not algorithm.is_papers if filter_.one_version is None else filter_.one_version
     variety = Variety(view, per_artist, filter_.max_per_album, one_version)
     variety.heard(heard)
+    variety.heard_many(seeds.unsampled)
     variety.heard(recent, counting=True)
     return allowed, variety
 

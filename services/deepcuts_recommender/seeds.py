@@ -7,9 +7,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from deepcuts import limits
-from deepcuts.catalogue.arrays import Ints
+from deepcuts.catalogue.arrays import AnyArray, Ints
 from deepcuts.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
+from deepcuts.chance import draws
 from deepcuts.errors import InvalidArgument, NotFound
+from deepcuts.text import checksum
 from deepcuts_recommender.filters import credited_rows
 from deepcuts_recommender.view import View
 
@@ -50,8 +52,10 @@ class Resolved:
     tracks: dict[int, float] = field(default_factory=dict)
     tags: dict[str, float] = field(default_factory=dict)
     listeners: list[str] = field(default_factory=list)
-    # All the tracks of those listeners. None may be returned, and only those in `named` may be mentioned.
-    private: list[int] = field(default_factory=list)
+    # For each of them, their tracks that are not in `tracks`. None may be returned.
+    unsampled: list[Ints] = field(default_factory=list)
+    listener_tracks: int = 0
+    # The only tracks that a response may mention.
     named: set[int] = field(default_factory=set)
     # The rows that queries, artists and albums stood for.
     matched: dict[int, None] = field(default_factory=dict)
@@ -72,10 +76,11 @@ def resolve(view: View, seeds: Sequence[Seed], search: Search) -> Resolved:
                     resolved.tracks[row] = share
         else:
             resolved.unknown.append(at)
-        if len(resolved.tracks) > limits.SEED_TRACKS or len(resolved.private) > limits.LISTENER_TRACKS:
+        if len(resolved.tracks) > limits.SEED_TRACKS:
+            raise InvalidArgument(f"seeds stand for more than {limits.SEED_TRACKS:,} tracks")
+        if len(resolved.listeners) > 1 and resolved.listener_tracks > limits.LISTENER_TRACKS:
             raise InvalidArgument(
-                f"seeds stand for more than {limits.SEED_TRACKS:,} tracks, or their listeners have more than "
-                f"{limits.LISTENER_TRACKS:,}"
+                f"the listeners in seeds have more than {limits.LISTENER_TRACKS:,} tracks in all. Name fewer"
             )
     if seeds and len(resolved.unknown) == len(seeds):
         first = seeds[0].subject
@@ -87,15 +92,7 @@ def resolve(view: View, seeds: Sequence[Seed], search: Search) -> Resolved:
 def _rows(view: View, subject: object, search: Search, resolved: Resolved) -> list[int]:
     catalogue = view.catalogue
     if isinstance(subject, Listener):
-        own = catalogue.baskets["listeners"].rows(subject.user_id)
-        own = own[view.living[own]] if len(view.living) else own
-        resolved.listeners.append(subject.user_id)
-        resolved.private += own.tolist()
-        # Precedence is a hash, so this is a fair sample.
-        sample: list[int] = own[
-            np.argsort(catalogue.track_ids.precedence[own])[:_TRACKS_PER_LISTENER]
-        ].tolist()
-        return sample
+        return _listener_rows(view, subject.user_id, resolved)
     if isinstance(subject, Query) and len(artist_rows(catalogue.indexes["facets"], ArtistKey(subject.text))):
         subject = ArtistKey(subject.text)
     if isinstance(subject, ArtistKey):
@@ -114,6 +111,25 @@ def _rows(view: View, subject: object, search: Search, resolved: Resolved) -> li
     if not isinstance(subject, str):
         resolved.matched |= dict.fromkeys(rows)
     return rows
+
+
+def _listener_rows(view: View, user_id: str, resolved: Resolved) -> list[int]:
+    own = view.catalogue.baskets["listeners"].rows(user_id)
+    own = own[view.living[own]] if len(view.living) else own
+    resolved.listeners.append(user_id)
+    resolved.listener_tracks += len(own)
+    if len(own) > _TRACKS_PER_LISTENER:
+        own = own[np.argpartition(sampling_keys(view, own, [user_id]), _TRACKS_PER_LISTENER)]
+        resolved.unsampled.append(own[_TRACKS_PER_LISTENER:])
+        own = own[:_TRACKS_PER_LISTENER]
+    sample: list[int] = own[np.argsort(view.catalogue.track_ids.precedence[own])].tolist()
+    return sample
+
+
+def sampling_keys(view: View, rows: Ints, listeners: Sequence[str]) -> AnyArray:
+    """Hashes of the rows' ids. They differ by listener, so that no track is passed over for everyone."""
+    precedence = view.catalogue.track_ids.precedence[rows]
+    return draws(precedence, sum(map(checksum, set(listeners)))) if listeners else precedence
 
 
 def most_popular(view: View, rows: Ints, count: int) -> list[int]:

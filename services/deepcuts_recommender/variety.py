@@ -1,11 +1,13 @@
 """Keeps a page from filling up with one artist, one album or one song."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from deepcuts.catalogue.arrays import Ints
+import numpy as np
+
+from deepcuts.catalogue.arrays import Ints, Mask, distinct
 from deepcuts.catalogue.facets import AlbumKey, ArtistKey, album_rows
 from deepcuts.catalogue.track import Track
 from deepcuts.credits import credits, song_title
@@ -23,12 +25,18 @@ class Identity(NamedTuple):
 
 
 @lru_cache(maxsize=2**15)
-def identity(title: str, artist: str, artist_id: str, album: str) -> Identity:
+def _song(title: str, artist: str, artist_id: str) -> tuple[str, ...] | None:
     """With no artist, two tracks of one title are not known to be one song."""
+    name = "" if artist_id else credits(artist)[0]
+    return (name, artist_id, song_title(title)) if (name or artist_id) and title.strip() else None
+
+
+@lru_cache(maxsize=2**15)
+def identity(title: str, artist: str, artist_id: str, album: str) -> Identity:
     name, *guests = credits(artist, title)
     lead = ArtistKey(name, artist_id)
     one = ArtistKey("", artist_id) if artist_id else lead
-    song = (*one, song_title(title)) if any(lead) and title.strip() else None
+    song = _song(title, artist, artist_id)
     return Identity(
         lead, tuple(map(ArtistKey, guests)), AlbumKey(fold(album), one) if album.strip() else None, song
     )
@@ -52,6 +60,9 @@ class Variety:
         self._songs: set[tuple[str, ...] | None] = set()
         # Heard tracks by lead artist. Their titles are taken apart only if that artist comes up.
         self._unread: dict[str, list[Track]] = defaultdict(list)
+        # The rows of long histories that are still unread, and the artists whose rows have been read.
+        self._history: Mask | None = None
+        self._looked_up: set[ArtistKey] = set()
         # A Counter takes several times as long for each of these counts.
         self._albums = defaultdict[AlbumKey, int](int)
         self._by_id, self._by_name_alone, self._by_name = (defaultdict[str, int](int) for _ in range(3))
@@ -67,6 +78,23 @@ class Variety:
             if counting:
                 self._count(identity_of(track))
 
+    def heard_many(self, histories: Sequence[Ints]) -> None:
+        """Like `heard`, but a track is not even looked at unless its artist comes up."""
+        if self._one_version and histories:
+            self._history = np.zeros(len(self._view.catalogue.track_ids), np.bool_)
+            self._history[np.concatenate(histories)] = True
+
+    def _read_heard(self, lead: ArtistKey) -> None:
+        tracks = self._unread.pop(lead.artist_id or lead.name, [])
+        if self._history is not None and any(lead) and lead not in self._looked_up:
+            self._looked_up.add(lead)
+            rows = credited_rows(self._view, lead)
+            rows = distinct(rows[self._history[rows]])
+            self._history[rows] = False
+            tracks += map(self._view.catalogue.metadata, rows.tolist())
+        for track in tracks:
+            self._songs.add(_song(track.title, track.artist, track.artist_id))
+
     def admit(self, row: int) -> bool:
         if not self.is_active:
             return True
@@ -75,8 +103,7 @@ class Variety:
         if self.held_back and 0 < self._per_artist <= self._by_id.get(metadata.artist_id, 0):
             return False
         track = identity_of(metadata)
-        for other in self._unread.pop(track.lead.artist_id or track.lead.name, ()):
-            self._songs.add(identity_of(other).song)
+        self._read_heard(track.lead)
         if self._one_version and track.song and track.song in self._songs:
             return False
         album_is_full = self._per_album and track.album and self._per_album <= self._albums[track.album]

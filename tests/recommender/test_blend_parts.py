@@ -15,7 +15,8 @@ from deepcuts.catalogue.arrays import frozen, starts_of
 from deepcuts.catalogue.baskets import TrackSets
 from deepcuts_recommender.blend import neighbours
 from deepcuts_recommender.blend.factors import Factors, fold_in
-from deepcuts_recommender.blend.neighbours import Listening, Neighbours, Sets
+from deepcuts_recommender.blend.listening import Keys, Listening, Sets
+from deepcuts_recommender.blend.neighbours import Neighbours
 from deepcuts_recommender.blend.network import Network
 from deepcuts_recommender.training import networks
 from deepcuts_recommender.training.als import Als
@@ -95,8 +96,9 @@ def test_the_neighbours_votes_match_plain_code(basket_count, seed_count):
     seeds = {row: chance.uniform(0.1, 1) for row, _ in counts.most_common(seed_count)}
     own, hidden = [at for at, basket in enumerate(baskets) if seeds.keys() & basket][:2]
 
-    listening = Listening.of(Sets(track_sets(baskets[:7]), track_sets(baskets[7:])), 80)
-    listening = replace(listening, hidden=frozen(np.arange(basket_count) == hidden))
+    keys = Keys(*(np.arange(count, dtype=np.uint64) for count in (7, basket_count - 7, 80)))
+    listening = Listening.of(Sets(track_sets(baskets[:7]), track_sets(baskets[7:])), keys)
+    listening = replace(listening, hidden=frozen(listening.baskets == hidden))
     rows, weights = frozen(np.array(list(seeds), np.int32)), np.array(list(seeds.values()))
     found = Neighbours(listening, listeners, rows, weights, frozen(np.array([own], np.int32)))
     votes, together = plain_votes(baskets, listeners, seeds, {own, hidden}, neighbours._NEIGHBOURS)

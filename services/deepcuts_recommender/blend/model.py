@@ -13,7 +13,7 @@ from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.schema import Tables
 from deepcuts.catalogue.splicing import appended
 from deepcuts_recommender.blend.factors import HEAD, Factors
-from deepcuts_recommender.blend.neighbours import Listening, Sets
+from deepcuts_recommender.blend.listening import Listening
 from deepcuts_recommender.blend.network import Network
 
 log = structlog.get_logger(service="recommender")
@@ -117,5 +117,4 @@ def load_blend(catalogue: Catalogue) -> Blend | None:
     is_missing[places[places >= 0]] = False
     missing = np.flatnonzero(is_missing)
     elsewhere = dict(zip(model.track_ids.take(missing).to_pylist(), missing.tolist(), strict=True))
-    sets = Sets(catalogue.baskets["listeners"].as_sets(), catalogue.baskets["playlists"].as_sets())
-    return Blend.of(model, Listening.of(sets, len(places)), places, elsewhere)
+    return Blend.of(model, Listening.load(catalogue), places, elsewhere)

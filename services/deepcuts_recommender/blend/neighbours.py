@@ -1,67 +1,28 @@
-"""The listeners and playlists that are most like a set of seeds, and what else they hold.
-
-These come from the live catalogue, not from the model, so an erased listener stops counting at once.
-"""
+"""The listeners and playlists that are most like a set of seeds, and what else they hold."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Floats, Ints, Longs, Mask, Precedence, Singles, frozen, starts_of
-from deepcuts.catalogue.baskets import TrackSets, holder_counts
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.kernel import inlined, kernel
+from deepcuts.catalogue.arrays import Floats, Ints, Longs, Mask, Precedence, Singles, frozen
+from deepcuts.catalogue.baskets import TrackSets
+from deepcuts.kernel import kernel
 from deepcuts.podium import beats, empty_podium, replace_worst
 from deepcuts.tally import Totals, zeroed_totals
+from deepcuts_recommender.blend.listening import (
+    BASKETS_PER_TRACK,
+    TRACKS_PER_BASKET,
+    Listening,
+    Sets,
+    voted_for,
+)
 
 # One bit of a 64-bit word for each.
 MOST_SEEDS = 64
 
-# These three bound a request's work, however large the catalogue is.
-_BASKETS_PER_TRACK = 1500
+# With the two samples of `Listening`, this bounds a request's work, however large the catalogue is.
 _NEIGHBOURS = 600
-_TRACKS_PER_BASKET = 300
-
-
-class Sets(NamedTuple):
-    """Baskets are numbered with the listeners first, and then the playlists."""
-
-    listeners: TrackSets
-    playlists: TrackSets
-
-
-@dataclass(frozen=True)
-class Listening:
-    sets: Sets
-    # By row: the first baskets that hold it. Every track prefers the same ones, which keeps their overlaps.
-    starts: Longs
-    holders: Ints
-    hidden: Mask
-    # How many erased listeners and replaced playlists are behind `hidden`. Edits only ever add to those.
-    hidden_names: int = 0
-
-    @classmethod
-    def of(cls, sets: Sets, row_count: int) -> "Listening":
-        counts = holder_counts(sets.listeners.rows, row_count) + holder_counts(sets.playlists.rows, row_count)
-        starts = starts_of(np.minimum(counts, _BASKETS_PER_TRACK))
-        hidden = np.zeros(sum(len(own.starts) - 1 for own in sets), np.bool_)
-        return cls(sets, starts, frozen(_holders(sets, starts)), frozen(hidden))
-
-    def following(self, catalogue: Catalogue) -> "Listening":
-        """Without erased listeners and replaced playlists. New listens count from the next snapshot."""
-        hidden_names = len(catalogue.overlay.hidden_listeners) + len(catalogue.overlay.playlists)
-        if hidden_names == self.hidden_names:
-            return self
-        listeners, playlists = catalogue.baskets["listeners"].names, catalogue.baskets["playlists"].names
-        hidden = np.zeros_like(self.hidden)
-        for names, first, gone in (
-            (listeners, 0, catalogue.overlay.hidden_listeners),
-            (playlists, len(listeners), catalogue.overlay.playlists),
-        ):
-            hidden[[first + number for number in map(names.number, gone) if number is not None]] = True
-        return replace(self, hidden=frozen(hidden), hidden_names=hidden_names)
 
 
 class Votes(NamedTuple):
@@ -79,7 +40,8 @@ class Neighbours:
     def __init__(
         self, listening: Listening, listeners: Ints, seeds: Ints, weights: Floats, own: Ints
     ) -> None:
-        self._sets, self._seed_count, self._row_count = listening.sets, len(seeds), len(listeners)
+        self._sets, self._samples = listening.sets, listening.samples
+        self._seed_count, self._row_count = len(seeds), len(listeners)
         rarity = weights * np.log(
             (2 + len(listening.hidden)) / (1 + np.minimum(listeners[seeds], len(listening.hidden)))
         )
@@ -87,17 +49,18 @@ class Neighbours:
         steps = weights / np.maximum(listeners[seeds], 1) / weights.sum()
         with zeroed_totals(len(listening.hidden), 2**31) as held:
             found = _nearest(
-                listening.sets,
                 listening.starts,
                 listening.holders,
+                listening.sizes,
                 listening.hidden,
-                own,
+                listening.ranks[own],
                 seeds,
                 rarity,
                 steps,
                 held,
             )
-        self._baskets, self._held, overlaps, walks, sizes = found
+        ranks, self._held, overlaps, walks, sizes = found
+        self._baskets = listening.baskets[ranks]
         near = overlaps**2 / sizes
         shares = [closeness / (closeness.sum() or 1) for closeness in (near, near**2)]
         self._votes = np.stack([walks / sizes, *shares], axis=1).astype(np.float32)
@@ -108,53 +71,29 @@ class Neighbours:
     def candidates(self) -> tuple[Ints, Singles]:
         """Every row that a neighbour holds, and its `Votes.scores`."""
         with zeroed_totals(self._row_count, 2**31) as places:
-            return _all_votes(self._sets, self._baskets, self._votes, places)
+            return _all_votes(self._sets, self._samples, self._baskets, self._votes, places)
 
     def votes(self, rows: Ints) -> Votes:
         with zeroed_totals(self._row_count, 2**31) as places:
             return Votes(
                 *_votes(
-                    self._sets, self._baskets, self._held, self._votes, frozen(rows), self._seed_count, places
+                    self._sets,
+                    self._samples,
+                    self._baskets,
+                    self._held,
+                    self._votes,
+                    frozen(rows),
+                    self._seed_count,
+                    places,
                 )
             )
 
 
-@inlined
-def _tracks(sets: Sets, basket: int) -> Ints:
-    listeners, playlists = sets
-    playlist = basket - (len(listeners.starts) - 1)
-    if playlist < 0:
-        return listeners.rows[listeners.starts[basket] : listeners.starts[basket + 1]]
-    return playlists.rows[playlists.starts[playlist] : playlists.starts[playlist + 1]]
-
-
-@inlined
-def _size(listeners: Longs, playlists: Longs, basket: int) -> int:
-    playlist = basket - (len(listeners) - 1)
-    return int(
-        listeners[basket + 1] - listeners[basket]
-        if playlist < 0
-        else playlists[playlist + 1] - playlists[playlist]
-    )
-
-
-@kernel
-def _holders(sets: Sets, starts: Longs) -> Ints:
-    holders, filled = np.empty(starts[-1], np.int32), starts[:-1].copy()
-    # From the end, so that listeners do not crowd out the playlists.
-    for basket in range(len(sets.listeners.starts) + len(sets.playlists.starts) - 3, -1, -1):
-        for row in _tracks(sets, basket):
-            if filled[row] < starts[row + 1]:
-                holders[filled[row]] = basket
-                filled[row] += 1
-    return holders
-
-
 @kernel
 def _nearest(
-    sets: Sets,
     starts: Longs,
     holders: Ints,
+    basket_sizes: Ints,
     hidden: Mask,
     own: Ints,
     seeds: Ints,
@@ -162,8 +101,11 @@ def _nearest(
     steps: Floats,
     held: Totals,
 ) -> tuple[Ints, Precedence, Floats, Floats, Floats]:
-    """The nearest baskets, and for each the seeds that it holds, their rarity, their steps, and its size."""
-    touched = np.empty(len(seeds) * _BASKETS_PER_TRACK, np.int32)
+    """The nearest baskets, and for each the seeds that it holds, their rarity, their steps, and its size.
+
+    Baskets go by their ranks here, so a tie goes to the lower hash.
+    """
+    touched = np.empty(len(seeds) * BASKETS_PER_TRACK, np.int32)
     overlaps, walks = np.zeros(len(touched)), np.zeros(len(touched))
     bits = np.zeros(len(touched), np.uint64)
     count = 0
@@ -184,7 +126,7 @@ def _nearest(
     sizes = np.empty(count)
     for place in range(count):
         held[touched[place]] = 0
-        sizes[place] = _size(sets.listeners.starts, sets.playlists.starts, touched[place])
+        sizes[place] = basket_sizes[touched[place]]
 
     podium = empty_podium(_NEIGHBOURS)
     for place in range(count):
@@ -200,12 +142,14 @@ def _nearest(
 
 
 @kernel
-def _all_votes(sets: Sets, baskets: Ints, votes: Singles, places: Totals) -> tuple[Ints, Singles]:
-    rows = np.empty(len(baskets) * _TRACKS_PER_BASKET, np.int32)
+def _all_votes(
+    sets: Sets, samples: TrackSets, baskets: Ints, votes: Singles, places: Totals
+) -> tuple[Ints, Singles]:
+    rows = np.empty(len(baskets) * TRACKS_PER_BASKET, np.int32)
     scores = np.empty((len(rows), 3), np.float32)
     count = 0
     for at, basket in enumerate(baskets):
-        for row in _tracks(sets, basket)[:_TRACKS_PER_BASKET]:
+        for row in voted_for(sets, samples, basket):
             if not places[row]:
                 rows[count], scores[count, 0], scores[count, 1], scores[count, 2] = row, 0, 0, 0
                 count += 1
@@ -219,13 +163,20 @@ def _all_votes(sets: Sets, baskets: Ints, votes: Singles, places: Totals) -> tup
 
 @kernel
 def _votes(
-    sets: Sets, baskets: Ints, held: Precedence, votes: Singles, rows: Ints, seed_count: int, places: Totals
+    sets: Sets,
+    samples: TrackSets,
+    baskets: Ints,
+    held: Precedence,
+    votes: Singles,
+    rows: Ints,
+    seed_count: int,
+    places: Totals,
 ) -> tuple[Singles, Ints]:
     scores, together = np.zeros((len(rows), 3), np.float32), np.zeros((len(rows), seed_count), np.int32)
     for place, row in enumerate(rows):
         places[row] = place + 1
     for at, basket in enumerate(baskets):
-        for row in _tracks(sets, basket)[:_TRACKS_PER_BASKET]:
+        for row in voted_for(sets, samples, basket):
             if places[row]:
                 place = int(places[row]) - 1
                 for kind in range(3):

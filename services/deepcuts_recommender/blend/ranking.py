@@ -14,7 +14,7 @@ from deepcuts_recommender.blend.neighbours import MOST_SEEDS
 from deepcuts_recommender.popularity import DEFAULT_DISCOVERY, DEPTHS
 from deepcuts_recommender.ranker import Allowed, Ranked, best_of
 from deepcuts_recommender.reasons import Kind, Reason
-from deepcuts_recommender.seeds import Resolved, most_popular
+from deepcuts_recommender.seeds import Resolved, most_popular, sampling_keys
 from deepcuts_recommender.view import View
 
 # At the default setting, a track in the long tail counts this many times as much. Chosen on validation data.
@@ -45,9 +45,9 @@ class Scoring(NamedTuple):
     culprits: Ints
 
 
-def _strongest(view: View, weights: dict[int, float]) -> tuple[Ints, Floats]:
+def _strongest(view: View, weights: dict[int, float], listeners: list[str]) -> tuple[Ints, Floats]:
     rows, values = np.fromiter(weights.keys(), np.int32), np.fromiter(weights.values(), np.float64)
-    kept = np.lexsort((view.catalogue.track_ids.precedence[rows], -values))[:MOST_SEEDS]
+    kept = np.lexsort((sampling_keys(view, rows, listeners), -values))[:MOST_SEEDS]
     return frozen(rows[kept]), values[kept]
 
 
@@ -67,9 +67,11 @@ class BlendRanker:
         for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:_MOST_TAGS]:
             stand_ins = _stand_ins(view, tag)
             weights = dict.fromkeys(stand_ins, weight / len(stand_ins)) | weights
-        liked = _strongest(view, {row: weight for row, weight in weights.items() if weight > 0})
+        liked = _strongest(
+            view, {row: weight for row, weight in weights.items() if weight > 0}, seeds.listeners
+        )
         self._disliked, dislikes = _strongest(
-            view, {row: -weight for row, weight in weights.items() if weight < 0}
+            view, {row: -weight for row, weight in weights.items() if weight < 0}, seeds.listeners
         )
         self._dislikes = dislikes / max(liked[1].max(initial=0), dislikes.max(initial=0))
         names = view.catalogue.baskets["listeners"].names
