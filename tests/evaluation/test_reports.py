@@ -140,6 +140,7 @@ def test_the_comparison_trains_its_own_blend_and_publishes_nothing(client, tmp_p
 def test_another_system_is_scored_on_an_exported_split(client, tmp_path):
     folder = tmp_path / "split"
     assert job.export_split(client.tag_graph, job.Settings(50, 3), folder) == 50
+    assert folder.stat().st_mode & 0o077 == 0
     seeds, wanted = (
         parquet.ParquetFile(folder / f"{role}.parquet").read().to_pylist() for role in ("seeds", "wanted")
     )

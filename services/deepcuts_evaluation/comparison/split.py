@@ -51,6 +51,9 @@ def write_split(catalogue: Catalogue, split: Split, folder: Path) -> None:
         ]
         return keep(rows, ~among(rows[column], held_out))
 
+    # Cases are named after listeners, and hold their listening.
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)
     write_tables(seen_rows, folder / "train")
     for role in ("seeds", "wanted"):
         pairs = [
