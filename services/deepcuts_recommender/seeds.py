@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from deepcuts import limits
-from deepcuts.catalogue.arrays import AnyArray, Ints
+from deepcuts.catalogue.arrays import Floats, Ints, Precedence
 from deepcuts.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
 from deepcuts.chance import draws
 from deepcuts.errors import InvalidArgument, NotFound
@@ -126,7 +126,7 @@ def _listener_rows(view: View, user_id: str, resolved: Resolved) -> list[int]:
     return sample
 
 
-def sampling_keys(view: View, rows: Ints, listeners: Sequence[str]) -> AnyArray:
+def sampling_keys(view: View, rows: Ints, listeners: Sequence[str]) -> Floats | Precedence:
     """Hashes of the rows' ids. They differ by listener, so that no track is passed over for everyone."""
     precedence = view.catalogue.track_ids.precedence[rows]
     return draws(precedence, sum(map(checksum, set(listeners)))) if listeners else precedence

@@ -10,6 +10,9 @@ from deepcuts.recommender.v1.recommender_pb2 import REASON_KIND_DISLIKE, Recomme
 from tests.harness.node import earned, ids, recommended, refusal, scores
 from tests.harness.trained import SHANTIES
 
+# Few artists play jazz here, so the cap would hide a change in its share of a page.
+UNCAPPED = {"max_per_artist": 0}
+
 
 @pytest.fixture(params=["tag-cosine", "blend"])
 def algorithm(request):
@@ -43,7 +46,7 @@ def test_discovery_raises_the_share_of_little_known_tracks(ask, fiction):
 def test_a_heavier_seed_draws_the_page_toward_itself(ask, fiction, best_known):
     def jazz_tracks(weight):
         seeds = [Seed(track_id=best_known("jazz"), weight=weight), best_known("metal")]
-        return len(fiction.labelled("jazz").intersection(recommended(ask(seeds))))
+        return len(fiction.labelled("jazz").intersection(recommended(ask(seeds, filter=UNCAPPED))))
 
     assert jazz_tracks(0.05) < jazz_tracks(1) < jazz_tracks(20)
 
@@ -60,7 +63,8 @@ def test_a_dislike_lowers_what_resembles_it_and_says_so(ask, fiction, best_known
     disliked = next(key for key in recommended(ask(liked)) if key in jazz)
     before = recommended(ask([*liked, Seed(track_id=disliked, weight=0)]))
     after = ask([*liked, Seed(track_id=disliked, weight=-1)], explain=True, page_size=200)
-    assert len(jazz.intersection(recommended(after)[:30])) < len(jazz.intersection(before))
+    alike = set(recommended(ask(disliked)))
+    assert len(alike.intersection(recommended(after)[:30])) < len(alike.intersection(before))
     blame = [r for entry in after.recommendations for r in entry.reasons if r.kind == REASON_KIND_DISLIKE]
     assert {(reason.seed_track_id, reason.contribution < 0) for reason in blame} == {(disliked, True)}
 
