@@ -37,7 +37,7 @@ def view():
     listens = [("collector", str(number), 1, None, None, None) for number in range(HEARD)]
     tables = {"tracks": tracks, "listens": listens}
     return prepare(
-        Catalogue.load(pack({name: table_of(TABLES[name], rows) for name, rows in tables.items()}, {})), None
+        Catalogue.load(pack({name: table_of(TABLES[name], rows) for name, rows in tables.items()})), None
     )
 
 
