@@ -8,13 +8,13 @@ from threading import Event
 import pyarrow as pa
 import pytest
 
-from deepcuts import Listen, Track
+from deepcuts import Filter, Listen, Track
 from deepcuts.errors import Aborted, FailedPrecondition, InvalidArgument
 from deepcuts.tag_graph.v1.import_pb2 import ImportBatch, ImportOptions, ImportTablesRequest
 from deepcuts.transfer.upload import import_files
 from deepcuts_tag_graph.importing import session
 from deepcuts_tag_graph.importing.intake import receive
-from tests.harness.node import refusal, visits
+from tests.harness.node import recommended, refusal, visits
 from tests.harness.sample import AFTER_SO_WHAT, SAMPLE
 from tests.harness.tables import (
     batch,
@@ -118,6 +118,21 @@ def test_a_label_that_grows_past_the_limit_when_normalised_is_never_stored(clien
     folder = write_files(tmp_path, {"tags.csv": f"track_id,tag\nblue,{tag}\nblue,jazz\n"})
     assert "once normalised" in import_files(client.tag_graph, [folder]).rejects.examples[0]
     assert [one.tag for one in client.get_track("blue").tags] == ["jazz"]
+
+
+@pytest.mark.parametrize("by", ["upsert", "import"])
+def test_a_prediction_goes_when_its_track_becomes_another_song(node, client, by):
+    def retitle(title):
+        if by == "import":
+            revision = import_directly(node.location, {"tracks": [("joga", title), ("new", "")]}).revision
+        else:
+            revision = client.upsert_tracks([Track(track_id="joga", title=title)], fields="title")
+        page = client.recommend(filter=Filter(languages=["en"]), min_revision=revision)
+        return recommended(page), "predicted_languages" in exported(client)
+
+    client.upsert_tracks([Track(track_id="joga")], fields="language")
+    assert retitle("JOGA") == (["joga"], True)
+    assert retitle("Hjartað hamast") == ([], False)
 
 
 def test_replace_empties_only_the_tables_that_it_brings(node, client):

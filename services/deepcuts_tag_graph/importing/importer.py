@@ -118,11 +118,20 @@ class Importer:
             guards.check_listens(merged)
         elif labelled:
             guards.check_labels(table.name, merged, size, labelled)
+        if table is schema.TRACKS:
+            self._drop_predictions(merged)
         self.tables[table.name] = merged.table
         distinct, matched = len(merged.matched), int(merged.matched.sum())
         counts.merged, counts.added = len(rows) - distinct, distinct - matched
         counts.changed = int(merged.changed().sum())
         counts.unchanged = matched - counts.changed
+
+    def _drop_predictions(self, tracks: Merge) -> None:
+        """Those that were made for another title or artist."""
+        if len(predicted := self.tables["predicted_languages"]):
+            renamed = guards.reworded(tracks, "title") | guards.reworded(tracks, "artist")
+            track_ids = tracks.new_rows["track_id"].filter(renamed).to_pylist()
+            self.tables["predicted_languages"] = keep(predicted, ~among(predicted["track_id"], track_ids))
 
     def _labelled_tracks(self, table: schema.Table, rows: pa.Table) -> int:
         """How many tracks that have tags, or genres, get new ones."""

@@ -120,6 +120,7 @@ class Catalogue:
             self,
             overlay=draft.over(self.overlay),
             track_ids=self.track_ids.extended(draft.new_ids),
+            predictions=self.predictions and self.predictions.without(draft.renamed_rows),
             baskets={
                 name: baskets.replaced(self._refilled(name, draft)) for name, baskets in self.baskets.items()
             },

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from deepcuts.catalogue.records import microseconds
 from deepcuts.catalogue.track import Track, read_track
 from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
+from deepcuts.text import fold
 
 # An upsert without a mask leaves these as they are, unless it brings some.
 _KEPT_UNLESS_GIVEN = ("genres", "attributes", "lyrics")
@@ -29,6 +30,8 @@ class Overlay:
 
     tracks: Mapping[int, Track] = field(default_factory=dict)
     deleted_rows: frozenset[int] = frozenset()
+    # Their title or artist changed, so their predicted languages were made for another song.
+    renamed_rows: frozenset[int] = frozenset()
     # Plays to add to the snapshot's counts, by listener.
     listens: Mapping[str, tuple[Listen, ...]] = field(default_factory=dict)
     playlists: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
@@ -41,6 +44,10 @@ class Overlay:
     @property
     def hidden_listeners(self) -> Collection[str]:
         return self.erased_listeners.keys()
+
+
+def _is_reworded(before: str, after: str) -> bool:
+    return bool(before) and before != after and fold(before) != fold(after)
 
 
 class Draft:
@@ -56,6 +63,7 @@ class Draft:
         self.tracks: dict[int, Track | None] = {}
         self.listens: dict[str, list[Listen]] = {}
         self.playlists: dict[str, tuple[int, ...]] = {}
+        self.renamed_rows: set[int] = set()
         self.erased: dict[str, int] = {}
         self._deleted_tracks: dict[str, int] = {}
         self._created_tracks: dict[str, int] = {}
@@ -94,7 +102,9 @@ class Draft:
         fields = mask or [
             name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)
         ]
-        self.tracks[row] = current._replace(**{name: getattr(given, name) for name in fields})
+        self.tracks[row] = after = current._replace(**{name: getattr(given, name) for name in fields})
+        if _is_reworded(current.title, after.title) or _is_reworded(current.artist, after.artist):
+            self.renamed_rows.add(row)
 
     def _delete(self, track_id: str, made_at: int) -> None:
         row = self._row(track_id)
@@ -125,6 +135,7 @@ class Draft:
         return Overlay(
             tracks,
             earlier.deleted_rows | deleted_rows,
+            earlier.renamed_rows | self.renamed_rows,
             {**earlier.listens, **listens},
             {**earlier.playlists, **self.playlists},
             {**earlier.deleted_tracks, **self._deleted_tracks},

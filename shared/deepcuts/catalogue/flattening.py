@@ -59,6 +59,8 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
     rows[list(overlay.deleted_rows)] = True
     if table in TRACK_TABLES:
         rows[list(overlay.tracks)] = True
+    if table is schema.PREDICTED_LANGUAGES:
+        rows[list(overlay.renamed_rows)] = True
     outdated: Mask = rows[numbers(whole(stored["track_id"]).indices)]
     if table is schema.LISTENS and overlay.erased_listeners:
         outdated |= among(stored["user_id"], overlay.erased_listeners)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import accumulate
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -29,6 +30,13 @@ class Merge:
     before: pa.Table
     # Which of those rows were stored already.
     matched: Mask
+    # Where those rows stand in `table`, as spans.
+    spans: tuple[slice, ...]
+
+    @property
+    def new_rows(self) -> pa.Table:
+        """The distinct new rows with their keys, which `after` lacks."""
+        return pa.concat_tables([self.table[span] for span in self.spans])
 
     def differs(self, column: str) -> Mask:
         before, after = self.before[column], self.after[column]
@@ -56,12 +64,14 @@ def merge(table: schema.Table, old: pa.Table, new: pa.Table, mode: Mode = "updat
     ]
     del old, new
     merged = pa.concat_tables([piece.table for piece in pieces])
+    stops = accumulate(len(piece.table) for piece in pieces)
     decoded = {name: coded(numbers(merged[name]), dictionary) for name, dictionary in dictionaries.items()}
     return Merge(
         with_columns(merged, **decoded),
         pa.concat_tables([piece.after for piece in pieces]),
         pa.concat_tables([piece.before for piece in pieces]),
         np.concatenate([piece.matched for piece in pieces]),
+        tuple(slice(stop - len(piece.matched), stop) for stop, piece in zip(stops, pieces, strict=True)),
     )
 
 
@@ -88,7 +98,13 @@ def _merge_coded(table: schema.Table, old: pa.Table, new: pa.Table, sizes: list[
     before = old.select([column.name for column in values]).take(pa.array(stored_at, mask=~matched))
     new = with_columns(new, **{c.name: _reconciled(c, before[c.name], new[c.name], mode) for c in values})
     merged = pa.concat_tables([keep(old, ~replaced), new])
-    return Merge(merged, new.select(before.column_names), before, matched)
+    return Merge(
+        merged,
+        new.select(before.column_names),
+        before,
+        matched,
+        (slice(len(merged) - len(new), len(merged)),),
+    )
 
 
 def _is_used(column: schema.Column, *tables: pa.Table) -> bool:

@@ -1,6 +1,7 @@
 """Each track's confident prediction, from the `predicted_languages` table."""
 
 from bisect import bisect_left
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,12 @@ class Predictions:
         sure = sure[np.lexsort((-confidences[sure], rows[sure]))]
         sure = sure[np.diff(rows[sure], prepend=-1) > 0]
         return cls(names, rows[sure], codes[sure], confidences[sure])
+
+    def without(self, rows: Collection[int]) -> "Predictions":
+        if not any(map(self.of, rows)):
+            return self
+        kept = ~np.isin(self.rows, list(rows))
+        return Predictions(self.names, self.rows[kept], self.languages[kept], self.confidences[kept])
 
     def of(self, row: int) -> tuple[str, float] | None:
         at = bisect_left(self.rows.data, row)
