@@ -23,11 +23,28 @@ groups:
       - alert: DeepcutsStoreDamaged
         # Not a rate, which would miss the call that creates the series.
         expr: >
-          deepcuts_calls_total{status="DATA_LOSS"}
-          unless deepcuts_calls_total{status="DATA_LOSS"} == deepcuts_calls_total{status="DATA_LOSS"} offset 15m
+          deepcuts_store_damaged_parts > 0
+          or (deepcuts_calls_total{status="DATA_LOSS"}
+          unless deepcuts_calls_total{status="DATA_LOSS"} == deepcuts_calls_total{status="DATA_LOSS"} offset 15m)
         labels: {severity: critical}
         annotations:
-          summary: The stored snapshot or log is damaged. Restore a backup, or import again.
+          summary: The stored snapshot, log or model is damaged. See `deepcuts status` before you restart any replica.
+      - alert: DeepcutsStoreAway
+        expr: max(deepcuts_replica_store_away) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The store does not answer, or was emptied. Restart no replica, since they may hold the last copy.
+      - alert: DeepcutsStoreWentBackwards
+        expr: time() - deepcuts_store_rollback_timestamp_seconds < 3600
+        labels: {severity: critical}
+        annotations:
+          summary: The store lost acknowledged writes. `deepcuts status` says what was applied again.
+      - alert: DeepcutsUpkeepFailing
+        expr: increase(deepcuts_upkeep_failures_total[30m]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: Compaction or collection keeps failing on {{ $labels.instance }}, so erased listeners stay in the store.
       - alert: DeepcutsSheddingLoad
         expr: >
           sum by (method) (rate(deepcuts_calls_total{status="RESOURCE_EXHAUSTED"}[5m]))
@@ -46,11 +63,10 @@ groups:
         annotations:
           summary: The 99th percentile of Recommend is {{ $value | humanizeDuration }}.
       - alert: DeepcutsReplicaStale
-        expr: deepcuts_replica_lag_seconds > 60
-        for: 5m
-        labels: {severity: warning}
+        expr: deepcuts_replica_stale_seconds > 900
+        labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.service }} on {{ $labels.instance }} is behind, and may serve tracks that were taken down."
+          summary: "{{ $labels.service }} on {{ $labels.instance }} has been cut off for 15 minutes, and may serve tracks that were taken down."
       - alert: DeepcutsCatalogueShrank
         expr: max(deepcuts_replica_tracks) < 0.8 * max(deepcuts_replica_tracks offset 1h)
         for: 5m

@@ -143,12 +143,23 @@ def print_summary(summary: ImportSummary) -> None:
 def export(
     folder: Annotated[Path, typer.Argument(help="Where to write the tables.", file_okay=False)],
     force: Annotated[bool, option("--force", "Replace an earlier export in that folder.")] = False,
+    from_replica: Annotated[
+        bool, option("--from-replica", "Save a running server's copy, if the store is damaged or away.")
+    ] = False,
     address: Address = None,
 ) -> None:
     """Write the catalogue out as Parquet tables."""
     from deepcuts.transfer.export import export_tables
 
     with connect(address, "tag_graph") as client:
-        revision, written = export_tables(client.tag_graph, folder, overwrite=force)
+        followers = (client.recommender, client.evaluation, client.language)
+        revision, written, copy = export_tables(
+            client.tag_graph, folder, overwrite=force, followers=followers, from_replica=from_replica
+        )
     print_table(("Table", "Rows"), [(name, f"{rows:,}") for name, rows in written.items()], numeric=("Rows",))
     say(f"Exported revision {revision} to {folder}.")
+    if copy:
+        say(f"This is the copy that {copy.address} holds in memory, not the store's.", "yellow")
+        for omission in copy.omissions:
+            say(f"Not saved: {omission}.", "yellow")
+        say(f"To refill the store, run `deepcuts import {folder} --replace-all`.")

@@ -6,7 +6,7 @@ import grpc
 
 from deepcuts.credentials import Credentials
 from deepcuts.evaluation.v1 import evaluation_pb2_grpc
-from deepcuts.sync.follower import Follower
+from deepcuts.sync.follower import RESCUE_THREADS, Follower
 from deepcuts.sync.replica import WARMING_NAME
 from deepcuts_evaluation.scoring import Judges, score
 from deepcuts_evaluation.servicer import EvaluationServicer
@@ -14,12 +14,13 @@ from deepcuts_evaluation.view import PARTS, View, prepare
 
 
 class EvaluationService(Follower[View]):
-    threads: Mapping[str, int] = {"deepcuts.evaluation.v1.EvaluationService": 16}
+    threads: Mapping[str, int] = RESCUE_THREADS | {"deepcuts.evaluation.v1.EvaluationService": 16}
 
     def __init__(self, tag_graph_address: str, credentials: Credentials | None = None) -> None:
         super().__init__("evaluation", tag_graph_address, credentials, PARTS, prepare, _warm_up)
 
     def register(self, server: grpc.Server) -> None:
+        super().register(server)
         evaluation_pb2_grpc.add_EvaluationServiceServicer_to_server(EvaluationServicer(self.replica), server)
 
 

@@ -6,7 +6,7 @@ import grpc
 
 from deepcuts.credentials import Credentials
 from deepcuts.language.v1 import language_pb2_grpc
-from deepcuts.sync.follower import Follower
+from deepcuts.sync.follower import RESCUE_THREADS, Follower
 from deepcuts.sync.replica import WARMING_NAME
 from deepcuts_language.model import MODEL_NAME
 from deepcuts_language.predicting import predict
@@ -16,7 +16,7 @@ from deepcuts_language.view import View, prepare
 
 
 class LanguageService(Follower[View]):
-    threads: Mapping[str, int] = {"deepcuts.language.v1.LanguageService": 16}
+    threads: Mapping[str, int] = RESCUE_THREADS | {"deepcuts.language.v1.LanguageService": 16}
 
     def __init__(self, tag_graph_address: str, credentials: Credentials | None = None) -> None:
         super().__init__("language", tag_graph_address, credentials, PARTS | {MODEL_NAME}, prepare, _warm_up)
@@ -25,6 +25,7 @@ class LanguageService(Follower[View]):
         return {MODEL_NAME: view.model.version} if (view := self.replica.latest) else {}
 
     def register(self, server: grpc.Server) -> None:
+        super().register(server)
         language_pb2_grpc.add_LanguageServiceServicer_to_server(LanguageServicer(self.replica), server)
 
 

@@ -7,7 +7,7 @@ import threadpoolctl
 
 from deepcuts.credentials import Credentials
 from deepcuts.recommender.v1 import recommender_pb2_grpc
-from deepcuts.sync.follower import Follower
+from deepcuts.sync.follower import RESCUE_THREADS, Follower
 from deepcuts_recommender.blend.model import MODEL_NAME
 from deepcuts_recommender.servicer import RecommenderServicer
 from deepcuts_recommender.view import PARTS, View, prepare
@@ -15,7 +15,7 @@ from deepcuts_recommender.warming import warm_up
 
 
 class RecommenderService(Follower[View]):
-    threads: Mapping[str, int] = {
+    threads: Mapping[str, int] = RESCUE_THREADS | {
         "deepcuts.recommender.v1.RecommenderService": 16,
         "deepcuts.recommender.v1.RecommenderService/BatchRecommend": 16,
     }
@@ -31,5 +31,6 @@ class RecommenderService(Follower[View]):
         return {MODEL_NAME: view.blend.model.version} if view and view.blend else {}
 
     def register(self, server: grpc.Server) -> None:
+        super().register(server)
         servicer = RecommenderServicer(self.replica, self.tag_graph)
         recommender_pb2_grpc.add_RecommenderServiceServicer_to_server(servicer, server)

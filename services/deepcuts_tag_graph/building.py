@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.flattening import current_records, current_tables
-from deepcuts.catalogue.packing import empty_parts, pack
+from deepcuts.catalogue.flattening import current_tables
+from deepcuts.catalogue.packing import pack
 from deepcuts.catalogue.records import Records
 from deepcuts.catalogue.schema import Tables
 from deepcuts.catalogue.snapshot import FORMAT, RECORD_PARTS, TABLE_PARTS, model_of
 from deepcuts.catalogue.unknown import Unknown, unknown_parts
 from deepcuts.sync.ipc import cut, to_bytes
+from deepcuts.sync.records import records_alone, records_of
 from deepcuts.sync.source import Log, current_log, load_catalogue, load_parts
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_tag_graph.feed import Feed
@@ -55,14 +55,12 @@ class Build:
         names = TABLE_PARTS | RECORD_PARTS | unknown_parts(pointer.manifest.parts)
         catalogue = load_catalogue(self._feed, self._log, names)
         self._unknown = Unknown.of(catalogue)
-        return current_tables(catalogue), current_records(catalogue, pointer.catalogue_id)
+        return current_tables(catalogue), records_of(catalogue, self._log)
 
     def records_alone(self, *, stored: bool = True) -> Records:
         """The records, read without the tables, which may be damaged. Without `stored`, only the log's."""
-        pointer = self._log.pointer
-        parts = empty_parts() | load_parts(self._feed, pointer.manifest, RECORD_PARTS if stored else ())
-        catalogue = Catalogue.load(parts).apply(entry.edit for entry in self._log.entries)
-        return current_records(catalogue, pointer.catalogue_id)
+        parts = load_parts(self._feed, self._log.pointer.manifest, RECORD_PARTS if stored else ())
+        return records_alone(parts, self._log)
 
     def write(self, tables: Tables, records: Records, *, afresh: bool = False) -> Built:
         """Stores the chunks, which show once they are published. Empties `tables` to free their memory.

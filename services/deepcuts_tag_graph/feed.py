@@ -2,6 +2,7 @@
 
 import threading
 import time
+import zlib
 from collections.abc import Callable, Generator, Iterator
 
 from deepcuts.errors import DataLoss
@@ -14,8 +15,18 @@ _ENTRIES_PER_READ = 200
 
 
 class Feed:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    """`check` may repair the store before a log is sent, and gives the revision that the log must reach.
+
+    `suspect` is told of a blob that could not be read whole.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        check: Callable[[], int] = lambda: 0,
+        suspect: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._store, self._check, self._suspect = store, check, suspect
         self._woken = threading.Condition()
         self._hurries = 0
 
@@ -32,6 +43,7 @@ class Feed:
 
     def _follow_snapshot(self, ended: Callable[[], bool]) -> Iterator[sync_pb2.FollowResponse]:
         """Ends when the pointer moves, or when the log no longer goes on from what was sent."""
+        least = self._check()
         start, _ = self._store.read(0, 0)
         pointer = pointer_of(start)
         revision, entry_id = pointer.manifest.position.revision, pointer.manifest.position.id
@@ -50,6 +62,8 @@ class Feed:
             if entries:
                 revision, entry_id = entries[-1].revision, entries[-1].id
             current = revision == state.revision
+            if current and revision < least:
+                return
             if first or entries or time.monotonic() - last_sent > _HEARTBEAT_SECONDS:
                 yield sync_pb2.FollowResponse(
                     pointer=pointer if first else None, entries=map(_message, entries), current=current
@@ -61,8 +75,10 @@ class Feed:
 
     def chunks(self, part: sync_pb2.Part) -> Iterator[bytes]:
         """Stops at a missing chunk, which the reader's checksums then show."""
-        for number in range(len(part.checksums)):
+        for number, checksum in enumerate(part.checksums):
             chunk = self._store.chunk(part.blob, number)
+            if chunk is None or zlib.crc32(chunk) != checksum:
+                self._suspect(part.blob)
             if chunk is None:
                 return
             yield chunk
@@ -81,7 +97,7 @@ def _continues(revision: int, entry_id: str, entries: list[Entry], state: State)
     if not entries:
         return (revision, entry_id) == (state.revision, state.entry_id)
     for entry in entries:
-        if (entry.revision, entry.previous_id) != (revision + 1, entry_id):
+        if entry.revision <= revision or entry.previous_id != entry_id:
             return False
         revision, entry_id = entry.revision, entry.id
     return True

@@ -13,6 +13,7 @@ from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.runtime import fields
 from deepcuts.sync.replica import Replica
 from deepcuts.tag_graph.v1 import sync_pb2
+from deepcuts_tag_graph.history import History
 from deepcuts_tag_graph.store.contract import Store, Write
 
 _OWN_WRITE_SECONDS = 2.0
@@ -26,8 +27,8 @@ class EditRequest(Protocol):
 
 
 class Journal:
-    def __init__(self, store: Store, replica: Replica[Catalogue]) -> None:
-        self._store, self._replica = store, replica
+    def __init__(self, store: Store, replica: Replica[Catalogue], history: History) -> None:
+        self._store, self._replica, self._history = store, replica, history
         self._lock = threading.Lock()
         # The last revision written here, until a read has waited for it.
         self._unseen = 0
@@ -46,7 +47,7 @@ class Journal:
             hashlib.sha256(content).hexdigest()[:32],
         )
         write = write if request_id else write._replace(remembered_seconds=_OWN_RETRY_SECONDS)
-        revision = self._store.append(write, self._replica.catalogue_id)
+        revision = self._history.append(write, edit)
         with self._lock:
             self._unseen = max(self._unseen, revision)
             self._deleted += edit.delete_tracks.track_ids

@@ -51,9 +51,15 @@ def _check_arrow(part: str, data: bytearray) -> None:
         raise InvalidArgument(f"piece.arrow of the part {part!r} is no Arrow IPC stream: {error}") from None
 
 
-def store_model(requests: Iterator[PublishModelRequest], store: Store, wanted: Callable[[], bool]) -> int:
+def store_model(
+    requests: Iterator[PublishModelRequest],
+    store: Store,
+    admit: Callable[[], None],
+    wanted: Callable[[], bool],
+) -> int:
     """Replaces the model of the same name, and returns the revision from which replicas serve it."""
     header, parts = _receive(requests)
+    admit()
     with Lease(store) as lease:
         if not lease.wait_until_first(wanted):
             raise Aborted("the call was cancelled, and nothing was changed")
@@ -66,4 +72,5 @@ def store_model(requests: Iterator[PublishModelRequest], store: Store, wanted: C
         )
         for part, data in parts.items():
             store_part(store, manifest, f"{header.name}.{part}", data)
+        admit()
         return store.publish(lease.id, expected, manifest.SerializeToString(), b"")

@@ -13,11 +13,25 @@ from deepcuts.codes import language_code
 from deepcuts.errors import Unavailable
 from deepcuts.runtime.access import Role, role_needed
 from deepcuts.sync.replica import WARMING_NAME, Replica
-from deepcuts.tag_graph.v1 import browse_pb2, import_pb2, sync_pb2_grpc, tag_graph_pb2, tag_graph_pb2_grpc
+from deepcuts.sync.rescue import send_copy
+from deepcuts.tag_graph.v1 import (
+    browse_pb2,
+    import_pb2,
+    model_pb2,
+    sync_pb2,
+    sync_pb2_grpc,
+    tag_graph_pb2,
+    tag_graph_pb2_grpc,
+)
 from deepcuts_tag_graph import browsing
 from deepcuts_tag_graph.feed import Feed, pointer_of
+from deepcuts_tag_graph.history import History
+from deepcuts_tag_graph.holders import Holders
 from deepcuts_tag_graph.importing.session import run_import
 from deepcuts_tag_graph.journal import Journal
+from deepcuts_tag_graph.models import store_model
+from deepcuts_tag_graph.outages import OwnSource
+from deepcuts_tag_graph.scrubbing import Scrubber
 from deepcuts_tag_graph.search import search
 from deepcuts_tag_graph.servicer import TagGraphServicer
 from deepcuts_tag_graph.store.contract import State, Store
@@ -65,23 +79,30 @@ class TagGraphService:
         self._watch = StoreWatch(self._store)
         opened_format = stored_format(pointer_of(state))
         log.info("store opened", kind=self._store.kind, format=opened_format, safe=not self._watch.warnings)
-        self._feed, self._draining = Feed(self._store), threading.Event()
-        self.replica = Replica("tag-graph", self._feed, PARTS, lambda catalogue, _: catalogue, _warm_up)
+        self._scrubber, self._draining = Scrubber(self._store), threading.Event()
+        self._feed = Feed(self._store, self._check, self._scrubber.suspect)
+        self.replica: Replica[Catalogue] = Replica(
+            "tag-graph", OwnSource(self._feed, self._check), PARTS, lambda catalogue, _: catalogue, _warm_up
+        )
+        self._holders = Holders(lambda: self.replica.holding)
+        self._history: History = History(self._store, self.replica, self._holders)
         self._upkeep = Upkeep(self._store, location, upkeep, lambda: self.replica.log)
 
     def register(self, server: grpc.Server) -> None:
         servicer = TagGraphServicer(
-            self._store, Journal(self._store, self.replica), self._import, self._status
+            self._publish_model, Journal(self._store, self.replica, self._history), self._import, self._status
         )
         tag_graph_pb2_grpc.add_TagGraphServiceServicer_to_server(servicer, server)
         sync_pb2_grpc.add_SyncServiceServicer_to_server(
-            SyncServicer(self._feed, self._draining.is_set), server
+            SyncServicer(self._feed, self._read_copy, self._holders, self._draining.is_set), server
         )
 
     def start(self) -> None:
         self.replica.start()
         self._upkeep.start()
         self._watch.start()
+        self._history.start()
+        self._scrubber.start()
 
     def model_versions(self) -> Mapping[str, str]:
         return {}
@@ -93,17 +114,33 @@ class TagGraphService:
 
     def stop(self) -> None:
         self.replica.stop()
+        self._history.stop()
+        self._scrubber.stop()
         self._watch.stop()
         self._upkeep.stop()
         self._store.close()
 
+    def _check(self) -> int:
+        return self._history.check()
+
     def _import(
         self, requests: Iterator[import_pb2.ImportTablesRequest], wanted: Callable[[], bool]
     ) -> Iterator[import_pb2.ImportTablesResponse]:
-        return run_import(requests, self._store, self._location, self.replica, wanted)
+        return run_import(requests, self._store, self._location, self.replica, self._history.admit, wanted)
+
+    def _publish_model(
+        self, requests: Iterator[model_pb2.PublishModelRequest], wanted: Callable[[], bool]
+    ) -> int:
+        return store_model(requests, self._store, self._history.admit, wanted)
+
+    def _read_copy(self) -> Iterator[sync_pb2.ReadCopyResponse]:
+        return send_copy(self.replica, self._history.recent())
 
     def _status(self) -> browse_pb2.StoreStatus:
-        status = browse_pb2.StoreStatus(kind=self._store.kind, warnings=self._watch.warnings)
+        warnings = [*self._history.warnings(), *self._scrubber.warnings(), *self._watch.warnings]
+        status = browse_pb2.StoreStatus(
+            kind=self._store.kind, warnings=warnings, emptied=self._history.is_emptied
+        )
         if followed := self.replica.log:
             status.format = stored_format(followed.pointer)
             status.snapshot_bytes = sum(part.size_bytes for part in followed.pointer.manifest.parts.values())

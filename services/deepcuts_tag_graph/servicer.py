@@ -16,10 +16,8 @@ from deepcuts.tag_graph.v1 import import_pb2, model_pb2, tag_graph_pb2_grpc
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
 from deepcuts_tag_graph import browsing, edit_checks
 from deepcuts_tag_graph.journal import Journal
-from deepcuts_tag_graph.models import store_model
 from deepcuts_tag_graph.paging import Page
 from deepcuts_tag_graph.search import search
-from deepcuts_tag_graph.store.contract import Store
 
 Context = grpc.ServicerContext
 TrackPage = TypeVar(
@@ -28,6 +26,7 @@ TrackPage = TypeVar(
 RunImport = Callable[
     [Iterator[import_pb2.ImportTablesRequest], Callable[[], bool]], Iterator[import_pb2.ImportTablesResponse]
 ]
+PublishModel = Callable[[Iterator[model_pb2.PublishModelRequest], Callable[[], bool]], int]
 
 _SEARCH_DEPTH = 10_000
 
@@ -39,17 +38,13 @@ class ReadRequest(Protocol):
 class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
     def __init__(
         self,
-        store: Store,
+        publish_model: PublishModel,
         journal: Journal,
         run_import: RunImport,
         store_status: Callable[[], browse.StoreStatus],
     ) -> None:
-        self._store, self._journal, self._run_import, self._store_status = (
-            store,
-            journal,
-            run_import,
-            store_status,
-        )
+        self._publish_model, self._journal = publish_model, journal
+        self._run_import, self._store_status = run_import, store_status
 
     def _catalogue(self, request: ReadRequest, context: Context) -> Catalogue:
         return self._journal.catalogue(request.min_revision, context.time_remaining())
@@ -191,7 +186,7 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         self, request_iterator: Iterator[model_pb2.PublishModelRequest], context: Context
     ) -> model_pb2.PublishModelResponse:
         return model_pb2.PublishModelResponse(
-            revision=store_model(request_iterator, self._store, context.is_active)
+            revision=self._publish_model(request_iterator, context.is_active)
         )
 
 

@@ -3,15 +3,14 @@
 import json
 import re
 import sys
-from http.client import HTTPConnection
 
 import grpc
 import pytest
 import yaml
-from prometheus_client.parser import text_string_to_metric_families
 
 from deepcuts import Client, Seed
 from tests.deploy.manifests import DEPLOY, SERVICES
+from tests.harness.metrics import scrape
 
 DASHBOARD = json.loads((DEPLOY / "monitoring/dashboard.json").read_text())
 ALERTS = yaml.safe_load((DEPLOY / "monitoring/alerts.yaml").read_text())
@@ -26,14 +25,7 @@ SERIES = re.compile(r"(?<![\w$])([a-z]+_[a-z_]+)\b(?!\()(?:\{(.*?)\})?")
 def exported(deployed, secrets):
     with Client(deployed.address("recommender", "grpc"), token=secrets["READ_TOKEN"]) as client:
         client.recommend(Seed(query="rock"))
-    samples = []
-    for name in SERVICES:
-        connection = HTTPConnection(deployed.address(name, "metrics"))
-        connection.request("GET", "/metrics")
-        families = text_string_to_metric_families(connection.getresponse().read().decode())
-        samples += [sample for family in families for sample in family.samples]
-        connection.close()
-    return samples
+    return [sample for name in SERVICES for sample in scrape(deployed.address(name, "metrics"))]
 
 
 @pytest.mark.parametrize("title", QUERIES)

@@ -55,6 +55,9 @@ class Process:
     def terminate(self):
         self._popen.terminate()
 
+    def send(self, signal):
+        self._popen.send_signal(signal)
+
     def exit_code(self):
         return self._popen.wait(PATIENCE_SECONDS)
 

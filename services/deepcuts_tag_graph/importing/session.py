@@ -33,12 +33,16 @@ def run_import(
     store: Store,
     location: Location,
     replica: Replica[Catalogue],
+    admit: Callable[..., None],
     wanted: Callable[[], bool],
 ) -> Iterator[ImportTablesResponse]:
     first = next(requests, ImportTablesRequest())
     if not first.HasField("options"):
         raise InvalidArgument("the first message of an import must be `options`")
     options = first.options.SerializeToString()
+    # A dry run with --replace-all needs no admission, and must not give up what the replicas hold.
+    if not (first.options.dry_run and first.options.replace_all):
+        admit(afresh=first.options.replace_all)
     with ExitStack() as place:
         lease = place.enter_context(Lease(store))
         began_at = lease.revision
@@ -75,6 +79,8 @@ def run_import(
                     outcome.append(response)
         summary = outcome[-1].summary
         summary.applied = built is not None
+        if built:
+            admit(afresh=first.options.replace_all)
         summary.revision = store.publish(lease.id, built.expected, built.manifest, b"") if built else began_at
     if summary.applied:
         log.info("imported", revision=summary.revision, tables=[table.table for table in summary.tables])

@@ -8,10 +8,19 @@ Standing: TypeAlias = Literal["first", "waiting", "lost"]
 
 # A request id is remembered for this long.
 RETRY_SECONDS = 600
+EMPTIED = (
+    "the store no longer holds the catalogue that replicas serve, so it takes no writes. Restore it from a "
+    "backup, or save their copy with `deepcuts export DIR` and then run `deepcuts import DIR --replace-all`. "
+    "Restart no replica before that. To give up their copy, import other files with --replace-all"
+)
 
 
 class VolatileStore(FailedPrecondition):
     """The store can evict or forget, and nobody has accepted that."""
+
+
+class LogMoved(Aborted):
+    """The log does not end where a write needs it to."""
 
 
 class State(NamedTuple):
@@ -39,6 +48,11 @@ class Write(NamedTuple):
     # Tells a retry from another request with the same id.
     digest: str
     remembered_seconds: int = RETRY_SECONDS
+    # It is refused with LogMoved unless the log ends at a revision from `floor` to `ceiling`.
+    floor: int = 0
+    ceiling: int | None = None
+    # The least revision that it may get.
+    leap_to: int = 0
 
 
 class Store(Protocol):
@@ -96,9 +110,8 @@ def refusal(reason: str) -> DeepcutsError:
     """The error for each way in which a store can refuse a write."""
     return {
         "reused": InvalidArgument("request_id was already used for a different request"),
-        "emptied": FailedPrecondition(
-            "the store no longer holds this catalogue. Restore it from a backup, or run `deepcuts import`"
-        ),
+        "emptied": FailedPrecondition(EMPTIED),
+        "log": LogMoved("the store's log has moved, and nothing was changed"),
         "lease": Aborted("the lease on the store ran out, and nothing was changed. Run it again"),
         "incomplete": Aborted("a failover lost part of the build, and nothing was changed. Run it again"),
         "moved": Aborted("the stored snapshot changed meanwhile, and nothing was changed. Run it again"),

@@ -70,7 +70,7 @@ function operations.read(first_revision, limit)
   return { state, redis.call("ZRANGE", log, first_revision, "+inf", "BYSCORE", "LIMIT", 0, limit) }
 end
 
-function operations.append(id, edit, digest, expected_catalogue, retry_seconds)
+function operations.append(id, edit, digest, expected_catalogue, retry_seconds, floor, ceiling, leap_to)
   if expected_catalogue ~= "" and expected_catalogue ~= catalogue_id then
     return { "refused", "emptied" }
   end
@@ -84,7 +84,11 @@ function operations.append(id, edit, digest, expected_catalogue, retry_seconds)
     redis.call("EXPIRE", subject, retry_seconds)
     return tonumber(earlier_revision)
   end
+  if revision < tonumber(floor) or (ceiling ~= "" and revision > tonumber(ceiling)) then
+    return { "refused", "log" }
+  end
   create_catalogue()
+  revision = math.max(revision, leap_to - 1)
   add_entry(id, edit)
   redis.call("SET", subject, string.format("%d %s", revision, digest), "EX", retry_seconds)
   return revision

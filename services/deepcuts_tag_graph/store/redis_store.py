@@ -98,7 +98,8 @@ class RedisStore:
 
     def append(self, write: Write, catalogue_id: str) -> int:
         arguments = (write.entry_id, write.edit, write.digest, catalogue_id, write.remembered_seconds)
-        return int(self._run("append", *arguments, subject=self._key("request", write.request_id)))
+        bounds = (write.floor, "" if write.ceiling is None else write.ceiling, write.leap_to)
+        return int(self._run("append", *arguments, *bounds, subject=self._key("request", write.request_id)))
 
     def take_lease(self, lease: str, seconds: float) -> int:
         return int(self._run("take_lease", lease, int(seconds * 1000)))

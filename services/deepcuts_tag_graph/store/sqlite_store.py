@@ -133,6 +133,9 @@ class SqliteStore:
                 if earlier[1] != write.digest:
                     raise refusal("reused")
                 return int(earlier[0])
+            if state.revision < write.floor or (write.ceiling is not None and state.revision > write.ceiling):
+                raise refusal("log")
+            state = state._replace(revision=max(state.revision, write.leap_to - 1))
             state = self._add_entry(state, write.entry_id, write.edit)
             self._save(state)
             request = (write.request_id, state.revision, write.digest, time.time() + write.remembered_seconds)

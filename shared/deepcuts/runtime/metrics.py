@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from prometheus_client import REGISTRY, Counter, Histogram, start_http_server
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram, start_http_server
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -15,6 +15,10 @@ _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 
 CALLS = Counter("deepcuts_calls", "Finished calls, refusals included.", ["method", "status"])
 CALL_SECONDS = Histogram(
     "deepcuts_call_seconds", "From a call's admission to its answer.", ["method"], buckets=_SECONDS
+)
+DAMAGED_PARTS = Gauge("deepcuts_store_damaged_parts", "Stored parts with a missing or damaged chunk.")
+ROLLBACKS = Gauge(
+    "deepcuts_store_rollback_timestamp_seconds", "When the store was last seen to go backwards."
 )
 
 
@@ -35,12 +39,14 @@ class _Replicas(Collector):
         self._services = services
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        revision, tracks, lag = (
+        revision, tracks, lag, stale, away = (
             GaugeMetricFamily(f"deepcuts_replica_{name}", explanation, labels=["service"])
             for name, explanation in (
                 ("revision", "The revision that is served."),
                 ("tracks", "The tracks that are served."),
                 ("lag_seconds", "How long ago the replica was last known to be current."),
+                ("stale_seconds", "The lag, without loading and without the time that the store was away."),
+                ("store_away", "1 while tag-graph reports that the store is away or was emptied."),
             )
         )
         models = GaugeMetricFamily(
@@ -49,12 +55,14 @@ class _Replicas(Collector):
         for service in self._services:
             replica = service.replica
             lag.add_metric([replica.name], replica.lag_seconds)
+            stale.add_metric([replica.name], replica.stale_seconds)
+            away.add_metric([replica.name], replica.is_store_away)
             if catalogue := replica.catalogue:
                 revision.add_metric([replica.name], catalogue.revision)
                 tracks.add_metric([replica.name], catalogue.track_count)
             for model, version in service.model_versions().items():
                 models.add_metric([model, version], 1)
-        yield from (revision, tracks, lag, models)
+        yield from (revision, tracks, lag, stale, away, models)
 
 
 def serve_metrics(host: str, port: int, services: Sequence["Service"]) -> Callable[[], None]:

@@ -3,11 +3,19 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Generic
 
+import grpc
+
 from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.channels import Connection
 from deepcuts.credentials import Credentials
-from deepcuts.sync.replica import Replica, View
+from deepcuts.sync.copies import View
+from deepcuts.sync.replica import Replica
+from deepcuts.sync.rescue import send_copy
 from deepcuts.sync.source import RemoteSource
+from deepcuts.tag_graph.v1 import sync_pb2
+
+_SYNC = "deepcuts.tag_graph.v1.SyncService"
+RESCUE_THREADS = {f"{_SYNC}/ReadCopy": 2}
 
 
 class Follower(Generic[View]):
@@ -21,7 +29,19 @@ class Follower(Generic[View]):
         warm_up: Callable[[View], None],
     ) -> None:
         self.tag_graph = Connection(tag_graph_address, credentials, retry=False)
-        self.replica = Replica(name, RemoteSource(self.tag_graph), parts, prepare, warm_up)
+        source = RemoteSource(self.tag_graph, lambda: self.replica.holding)
+        self.replica: Replica[View] = Replica(name, source, parts, prepare, warm_up)
+
+    def register(self, server: grpc.Server) -> None:
+        """Adds the one method of SyncService that a follower answers. In one process, any replica will do."""
+        read_copy = grpc.unary_stream_rpc_method_handler(
+            lambda *_: send_copy(self.replica),
+            sync_pb2.ReadCopyRequest.FromString,
+            sync_pb2.ReadCopyResponse.SerializeToString,
+        )
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(_SYNC, {"ReadCopy": read_copy})]
+        )
 
     def start(self) -> None:
         self.replica.start()

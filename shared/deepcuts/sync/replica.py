@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from dataclasses import replace
+from typing import Generic
 
 import pyarrow as pa
 import structlog
@@ -14,11 +14,11 @@ from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.catalogue.schema import Tables
 from deepcuts.channels import MOST_BACKOFF_SECONDS
 from deepcuts.errors import DataLoss, DeepcutsError, InvalidArgument, Unavailable
-from deepcuts.sync.freshness import Freshness
+from deepcuts.sync.copies import Copy, View, same_snapshot, would_wipe
+from deepcuts.sync.freshness import EXCUSE_SECONDS, Freshness
 from deepcuts.sync.source import Log, Source, gather, load_parts
+from deepcuts.sync.spares import load_spares
 from deepcuts.tag_graph.v1 import sync_pb2
-
-View = TypeVar("View")
 
 MOST_WAIT_SECONDS = 5.0
 # Resting this many times as long as the last edits took leaves most of the CPU to requests.
@@ -26,16 +26,6 @@ _REST_FACTOR = 20
 _MOST_REST_SECONDS = 0.4
 _DAMAGE_RETRY_SECONDS = 5.0
 _SWAP_SECONDS = 2.0
-
-
-@dataclass(frozen=True)
-class _Copy(Generic[View]):
-    pointer: sync_pb2.Pointer
-    unedited: Catalogue
-    catalogue: Catalogue
-    # The last entry applied. It is past `catalogue.revision` while an import is still being loaded.
-    position: sync_pb2.LogPosition
-    view: View
 
 
 class Replica(Generic[View]):
@@ -58,10 +48,12 @@ class Replica(Generic[View]):
         self._changed = threading.Condition()
         self._stopped = threading.Event()
         self._hurried = threading.Event()
-        self._loaded: _Copy[View] | None = None
-        self._served: _Copy[View] | None = None
+        self._loaded: Copy[View] | None = None
+        self._served: Copy[View] | None = None
         self._problem = ""
         self._freshness = Freshness()
+        self._cannot_load = False
+        self._store_away_until = 0.0
         self.name = name
         self.log: Log | None = None
         self.max_staleness: float | None = None
@@ -88,15 +80,33 @@ class Replica(Generic[View]):
         return self._freshness.lag_seconds
 
     @property
+    def stale_seconds(self) -> float:
+        """The lag, without the time spent loading and the time in which the store was away."""
+        return self._freshness.stale_seconds
+
+    @property
     def is_stale(self) -> bool:
-        return self.max_staleness is not None and self._freshness.lag_seconds > self.max_staleness
+        return self.max_staleness is not None and self.stale_seconds > self.max_staleness
+
+    @property
+    def is_store_away(self) -> bool:
+        return time.monotonic() < self._store_away_until
+
+    @property
+    def copy(self) -> Copy[View] | None:
+        return self._served
+
+    @property
+    def holding(self) -> sync_pb2.Holding:
+        revision = served.position.revision if (served := self._served) else 0
+        return sync_pb2.Holding(catalogue_id=self.catalogue_id, revision=revision)
 
     def view(self, min_revision: int = 0, seconds: float | None = None) -> View:
         """The view at this revision or a later one, waiting for at most `seconds` and the limit."""
         served = self._served
         if served is not None and self.is_stale:
             raise Unavailable(
-                f"this replica was last current {self.lag_seconds:.0f} s ago, which is past its limit"
+                f"this replica has been cut off for {self.stale_seconds:.0f} s, which is past its limit"
             )
         if served is not None and min_revision >= 0 and self._has(served, min_revision):
             return served.view
@@ -114,7 +124,7 @@ class Replica(Generic[View]):
             )
         return served.view
 
-    def _has(self, copy: _Copy[View], revision: int) -> bool:
+    def _has(self, copy: Copy[View], revision: int) -> bool:
         """Revisions start again in a store that was emptied, so an earlier catalogue's do not count."""
         return not revision or (
             revision <= copy.catalogue.revision
@@ -138,7 +148,7 @@ class Replica(Generic[View]):
         served, log = self._served, self.log
         return log.pointer.catalogue_id if log and served and served.catalogue.track_count else ""
 
-    def _await(self, test: Callable[[_Copy[View]], bool], seconds: float) -> bool:
+    def _await(self, test: Callable[[Copy[View]], bool], seconds: float) -> bool:
         def arrived() -> bool:
             return self._served is not None and test(self._served)
 
@@ -181,16 +191,13 @@ class Replica(Generic[View]):
     def _receive(self) -> None:
         seen = None
         with closing(self._source.follow()) as messages:
-            for log in gather(messages):
+            for log in gather(self._noting_outages(messages)):
                 if self._stopped.is_set():
                     return
-                if (
-                    self.catalogue_id not in ("", log.pointer.catalogue_id)
-                    and not log.pointer.import_revision
-                ):
-                    self._report(
-                        "the store was emptied, so the last catalogue stays until an import replaces it"
-                    )
+                if would_wipe(log.pointer, self.catalogue_id):
+                    self._report("the store was emptied, so this replica keeps the catalogue that it has")
+                    if not log.pointer.catalogue_id:
+                        self._note_store_away()
                     continue
                 self._heard(log)
                 if log is not self.log or log.position != seen:
@@ -198,41 +205,67 @@ class Replica(Generic[View]):
                     self._notify()
         self._stopped.wait(MOST_BACKOFF_SECONDS / 10)
 
+    def _noting_outages(
+        self, messages: Iterator[sync_pb2.FollowResponse]
+    ) -> Iterator[sync_pb2.FollowResponse]:
+        for message in messages:
+            if message.store_away:
+                self._note_store_away()
+            yield message
+
+    def _note_store_away(self) -> None:
+        """Nothing can be taken down meanwhile, so the replica misses nothing."""
+        self._store_away_until = time.monotonic() + EXCUSE_SECONDS
+        self._freshness.excuse()
+
     def _heard(self, log: Log) -> None:
         served = self._served
         # A restored store's revisions say nothing of a copy that has another history.
         if served is None or log.after(served.position) is not None:
             self._freshness.heard(log.position.revision)
-        if self._loaded and _same_snapshot(self._loaded.pointer, log.pointer):
-            self._problem = ""
+        if self._loaded and same_snapshot(self._loaded.pointer, log.pointer):
+            self._problem, self._cannot_load = "", False
+        elif not self._cannot_load:
+            self._freshness.excuse()
 
     def _load(self) -> None:
         def outdated() -> bool:
             return self.log is not None and not (
-                self._loaded and _same_snapshot(self._loaded.pointer, self.log.pointer)
+                self._loaded and same_snapshot(self._loaded.pointer, self.log.pointer)
             )
 
         if not self._wait(outdated) or self.log is None:
             return
         pointer, began = self.log.pointer, time.monotonic()
-        manifest, position = pointer.manifest, pointer.manifest.position
-        catalogue = Catalogue.load(load_parts(self._source, manifest, self._parts, self._held_parts()))
-        catalogue = replace(catalogue, revision=position.revision)
-        view = self._prepare(catalogue, None)
-        self._warm_up(self._prepare(catalogue.apply([_WARMING_EDIT]), view))
+        try:
+            loaded = self._download(pointer)
+        except Exception:
+            # The attempts that follow do not count as loading, or they would excuse it for ever.
+            self._cannot_load = True
+            raise
+        catalogue = loaded.unedited
         # Most of the log is replayed here, so that the swap holds up no edits.
-        loaded = _Copy(pointer, catalogue, catalogue, position, view)
-        self._loaded, self._problem = self._advanced(loaded, self.log) or loaded, ""
+        self._loaded = self._advanced(loaded, self.log) or loaded
+        self._problem, self._cannot_load = "", False
         self._hurried.set()
         self._notify()
         seconds = round(time.monotonic() - began, 2)
         self._logger.info(
-            "snapshot loaded", tracks=catalogue.track_count, revision=position.revision, seconds=seconds
+            "snapshot loaded", tracks=catalogue.track_count, revision=catalogue.revision, seconds=seconds
         )
         # The allocators would keep the download's memory, and the last snapshot's, for themselves.
         self._wait(lambda: self._served is not None and self._served.unedited is catalogue, _SWAP_SECONDS)
         for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
             pool.release_unused()
+
+    def _download(self, pointer: sync_pb2.Pointer) -> Copy[View]:
+        manifest = pointer.manifest
+        catalogue = Catalogue.load(load_parts(self._source, manifest, self._parts, self._held_parts()))
+        catalogue = replace(catalogue, revision=manifest.position.revision)
+        spares = load_spares(self._source, manifest, self._parts)
+        view = self._prepare(catalogue, None)
+        self._warm_up(self._prepare(catalogue.apply([_WARMING_EDIT]), view))
+        return Copy(pointer, catalogue, spares, catalogue, view)
 
     def _held_parts(self) -> Tables:
         """By blob. A new model comes with the same parts as before."""
@@ -241,8 +274,8 @@ class Replica(Generic[View]):
         stored, held = self._loaded.pointer.manifest.parts, self._loaded.unedited.snapshot.parts
         return {part.blob: held[name] for name, part in stored.items() if name in held}
 
-    def _advanced(self, copy: _Copy[View], log: Log) -> _Copy[View] | None:
-        after = _with_log(copy, log)
+    def _advanced(self, copy: Copy[View], log: Log) -> Copy[View] | None:
+        after = copy.with_log(log)
         if after is None or after.catalogue is copy.catalogue:
             return after
         # After a failover, the last view may hold edits that are lost.
@@ -265,34 +298,6 @@ class Replica(Generic[View]):
         self._wait(
             lambda: self.log is not log or self._loaded is not loaded or position != (log and log.position)
         )
-
-
-def _same_snapshot(one: sync_pb2.Pointer, other: sync_pb2.Pointer) -> bool:
-    return one.manifest.snapshot_id == other.manifest.snapshot_id
-
-
-def _with_log(copy: _Copy[View], log: Log) -> _Copy[View] | None:
-    """The copy with the rest of the log applied, or None if the log is of no use to it."""
-    if _same_snapshot(copy.pointer, log.pointer):
-        copy = replace(copy, pointer=log.pointer)
-        if log.after(copy.position) is None:
-            # A failover lost entries that this copy holds.
-            copy = replace(copy, catalogue=copy.unedited, position=log.pointer.manifest.position)
-    entries = log.after(copy.position)
-    if entries is None:
-        return None
-    if not entries:
-        return copy
-    revision = copy.catalogue.revision
-    for entry in entries:
-        unloaded_import = (
-            not entry.edit.WhichOneof("change") and entry.position.revision > copy.pointer.import_revision
-        )
-        if unloaded_import or entry.position.revision != revision + 1:
-            break
-        revision += 1
-    catalogue = replace(copy.catalogue.apply(entry.edit for entry in entries), revision=revision)
-    return replace(copy, catalogue=catalogue, position=entries[-1].position)
 
 
 def _warming_edit() -> sync_pb2.Edit:

@@ -1,7 +1,8 @@
 """Where a copy of the catalogue comes from: the store for tag-graph, and tag-graph for everyone else."""
 
 import zlib
-from collections.abc import Collection, Generator, Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -31,13 +32,15 @@ class Source(Protocol):
 
 
 class RemoteSource:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(
+        self, connection: Connection, holding: Callable[[], sync_pb2.Holding | None] = lambda: None
+    ) -> None:
+        self._connection, self._holding = connection, holding
         self._stub = sync_pb2_grpc.SyncServiceStub(connection.channel)
 
     def follow(self) -> Generator[sync_pb2.FollowResponse, None, None]:
         with self._connection:
-            call = self._stub.Follow(sync_pb2.FollowRequest())
+            call = self._stub.Follow(sync_pb2.FollowRequest(holding=self._holding()))
             try:
                 yield from call
             finally:
@@ -66,11 +69,10 @@ class Log:
     def after(self, position: sync_pb2.LogPosition) -> list[sync_pb2.LogEntry] | None:
         """The entries that follow a position, or None if this log does not pass through it."""
         start = self.pointer.manifest.position
-        passed = position.revision - start.revision
-        if not 0 <= passed <= len(self.entries):
-            return None
+        # Revisions leap after a store has gone backwards.
+        passed = bisect_right(self.entries, position.revision, key=lambda entry: entry.position.revision)
         own = self.entries[passed - 1].position if passed else start
-        return self.entries[passed:] if own.id == position.id else None
+        return self.entries[passed:] if own == position else None
 
 
 def refuse_newer(stored_format: int) -> None:

@@ -2,39 +2,56 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from deepcuts.catalogue import schema
 from deepcuts.catalogue.arrays import with_columns
-from deepcuts.catalogue.flattening import current_records, current_tables
+from deepcuts.catalogue.flattening import current_tables
 from deepcuts.catalogue.records import NEVER, Records
-from deepcuts.catalogue.snapshot import RECORD_PARTS, TABLE_PARTS
 from deepcuts.catalogue.track import stored_type
 from deepcuts.channels import Connection
 from deepcuts.client import DEFAULT_TIMEOUT_SECONDS
-from deepcuts.errors import FailedPrecondition
+from deepcuts.errors import DeepcutsError, FailedPrecondition
 from deepcuts.private_files import open_private
+from deepcuts.sync.records import records_of
+from deepcuts.sync.rescue import ReceivedCopy, find_copy
 from deepcuts.sync.source import Log, RemoteSource, current_log, load_catalogue
+from deepcuts.sync.spares import EXPORTED_PARTS
 from deepcuts.tag_graph.v1.browse_pb2 import GetStatisticsRequest
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
 
 _ROWS_PER_GROUP = 250_000
 
 
+class Export(NamedTuple):
+    revision: int
+    # By table.
+    rows: dict[str, int]
+    # Set if it came from a replica's memory and not from the store.
+    copy: ReceivedCopy | None
+
+
 def export_tables(
-    tag_graph: Connection, folder: Path, *, overwrite: bool = False
-) -> tuple[int, dict[str, int]]:
-    """Returns the revision, and each table's rows."""
+    tag_graph: Connection,
+    folder: Path,
+    *,
+    overwrite: bool = False,
+    followers: Collection[Connection] = (),
+    from_replica: bool = False,
+) -> Export:
+    """If the store has lost the catalogue, it is taken from tag-graph's memory, or else from a follower's."""
     if not overwrite and (taken := [path.name for path in _paths(folder).values() if path.exists()]):
         raise FailedPrecondition(
             f"{folder} already holds {', '.join(taken)}. Choose another folder, or pass --force"
         )
-    source = RemoteSource(tag_graph)
-    log = _stored_log(tag_graph, source)
-    catalogue = load_catalogue(source, log, TABLE_PARTS | RECORD_PARTS)
-    records = current_records(catalogue, log.pointer.catalogue_id)
+    servers = [tag_graph, *followers]
+    origin = find_copy(servers) if from_replica else _stored_log_or_copy(tag_graph, servers)
+    copy, log = (origin, origin.log) if isinstance(origin, ReceivedCopy) else (None, origin)
+    catalogue = load_catalogue(copy or RemoteSource(tag_graph), log, EXPORTED_PARTS)
+    records = records_of(catalogue, log)
     record_tables = records.tables()
 
     def rows_of(name: str) -> pa.Table:
@@ -43,7 +60,7 @@ def export_tables(
         rows = current_tables(catalogue, [name])[name]
         return _marked(rows, records) if name == "listens" else rows
 
-    return catalogue.revision, write_tables(rows_of, folder, schema.IMPORTABLE)
+    return Export(catalogue.revision, write_tables(rows_of, folder, schema.IMPORTABLE), copy)
 
 
 def _marked(listens: pa.Table, records: Records) -> pa.Table:
@@ -79,20 +96,23 @@ def write_tables(
     return written
 
 
-def _stored_log(tag_graph: Connection, source: RemoteSource) -> Log:
-    """Replicas outlive an emptied store, so nothing else would show that this export is no backup."""
-    log = current_log(source)
-    if log.pointer.catalogue_id:
+def _stored_log_or_copy(tag_graph: Connection, servers: list[Connection]) -> Log | ReceivedCopy:
+    source = RemoteSource(tag_graph)
+    try:
+        log = current_log(source)
+    except DeepcutsError as error:
+        if error.status != "UNIMPLEMENTED":
+            raise
+        return find_copy([tag_graph])  # The address is a follower's.
+    if log.pointer.manifest.generation:
         return log
     with tag_graph:
         stub = TagGraphServiceStub(tag_graph.channel)
         served = stub.GetStatistics(GetStatisticsRequest(), timeout=DEFAULT_TIMEOUT_SECONDS)
     # Read again, since the first write may have come in between.
-    if served.tracks and not (log := current_log(source)).pointer.catalogue_id:
-        raise FailedPrecondition(
-            "the store no longer holds the catalogue that is being served, so there is nothing to export. "
-            "Restore it from a backup, or run `deepcuts import`"
-        )
+    log = log if log.pointer.catalogue_id else current_log(source)
+    if served.store.emptied or (served.tracks and not log.pointer.catalogue_id):
+        return find_copy(servers, log.pointer.catalogue_id)
     return log
 
 

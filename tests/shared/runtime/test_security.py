@@ -82,7 +82,11 @@ def test_only_the_methods_that_change_something_need_the_write_token():
         for method in descriptor_pool.Default().FindServiceByName(f"deepcuts.{name}Service").methods
     }
     assert {name for name, role in roles.items() if role is Role.WRITE} == WRITES
-    assert {name for name, role in roles.items() if role is Role.REPLICA} == {"Follow", "ReadPart"}
+    assert {name for name, role in roles.items() if role is Role.REPLICA} == {
+        "Follow",
+        "ReadPart",
+        "ReadCopy",
+    }
 
 
 def test_a_job_waits_for_a_follower_by_the_read_token_or_says_that_it_cannot(serve, node, monkeypatch, capfd):

@@ -11,7 +11,7 @@ from tests.harness.tables import counts, exported
 
 
 def test_every_table_with_rows_gets_a_file(sample, tmp_path):
-    revision, written = export_tables(sample.client.tag_graph, tmp_path / "new" / "folder")
+    revision, written, _ = export_tables(sample.client.tag_graph, tmp_path / "new" / "folder")
     assert (revision, written) == (1, {name: len(rows) for name, rows in SAMPLE.items()})
     assert {path.name for path in (tmp_path / "new/folder").iterdir()} == {
         f"{name}.parquet" for name in SAMPLE
@@ -49,7 +49,7 @@ def test_awkward_values_survive_the_round_trip(client, empty, tmp_path):
 
 def test_an_edited_catalogue_finds_nothing_new_in_its_own_export(client, tmp_path):
     client.delete_tracks("blue")
-    _, written = export_tables(client.tag_graph, tmp_path)
+    written = export_tables(client.tag_graph, tmp_path).rows
     summary = import_files(client.tag_graph, [tmp_path]).summary
     assert counts(summary) == {name: {"unchanged": rows} for name, rows in written.items()}
 
@@ -59,5 +59,5 @@ def test_an_earlier_export_is_replaced_only_on_request_and_then_wholly(sample, e
     export_tables(sample.client.tag_graph, tmp_path)
     with pytest.raises(FailedPrecondition, match="--force"):
         export_tables(empty.client.tag_graph, tmp_path)
-    assert export_tables(empty.client.tag_graph, tmp_path, overwrite=True) == (0, {"tracks": 0})
+    assert export_tables(empty.client.tag_graph, tmp_path, overwrite=True) == (0, {"tracks": 0}, None)
     assert {path.name for path in tmp_path.iterdir()} == {"notes.txt", "tracks.parquet"}

@@ -557,6 +557,7 @@ class StoreStatus(_message.Message):
     SNAPSHOT_BYTES_FIELD_NUMBER: _builtins.int
     PENDING_EDITS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    EMPTIED_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """"redis" or "sqlite"."""
     format: _builtins.int
@@ -565,9 +566,11 @@ class StoreStatus(_message.Message):
     """The stored size of the snapshot that this server holds."""
     pending_edits: _builtins.int
     """Edits that no compaction has folded into that snapshot yet."""
+    emptied: _builtins.bool
+    """The store has lost the catalogue that replicas serve, so it takes no writes."""
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Settings of the store that can lose data, as found when the server started."""
+        """Settings of the store that can lose data, and any loss or damage that this server has noticed."""
 
     def __init__(
         self,
@@ -577,10 +580,11 @@ class StoreStatus(_message.Message):
         snapshot_bytes: _builtins.int = ...,
         pending_edits: _builtins.int = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        emptied: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "kind", b"kind", "pending_edits", b"pending_edits", "snapshot_bytes", b"snapshot_bytes", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["emptied", b"emptied", "format", b"format", "kind", b"kind", "pending_edits", b"pending_edits", "snapshot_bytes", b"snapshot_bytes", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

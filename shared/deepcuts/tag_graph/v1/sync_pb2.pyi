@@ -183,7 +183,9 @@ Global___RetiredSnapshot: _TypeAlias = RetiredSnapshot  # noqa: Y015
 
 @_typing.final
 class LogPosition(_message.Message):
-    """Names a log entry. The id tells apart two entries that got the same revision around a failover."""
+    """Names a log entry. Revisions rise by 1, except after a store has gone backwards.
+    The id tells apart two entries that got the same revision around a failover.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -245,6 +247,7 @@ class Edit(_message.Message):
     ADD_LISTENS_FIELD_NUMBER: _builtins.int
     UPSERT_PLAYLISTS_FIELD_NUMBER: _builtins.int
     ERASE_LISTENER_FIELD_NUMBER: _builtins.int
+    RESTORE_ERASURES_FIELD_NUMBER: _builtins.int
     made_at: _builtins.float
     """When it was made, in seconds since 1970."""
     @_builtins.property
@@ -257,6 +260,8 @@ class Edit(_message.Message):
     def upsert_playlists(self) -> _edit_pb2.UpsertPlaylistsRequest: ...
     @_builtins.property
     def erase_listener(self) -> _edit_pb2.EraseListenerRequest: ...
+    @_builtins.property
+    def restore_erasures(self) -> Global___RestoredErasures: ...
     def __init__(
         self,
         *,
@@ -266,31 +271,114 @@ class Edit(_message.Message):
         add_listens: _edit_pb2.AddListensRequest | None = ...,
         upsert_playlists: _edit_pb2.UpsertPlaylistsRequest | None = ...,
         erase_listener: _edit_pb2.EraseListenerRequest | None = ...,
+        restore_erasures: Global___RestoredErasures | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "restore_erasures", b"restore_erasures", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "restore_erasures", b"restore_erasures", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["upsert_tracks", "delete_tracks", "add_listens", "upsert_playlists", "erase_listener"]  # noqa: Y015
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["upsert_tracks", "delete_tracks", "add_listens", "upsert_playlists", "erase_listener", "restore_erasures"]  # noqa: Y015
     _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
 
 Global___Edit: _TypeAlias = Edit  # noqa: Y015
 
 @_typing.final
-class FollowRequest(_message.Message):
+class RestoredErasures(_message.Message):
+    """Gives a store that went backwards its records of erasures again, so that imports honour them."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
+    ERASURES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def erasures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Erasure]: ...
     def __init__(
         self,
+        *,
+        erasures: _abc.Iterable[Global___Erasure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasures", b"erasures"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestoredErasures: _TypeAlias = RestoredErasures  # noqa: Y015
+
+@_typing.final
+class Erasure(_message.Message):
+    """A row of the part `erased_listeners`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SALT_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    ERASED_AT_FIELD_NUMBER: _builtins.int
+    salt: _builtins.str
+    digest: _builtins.str
+    erased_at: _builtins.int
+    """In microseconds since 1970."""
+    def __init__(
+        self,
+        *,
+        salt: _builtins.str = ...,
+        digest: _builtins.str = ...,
+        erased_at: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "erased_at", b"erased_at", "salt", b"salt"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
+
+@_typing.final
+class FollowRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOLDING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def holding(self) -> Global___Holding:
+        """Set by a replica, and not by a job that reads the catalogue once."""
+
+    def __init__(
+        self,
+        *,
+        holding: Global___Holding | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["holding", b"holding"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["holding", b"holding"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FollowRequest: _TypeAlias = FollowRequest  # noqa: Y015
+
+@_typing.final
+class Holding(_message.Message):
+    """What a replica serves. Tag-graph refuses writes to a store that has lost this catalogue."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CATALOGUE_ID_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    catalogue_id: _builtins.str
+    """Empty while the replica has no tracks."""
+    revision: _builtins.int
+    def __init__(
+        self,
+        *,
+        catalogue_id: _builtins.str = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalogue_id", b"catalogue_id", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Holding: _TypeAlias = Holding  # noqa: Y015
 
 @_typing.final
 class FollowResponse(_message.Message):
@@ -301,8 +389,11 @@ class FollowResponse(_message.Message):
     POINTER_FIELD_NUMBER: _builtins.int
     ENTRIES_FIELD_NUMBER: _builtins.int
     CURRENT_FIELD_NUMBER: _builtins.int
+    STORE_AWAY_FIELD_NUMBER: _builtins.int
     current: _builtins.bool
     """No later entry existed when this message was made."""
+    store_away: _builtins.bool
+    """The store does not answer tag-graph. Only a caller that set `holding` is told."""
     @_builtins.property
     def pointer(self) -> Global___Pointer:
         """Set in the first message, when the snapshot changes, and when the log no longer goes on from the
@@ -317,10 +408,11 @@ class FollowResponse(_message.Message):
         pointer: Global___Pointer | None = ...,
         entries: _abc.Iterable[Global___LogEntry] | None = ...,
         current: _builtins.bool = ...,
+        store_away: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pointer", b"pointer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["current", b"current", "entries", b"entries", "pointer", b"pointer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["current", b"current", "entries", b"entries", "pointer", b"pointer", "store_away", b"store_away"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -366,3 +458,55 @@ class ReadPartResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadPartResponse: _TypeAlias = ReadPartResponse  # noqa: Y015
+
+@_typing.final
+class ReadCopyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadCopyRequest: _TypeAlias = ReadCopyRequest  # noqa: Y015
+
+@_typing.final
+class ReadCopyResponse(_message.Message):
+    """First the pointer, then the entries since its position, and then the parts that an export needs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POINTER_FIELD_NUMBER: _builtins.int
+    STALE_SECONDS_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    CHUNK_FIELD_NUMBER: _builtins.int
+    stale_seconds: _builtins.float
+    """Sent with the pointer. How long the replica has been cut off from changes."""
+    part: _builtins.str
+    """The name of the part that `chunk` continues. The manifest's checksums do not apply to these chunks."""
+    chunk: _builtins.bytes
+    @_builtins.property
+    def pointer(self) -> Global___Pointer: ...
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___LogEntry]: ...
+    def __init__(
+        self,
+        *,
+        pointer: Global___Pointer | None = ...,
+        stale_seconds: _builtins.float = ...,
+        entries: _abc.Iterable[Global___LogEntry] | None = ...,
+        part: _builtins.str = ...,
+        chunk: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pointer", b"pointer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "entries", b"entries", "part", b"part", "pointer", b"pointer", "stale_seconds", b"stale_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadCopyResponse: _TypeAlias = ReadCopyResponse  # noqa: Y015

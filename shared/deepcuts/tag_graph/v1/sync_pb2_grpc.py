@@ -46,6 +46,11 @@ class SyncServiceStub:
                 request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadPartRequest.SerializeToString,
                 response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadPartResponse.FromString,
                 _registered_method=True)
+        self.ReadCopy = channel.unary_stream(
+                '/deepcuts.tag_graph.v1.SyncService/ReadCopy',
+                request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyResponse.FromString,
+                _registered_method=True)
 
 
 class SyncServiceServicer:
@@ -67,6 +72,13 @@ class SyncServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadCopy(self, request, context):
+        """What this server holds in memory, for an export when the store has lost it. Every service answers this.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SyncServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +91,11 @@ def add_SyncServiceServicer_to_server(servicer, server):
                     servicer.ReadPart,
                     request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadPartRequest.FromString,
                     response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadPartResponse.SerializeToString,
+            ),
+            'ReadCopy': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadCopy,
+                    request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyRequest.FromString,
+                    response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -137,6 +154,33 @@ class SyncService:
             '/deepcuts.tag_graph.v1.SyncService/ReadPart',
             deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadPartRequest.SerializeToString,
             deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadPartResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadCopy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/deepcuts.tag_graph.v1.SyncService/ReadCopy',
+            deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyRequest.SerializeToString,
+            deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyResponse.FromString,
             options,
             channel_credentials,
             insecure,

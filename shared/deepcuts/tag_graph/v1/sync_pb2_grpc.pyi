@@ -39,6 +39,8 @@ class SyncServiceStub:
     """The pointer and the log since, and then every change, until the caller hangs up."""
     ReadPart: _grpc.UnaryStreamMultiCallable[_sync_pb2.ReadPartRequest, _sync_pb2.ReadPartResponse]
     """The chunks of one part of a snapshot, in order."""
+    ReadCopy: _grpc.UnaryStreamMultiCallable[_sync_pb2.ReadCopyRequest, _sync_pb2.ReadCopyResponse]
+    """What this server holds in memory, for an export when the store has lost it. Every service answers this."""
 
 @_typing.type_check_only
 class SyncServiceAsyncStub(SyncServiceStub):
@@ -51,6 +53,8 @@ class SyncServiceAsyncStub(SyncServiceStub):
     """The pointer and the log since, and then every change, until the caller hangs up."""
     ReadPart: _aio.UnaryStreamMultiCallable[_sync_pb2.ReadPartRequest, _sync_pb2.ReadPartResponse]  # type: ignore[assignment]
     """The chunks of one part of a snapshot, in order."""
+    ReadCopy: _aio.UnaryStreamMultiCallable[_sync_pb2.ReadCopyRequest, _sync_pb2.ReadCopyResponse]  # type: ignore[assignment]
+    """What this server holds in memory, for an export when the store has lost it. Every service answers this."""
 
 class SyncServiceServicer(metaclass=_abc_1.ABCMeta):
     """Hands the whole catalogue, listens included, to replicas and to jobs such as export. Applications
@@ -72,5 +76,13 @@ class SyncServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_sync_pb2.ReadPartResponse], _abc.AsyncIterator[_sync_pb2.ReadPartResponse]]:
         """The chunks of one part of a snapshot, in order."""
+
+    @_abc_1.abstractmethod
+    def ReadCopy(
+        self,
+        request: _sync_pb2.ReadCopyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_sync_pb2.ReadCopyResponse], _abc.AsyncIterator[_sync_pb2.ReadCopyResponse]]:
+        """What this server holds in memory, for an export when the store has lost it. Every service answers this."""
 
 def add_SyncServiceServicer_to_server(servicer: SyncServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
