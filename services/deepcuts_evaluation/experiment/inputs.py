@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from deepcuts import Client, limits
+from deepcuts.text import checksum
 from deepcuts_evaluation.experiment.paper import INPUT_TRACKS
 
 _TAGS_PER_QUERY = 2
@@ -31,6 +32,8 @@ def sampled_queries(client: Client, count: int, random_seed: int) -> list[str]:
     ):
         if len(queries) < count:
             track = client.get_track(track_id)
-            words = (track.artist, *(tag.tag for tag in track.tags[:_TAGS_PER_QUERY]))
+            # Ties go by hash, or unweighted tags would always give the first of the alphabet.
+            tags = sorted(track.tags, key=lambda tag: (-tag.weight, checksum(track_id) ^ checksum(tag.tag)))
+            words = (track.artist, *(tag.tag for tag in tags[:_TAGS_PER_QUERY]))
             queries[" ".join(words).strip()[: limits.QUERY_LENGTH]] = None
     return list(queries)
