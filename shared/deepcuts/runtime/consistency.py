@@ -70,11 +70,10 @@ class Consistency:
         headers = named_writes(context)
         named = [write for _, listed in headers for write in own_writes.read_header(listed)]
         local = (self._urgent if headers else self._taken).latest
-        shown = catalogue.revision if (catalogue := replica.catalogue) else 0
         # Leave time for the error to arrive before the caller's deadline.
         deadline = time.monotonic() + min(0.9 * context.time_remaining(), replicas.MOST_WAIT_SECONDS)
         for write in (*local, *named):
-            if write.revision > shown:
+            if not _shows(replica, write):
                 self._await(replica, write, deadline)
 
     def _await(self, replica: Replica[Any], write: Write, deadline: float) -> None:
@@ -82,10 +81,8 @@ class Consistency:
         while _has_received(replica, write) or self._may_come(replica, write):
             if self._writer and not _has_received(replica, write):
                 _wake_feed(self._writer, write.revision)
-            began = time.monotonic()
             replica.await_edit(write.revision, step)
-            # Only the edit, or the replica's stopping, ends that wait early.
-            if time.monotonic() - began < step and not self._is_draining:
+            if _shows(replica, write):
                 return
             if self._is_draining or time.monotonic() > deadline:
                 raise Unavailable(f"this replica does not show the write of revision {write.revision} yet")
@@ -101,6 +98,11 @@ class Consistency:
 def _wake_feed(writer: Replica[Any], revision: int) -> None:
     """It serves every replica, and would otherwise find the write only at its next poll."""
     writer.await_edit(revision, 0)
+
+
+def _shows(replica: Replica[Any], write: Write) -> bool:
+    """The position is ahead of the catalogue's revision while an import is being loaded."""
+    return (copy := replica.copy) is not None and copy.position.revision >= write.revision
 
 
 def _has_received(replica: Replica[Any], write: Write) -> bool:
