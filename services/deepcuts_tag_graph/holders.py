@@ -9,7 +9,7 @@ from deepcuts.tag_graph.v1 import sync_pb2
 
 # A follower tries again within a second of losing tag-graph.
 RECONNECT_SECONDS = 1.2
-_REMEMBERED_SECONDS = 5.0
+REMEMBERED_SECONDS = 5.0
 
 
 class Holders:
@@ -33,7 +33,7 @@ class Holders:
 
     def holdings(self) -> list[sync_pb2.Holding]:
         with self._lock:
-            oldest = time.monotonic() - _REMEMBERED_SECONDS
+            oldest = time.monotonic() - REMEMBERED_SECONDS
             self._heard = {held: when for held, when in self._heard.items() if when > oldest}
             heard = [sync_pb2.Holding(catalogue_id=name, revision=revision) for name, revision in self._heard]
         return [self._own(), *heard]

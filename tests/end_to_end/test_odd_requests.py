@@ -17,6 +17,7 @@ from deepcuts.catalogue.schema import TABLES
 from deepcuts.sync import replica
 from deepcuts.sync.ipc import to_bytes
 from deepcuts.tag_graph.v1.browse_pb2 import ListTagsRequest
+from deepcuts_tag_graph import holders
 from tests.harness.node import Node
 from tests.harness.stored import behind
 from tests.harness.waiting import PATIENCE_SECONDS
@@ -69,6 +70,8 @@ def target(redis_server, trained):
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setattr(replica, "MOST_WAIT_SECONDS", 0.001)
+        # A follower that claims another catalogue would hold up the writes that come after it.
+        patch.setattr(holders, "REMEMBERED_SECONDS", 0)
         page = node.recommender.Recommend(
             RecommendRequest(seeds=[Seed(track_id="tide")], filter=Filter(), page_size=2)
         )

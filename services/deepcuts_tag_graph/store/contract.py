@@ -11,7 +11,8 @@ RETRY_SECONDS = 600
 EMPTIED = (
     "the store no longer holds the catalogue that replicas serve, so it takes no writes. Restore it from a "
     "backup, or save their copy with `deepcuts export DIR` and then run `deepcuts import DIR --replace-all`. "
-    "Restart no replica before that. To give up their copy, import other files with --replace-all"
+    "Restart no replica before that. To give up their copy, import other files with --replace-all, "
+    "or restart the replicas"
 )
 
 
