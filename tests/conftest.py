@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from deepcuts.runtime.logs import configure_logs
 from deepcuts.sync import replica
+from deepcuts_tag_graph import holders
 from deepcuts_tag_graph.store.location import Location
 from tests.harness.node import Node
 from tests.harness.processes import RedisServer, ServerProcess
@@ -27,6 +28,8 @@ def _own_settings():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("DEEPCUTS_")]:
             patch.delenv(name)
+        # Each test that starts on an empty store would wait for followers that never come.
+        patch.setattr(holders, "RECONNECT_SECONDS", 0)
         configure_logs("warning")
         yield
 

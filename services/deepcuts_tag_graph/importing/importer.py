@@ -129,7 +129,9 @@ class Importer:
     def _drop_predictions(self, tracks: Merge) -> None:
         """Those that were made for another title or artist."""
         if len(predicted := self.tables["predicted_languages"]):
-            renamed = guards.reworded(tracks, "title") | guards.reworded(tracks, "artist")
+            renamed = np.zeros_like(tracks.matched)
+            for column in ("title", "artist"):
+                renamed |= guards.reworded(tracks, column) & ~among(tracks.after[column], [""])
             track_ids = tracks.new_rows["track_id"].filter(renamed).to_pylist()
             self.tables["predicted_languages"] = keep(predicted, ~among(predicted["track_id"], track_ids))
 

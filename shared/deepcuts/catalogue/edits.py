@@ -47,7 +47,7 @@ class Overlay:
 
 
 def _is_reworded(before: str, after: str) -> bool:
-    return bool(before) and before != after and fold(before) != fold(after)
+    return bool(before and after) and before != after and fold(before) != fold(after)
 
 
 class Draft:

@@ -570,7 +570,7 @@ class StoreStatus(_message.Message):
     """The store has lost the catalogue that replicas serve, so it takes no writes."""
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Settings of the store that can lose data, and any loss or damage that this server has noticed."""
+        """Settings of the store that can lose or leak data, and other trouble with it. Refreshed every 2 s."""
 
     def __init__(
         self,
