@@ -64,7 +64,7 @@ venv:
 	@scripts/provide-venv
 
 # Numba keeps a cached kernel although one that it calls, in another file, has changed.
-.venv/.kernels: $(shell grep -rl --include='*.py' 'deepcuts.kernel' shared services) | venv
+.venv/.kernels: $(shell grep -rl --include='*.py' 'deepcuts_core.kernels.jit' shared services) | venv
 	find shared services -name '*.nb[ic]' -delete
 	touch $@
 

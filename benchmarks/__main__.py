@@ -13,7 +13,7 @@ import typer
 from benchmarks.figures import Figures
 from benchmarks.sizing import MEASURED_TRACKS
 from benchmarks.stack import Bench, forget_other_servers, run_command
-from deepcuts.fiction import write_catalogue
+from deepcuts_cli.demo.fiction import write_catalogue
 
 PAGES = sorted(Path(__file__).parents[1].glob("docs/*.md"))
 # By size of the generated catalogue. Order matters: `blend` and `language` train what later ones call.

@@ -14,7 +14,7 @@ from benchmarks.peers.edges import ranked_edges
 from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench
 from deepcuts_cli.connecting import await_replicas
-from deepcuts_recommender.blend.factors import CONFIDENCE
+from deepcuts_recommender.rankers.blend.factors import CONFIDENCE
 from deepcuts_recommender.training.als import FACTORS, REGULARISATION
 
 _REQUESTS = 201

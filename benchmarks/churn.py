@@ -6,7 +6,7 @@ import redis
 
 from benchmarks.stack import Bench, importing, redis_server, run_command, serve
 from deepcuts import Client, Tag, Track
-from deepcuts.fiction import write_catalogue
+from deepcuts_cli.demo.fiction import write_catalogue
 
 _IMPORTS = 20
 _TRACKS = 20_000

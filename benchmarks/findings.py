@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from benchmarks.stack import Bench, Running, addresses, run_command, serve
-from deepcuts.evaluating.metrics import Estimate
-from deepcuts.reporting.report import shown
+from deepcuts_core.metrics.ranking import Estimate
+from deepcuts_core.reports.report import shown
 
 _INPUTS = 300
 

@@ -16,10 +16,10 @@ from scipy import sparse
 
 from benchmarks.stack import Bench, importing, redis_server, run_command, serve
 from deepcuts import Client, Filter
-from deepcuts.catalogue.arrays import Ints, encode, matches, positions, texts
 from deepcuts.client import AlgorithmName
-from deepcuts.evaluating import holdout
-from deepcuts.evaluating.metrics import CUTOFF, Estimate, estimate, long_tail
+from deepcuts_core.kernels.arrays import Ints, encode, matches, positions, texts
+from deepcuts_core.metrics import holdout
+from deepcuts_core.metrics.ranking import CUTOFF, Estimate, estimate, long_tail
 from deepcuts_recommender.training.als import Als
 
 _OWNERS = {"listens": "user_id", "playlists": "playlist_id"}

@@ -6,9 +6,9 @@ from benchmarks.cases import seed_lists
 from benchmarks.measuring import beside, median_milliseconds
 from benchmarks.peers.full_text import TantivySearch
 from benchmarks.stack import Bench
-from deepcuts.catalogue.snapshot import GRAPH_PARTS, WORD_PARTS
-from deepcuts.sync.source import RemoteSource, current_log, load_catalogue
-from deepcuts_tag_graph.search import search
+from deepcuts_core.catalogue.snapshot import GRAPH_PARTS, WORD_PARTS
+from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
+from deepcuts_tag_graph.search.bm25 import search
 
 _REQUESTS = 301
 _PAGE = 30

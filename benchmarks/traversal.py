@@ -11,14 +11,14 @@ from benchmarks.peers.edges import ranked_edges
 from benchmarks.peers.traversals import PAGE, DuckdbTraversal, Ranking, RedisTraversal, ScipyTraversal
 from benchmarks.stack import Bench, redis_server
 from deepcuts import Client
-from deepcuts.catalogue.arrays import frozen
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.snapshot import GRAPH_PARTS
 from deepcuts.client import AlgorithmName
-from deepcuts.sync.source import RemoteSource, current_log, load_catalogue
-from deepcuts.tally import EVERY_ROW
-from deepcuts_recommender.ranker import Allowed
-from deepcuts_recommender.traversal import Traversal
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.snapshot import GRAPH_PARTS
+from deepcuts_core.kernels.accumulators import EVERY_ROW
+from deepcuts_core.kernels.arrays import frozen
+from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
+from deepcuts_recommender.rankers.ranker import Allowed
+from deepcuts_recommender.rankers.traversal import Traversal
 
 ALPHA = BETA = 0.5
 _REQUESTS = 301

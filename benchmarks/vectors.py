@@ -5,8 +5,8 @@ from pyarrow import parquet
 
 from benchmarks.language_quality import studies
 from benchmarks.stack import Bench, importing, run_command, serve
-from deepcuts.catalogue.arrays import with_columns
-from deepcuts.fiction import write_catalogue
+from deepcuts_cli.demo.fiction import write_catalogue
+from deepcuts_core.kernels.arrays import with_columns
 
 _TRACKS = 20_000
 

@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from deepcuts.runtime.logs import configure_logs
-from deepcuts.sync import replica
-from deepcuts_tag_graph import holders
+from deepcuts_core.replica import replica
+from deepcuts_core.server.logs import configure_logs
+from deepcuts_tag_graph.recovery import holders
 from deepcuts_tag_graph.store.location import Location
 from tests.harness.node import Node
 from tests.harness.processes import RedisServer, ServerProcess

@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction import DictVectorizer
 
 from deepcuts import Song
-from deepcuts_language.text.wording import without_general_words
+from deepcuts_language.text.tokenising import without_general_words
 
 
 class ThesisPipeline:

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.stack import forget_other_servers, importing, run_command, serve
-from deepcuts.fiction import write_catalogue
+from deepcuts_cli.demo.fiction import write_catalogue
 from deploy.load import K6
 
 _TRACKS = 20_000

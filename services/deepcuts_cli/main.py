@@ -10,7 +10,8 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 import typer
 
 from deepcuts.errors import DeepcutsError
-from deepcuts_cli import catalogue, demo, evaluation, language, recommend, serve, train, transfer
+from deepcuts_cli.commands import catalogue, evaluation, language, recommend, serve, train, transfer
+from deepcuts_cli.demo.command import demo
 from deepcuts_cli.output import complain, say
 from deepcuts_cli.playground.command import playground
 
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(demo.demo)
+app.command()(demo)
 app.command()(serve.serve)
 app.command()(playground)
 app.command("import")(transfer.import_)

@@ -20,7 +20,7 @@ def playlist_file(entries: Sequence[Recommendation], format_: str) -> bytes:
 def _csv(entries: Sequence[Recommendation]) -> bytes:
     import pyarrow as pa
 
-    from deepcuts.spreadsheets import write_csv
+    from deepcuts_core.reports.spreadsheets import write_csv
 
     names = ("track_id", "title", "artist", "album", "language")
     columns = {

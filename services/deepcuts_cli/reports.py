@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from deepcuts_cli.output import print_table, say
 
 if TYPE_CHECKING:
-    from deepcuts.reporting.report import Report
+    from deepcuts_core.reports.report import Report
 
 
 def write_report(report: Report, out: Path, headline: str) -> None:
-    from deepcuts.evaluating.metrics import Estimate
-    from deepcuts.reporting.report import shown
+    from deepcuts_core.metrics.ranking import Estimate
+    from deepcuts_core.reports.report import shown
 
     page = report.write(out)
     table = next(

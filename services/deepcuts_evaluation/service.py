@@ -6,11 +6,11 @@ import grpc
 
 from deepcuts.credentials import Credentials
 from deepcuts.evaluation.v1 import evaluation_pb2_grpc
-from deepcuts.sync.follower import RESCUE_THREADS, Follower
-from deepcuts.sync.replica import WARMING_NAME
-from deepcuts_evaluation.scoring import Judges, score
-from deepcuts_evaluation.servicer import EvaluationServicer
-from deepcuts_evaluation.view import PARTS, View, prepare
+from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
+from deepcuts_core.replica.replica import WARMING_NAME
+from deepcuts_evaluation.api.servicer import EvaluationServicer
+from deepcuts_evaluation.scores.scoring import Judges, score
+from deepcuts_evaluation.scores.view import PARTS, View, prepare
 
 
 class EvaluationService(Follower[View]):

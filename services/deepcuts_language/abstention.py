@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from deepcuts_language.song import Song
-from deepcuts_language.text.wording import lyrics_words, title_words
+from deepcuts_language.text.tokenising import lyrics_words, title_words
 
 
 class Abstention(IntEnum):

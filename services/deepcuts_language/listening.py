@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deepcuts.catalogue.arrays import numbers, whole
-from deepcuts.catalogue.names import Names, precedence_of
+from deepcuts_core.catalogue.names import Names, tie_keys_of
+from deepcuts_core.kernels.arrays import numbers, whole
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Listening:
     def of(cls, track_ids: pa.Array, values: NDArray[Any]) -> "Listening":
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
         return cls.load(
-            pa.table({"track_id": track_ids, "precedence": precedence_of(track_ids), "values": lists})
+            pa.table({"track_id": track_ids, "precedence": tie_keys_of(track_ids), "values": lists})
         )
 
     @classmethod

@@ -8,16 +8,16 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from deepcuts.catalogue.arrays import Singles
-from deepcuts.catalogue.schema import Tables
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.kernels.arrays import Singles
 from deepcuts_language.abstention import Thresholds
-from deepcuts_language.classifier import Classifier, Guesses
-from deepcuts_language.default.classifier import DefaultClassifier
-from deepcuts_language.forest import Forest
 from deepcuts_language.listening import Listening
+from deepcuts_language.methods.classifier import Classifier, Guesses
+from deepcuts_language.methods.default.classifier import DefaultClassifier
+from deepcuts_language.methods.forest import Forest
+from deepcuts_language.methods.thesis import ThesisClassifier
+from deepcuts_language.methods.untrained import text_classifier
 from deepcuts_language.song import Song
-from deepcuts_language.thesis import ThesisClassifier
-from deepcuts_language.untrained import text_classifier
 
 MODEL_NAME = "language"
 # Another CPU may round a feature across one tree's split.

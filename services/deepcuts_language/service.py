@@ -6,11 +6,11 @@ import grpc
 
 from deepcuts.credentials import Credentials
 from deepcuts.language.v1 import language_pb2_grpc
-from deepcuts.sync.follower import RESCUE_THREADS, Follower
-from deepcuts.sync.replica import WARMING_NAME
+from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
+from deepcuts_core.replica.replica import WARMING_NAME
+from deepcuts_language.api.servicer import LanguageServicer
 from deepcuts_language.model import MODEL_NAME
 from deepcuts_language.predicting import predict
-from deepcuts_language.servicer import LanguageServicer
 from deepcuts_language.songs import PARTS
 from deepcuts_language.view import View, prepare
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from deepcuts.catalogue import schema, snapshot
-from deepcuts.catalogue.arrays import encode, numbers
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.facets import ArtistKey, artist_rows
-from deepcuts_language.default.labels import first_labels
+from deepcuts_core.catalogue import schema, snapshot
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
+from deepcuts_core.kernels.arrays import encode, numbers
 from deepcuts_language.listening import Listening
+from deepcuts_language.methods.default.labels import first_labels
 from deepcuts_language.song import Song
-from deepcuts_language.text.wording import artist_key, title_words
+from deepcuts_language.text.tokenising import artist_key, title_words
 
 PARTS = snapshot.GRAPH_PARTS | snapshot.FACET_PARTS | {"genres", "regions", "lyrics"}
 _CONTEXT_TITLES = 8
@@ -68,6 +68,6 @@ class Songs:
         rows = artist_rows(self.catalogue.indexes["facets"], artist)
         if len(rows) > 1:
             # By the hash of their ids, so that the choice does not hang on tags or on the order of edits.
-            rows = rows[np.argsort(self.catalogue.track_ids.precedence[rows])[: _CONTEXT_TITLES + 2]]
+            rows = rows[np.argsort(self.catalogue.track_ids.tie_keys[rows])[: _CONTEXT_TITLES + 2]]
         titles = (title_words(self.catalogue.metadata(row).title) for row in rows.tolist())
         return [title for title in dict.fromkeys(titles) if title]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import structlog
 
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.snapshot import model_of
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.snapshot import model_of
 from deepcuts_language.model import MODEL_NAME, Model, read_model, untrained_model
 from deepcuts_language.songs import Songs
 

@@ -7,11 +7,11 @@ import threadpoolctl
 
 from deepcuts.credentials import Credentials
 from deepcuts.recommender.v1 import recommender_pb2_grpc
-from deepcuts.sync.follower import RESCUE_THREADS, Follower
-from deepcuts_recommender.blend.model import MODEL_NAME
-from deepcuts_recommender.servicer import RecommenderServicer
-from deepcuts_recommender.view import PARTS, View, prepare
-from deepcuts_recommender.warming import warm_up
+from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
+from deepcuts_recommender.api.servicer import RecommenderServicer
+from deepcuts_recommender.pipeline.view import PARTS, View, prepare
+from deepcuts_recommender.pipeline.warming import warm_up
+from deepcuts_recommender.rankers.blend.model import MODEL_NAME
 
 
 class RecommenderService(Follower[View]):

@@ -7,13 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 import grpc
 import structlog
 
-from deepcuts.catalogue import snapshot
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.codes import language_code
 from deepcuts.errors import Unavailable
-from deepcuts.runtime.access import Role, role_needed
-from deepcuts.sync.replica import WARMING_NAME, Replica
-from deepcuts.sync.rescue import send_copy
 from deepcuts.tag_graph.v1 import (
     browse_pb2,
     import_pb2,
@@ -23,22 +17,28 @@ from deepcuts.tag_graph.v1 import (
     tag_graph_pb2,
     tag_graph_pb2_grpc,
 )
-from deepcuts_tag_graph import browsing
-from deepcuts_tag_graph.feed import Feed, pointer_of
-from deepcuts_tag_graph.history import History
-from deepcuts_tag_graph.holders import Holders
+from deepcuts_core.catalogue import snapshot
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.music.codes import language_code
+from deepcuts_core.replica.replica import WARMING_NAME, Replica
+from deepcuts_core.replica.rescue import send_copy
+from deepcuts_core.server.access import Role, role_needed
+from deepcuts_tag_graph.api.journal import Journal
+from deepcuts_tag_graph.api.servicer import TagGraphServicer
+from deepcuts_tag_graph.api.sync_servicer import SyncServicer
 from deepcuts_tag_graph.importing.session import run_import
-from deepcuts_tag_graph.journal import Journal
-from deepcuts_tag_graph.models import store_model
-from deepcuts_tag_graph.outages import OwnSource
-from deepcuts_tag_graph.scrubbing import Scrubber
-from deepcuts_tag_graph.search import search
-from deepcuts_tag_graph.servicer import TagGraphServicer
+from deepcuts_tag_graph.recovery.history import History
+from deepcuts_tag_graph.recovery.holders import Holders
+from deepcuts_tag_graph.recovery.scrubbing import Scrubber
+from deepcuts_tag_graph.search import browsing
+from deepcuts_tag_graph.search.bm25 import search
 from deepcuts_tag_graph.store.contract import State, Store
+from deepcuts_tag_graph.store.feed import Feed, pointer_of
 from deepcuts_tag_graph.store.location import Location
-from deepcuts_tag_graph.store_watch import StoreWatch
-from deepcuts_tag_graph.sync_servicer import SyncServicer
-from deepcuts_tag_graph.upkeep import Upkeep, UpkeepSettings, stored_format
+from deepcuts_tag_graph.store.outages import OwnSource
+from deepcuts_tag_graph.store.watch import StoreWatch
+from deepcuts_tag_graph.upkeep.models import store_model
+from deepcuts_tag_graph.upkeep.scheduler import Upkeep, UpkeepSettings, stored_format
 
 log = structlog.get_logger(service="tag-graph")
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from deepcuts import Client
-from deepcuts.fiction import write_catalogue
+from deepcuts_cli.demo.fiction import write_catalogue
 from tests.deploy.kubelet import Kubelet
 from tests.deploy.manifests import build, new_secrets
 

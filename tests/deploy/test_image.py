@@ -9,7 +9,7 @@ import pytest
 from tests.deploy.manifests import DEPLOY, entry_point
 
 PROGRAM = """
-from deepcuts.kernel import kernel
+from deepcuts_core.kernels.jit import kernel
 
 @kernel
 def double(number):

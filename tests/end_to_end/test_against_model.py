@@ -19,8 +19,8 @@ from hypothesis.stateful import (
 from deepcuts import ArtistKey, Listen, RecommendRequest, Track
 from deepcuts.errors import NotFound
 from deepcuts.recommender.v1.recommender_pb2 import ALGORITHM_TAG_COSINE
-from deepcuts_recommender.view import prepare
-from deepcuts_tag_graph.collection import collect
+from deepcuts_recommender.pipeline.view import prepare
+from deepcuts_tag_graph.upkeep.collection import collect
 from tests.harness.in_process import answer, catalogue_from
 from tests.harness.node import Node, ids, scores
 from tests.harness.tables import compact_directly, exported, import_directly, upload

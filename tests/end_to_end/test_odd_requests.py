@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deepcuts import Filter, RecommendRequest, Seed
-from deepcuts.catalogue.schema import TABLES
-from deepcuts.sync import replica
-from deepcuts.sync.ipc import to_bytes
 from deepcuts.tag_graph.v1.browse_pb2 import ListTagsRequest
-from deepcuts_tag_graph import holders
+from deepcuts_core.catalogue.ipc import to_bytes
+from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.replica import replica
+from deepcuts_tag_graph.recovery import holders
 from tests.harness.node import Node
 from tests.harness.stored import behind
 from tests.harness.waiting import PATIENCE_SECONDS

@@ -10,7 +10,7 @@ import pytest
 
 from deepcuts import Listen, Seed, Tag, Track
 from deepcuts.errors import Aborted, Unavailable
-from deepcuts_tag_graph.collection import collect
+from deepcuts_tag_graph.upkeep.collection import collect
 from tests.harness.node import visits
 from tests.harness.processes import Process, ServerProcess, store_options
 from tests.harness.sample import AFTER_SO_WHAT, SAMPLE
@@ -29,7 +29,7 @@ _IMPORT_THAT_KILLS_ITSELF = """
 import os, pathlib, signal, sys
 from deepcuts.channels import Connection
 from deepcuts.tag_graph.v1.import_pb2 import ImportOptions
-from deepcuts.transfer.upload import import_files
+from deepcuts_core.ingest.upload import import_files
 
 address, folder, stage = sys.argv[1:]
 

@@ -10,13 +10,13 @@ import pytest
 from pyarrow import parquet
 
 from deepcuts.errors import FailedPrecondition, InvalidArgument, NotFound
-from deepcuts.evaluating.holdout import Contender
-from deepcuts.reporting.report import Report, Section, Table, refuse_foreign
+from deepcuts_core.metrics.holdout import Contender
+from deepcuts_core.reports.report import Report, Section, Table, refuse_foreign
 from deepcuts_evaluation.comparison import job
 from deepcuts_evaluation.experiment import inputs, runs
 from deepcuts_evaluation.experiment.write_up import write_up
+from deepcuts_recommender.pipeline.view import PARTS
 from deepcuts_recommender.training import contenders, fitting, networks
-from deepcuts_recommender.view import PARTS
 from tests.harness.node import Node, ids
 from tests.harness.sample import SAMPLE
 from tests.harness.tables import import_directly

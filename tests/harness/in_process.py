@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 from unittest.mock import Mock
 
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.packing import pack
-from deepcuts.catalogue.schema import TABLES
-from deepcuts.catalogue.track import table_of
-from deepcuts_recommender.servicer import RecommenderServicer
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.packing import pack
+from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.catalogue.track import table_of
+from deepcuts_recommender.api.servicer import RecommenderServicer
 
 
 def catalogue_from(model):

@@ -8,11 +8,11 @@ from pathlib import Path
 from pyarrow import parquet
 
 from deepcuts import Song
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.packing import pack
-from deepcuts.catalogue.schema import TABLES
-from deepcuts.catalogue.track import table_of
-from deepcuts.fiction import write_catalogue
+from deepcuts_cli.demo.fiction import write_catalogue
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.packing import pack
+from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.catalogue.track import table_of
 
 FICTIONAL_LANGUAGES = ["de", "en", "es", "ja", "pt", "sv"]
 TITLES = {

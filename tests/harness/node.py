@@ -5,13 +5,13 @@ import grpc
 from deepcuts import Client
 from deepcuts.errors import DeepcutsError
 from deepcuts.recommender.v1.recommender_pb2_grpc import RecommenderServiceStub
-from deepcuts.runtime.server import Server
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
+from deepcuts_core.server.server import Server
 from deepcuts_evaluation.service import EvaluationService
 from deepcuts_language.service import LanguageService
 from deepcuts_recommender.service import RecommenderService
 from deepcuts_tag_graph.service import TagGraphService
-from deepcuts_tag_graph.upkeep import UpkeepSettings
+from deepcuts_tag_graph.upkeep.scheduler import UpkeepSettings
 from tests.harness.waiting import PATIENCE_SECONDS
 
 

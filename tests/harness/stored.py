@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from deepcuts.tag_graph.v1.sync_pb2 import Manifest
-from deepcuts_tag_graph.lease import Lease
+from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.sqlite_store import FILE_NAME
 from tests.harness.cluster import primary_client
 from tests.harness.waiting import eventually

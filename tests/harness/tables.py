@@ -8,8 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import parquet
 
-from deepcuts.catalogue.schema import TABLES
-from deepcuts.sync.ipc import to_bytes
 from deepcuts.tag_graph.v1.import_pb2 import (
     ImportBatch,
     ImportCommit,
@@ -18,10 +16,12 @@ from deepcuts.tag_graph.v1.import_pb2 import (
     ImportTablesResponse,
 )
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
-from deepcuts.transfer.export import export_tables
-from deepcuts_tag_graph.building import Build, Built
+from deepcuts_core.catalogue.ipc import to_bytes
+from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.ingest.export import export_tables
 from deepcuts_tag_graph.importing.job import import_job
-from deepcuts_tag_graph.lease import Lease
+from deepcuts_tag_graph.store.lease import Lease
+from deepcuts_tag_graph.upkeep.building import Build, Built
 from tests.harness.waiting import PATIENCE_SECONDS, eventually
 
 

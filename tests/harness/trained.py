@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from pyarrow import parquet
 
-from deepcuts.catalogue.schema import TABLES
-from deepcuts.fiction import write_catalogue
+from deepcuts_cli.demo.fiction import write_catalogue
+from deepcuts_core.catalogue.schema import TABLES
 from deepcuts_recommender.training import networks
 from deepcuts_recommender.training.job import train
 from tests.reference.catalogue import Model

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from deepcuts import Client, Credentials, Filter, limits
-from deepcuts.codes import UNDETERMINED, language_code
 from deepcuts.errors import InvalidArgument, Unavailable
 from deepcuts.recommender.v1.recommender_pb2 import Recommendation
 from deepcuts_cli.output import as_json
@@ -16,6 +15,7 @@ from deepcuts_cli.playground.blind import BlindTest
 from deepcuts_cli.playground.choices import ALGORITHMS, Choices, Fields, one_of, text, texts
 from deepcuts_cli.playground.votes import VERDICTS, Votes
 from deepcuts_cli.playlist_files import playlist_file
+from deepcuts_core.music.codes import UNDETERMINED, language_code
 
 Call = Callable[[Fields], Any]
 

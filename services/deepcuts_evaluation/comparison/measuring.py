@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Floats, Ints
-from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.errors import InvalidArgument
-from deepcuts.evaluating import holdout
-from deepcuts.evaluating.metrics import CUTOFF, Estimate, coverage, long_tail, self_information
-from deepcuts.files.track_lists import read_track_lists
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.ingest.track_lists import read_track_lists
+from deepcuts_core.kernels.arrays import Floats, Ints
+from deepcuts_core.metrics import holdout
+from deepcuts_core.metrics.ranking import CUTOFF, Estimate, coverage, long_tail, self_information
 from deepcuts_evaluation.comparison.split import CASE_COLUMN, Split
 
 _RESAMPLES = 200

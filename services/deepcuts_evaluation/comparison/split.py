@@ -8,13 +8,13 @@ import pyarrow as pa
 from pyarrow import parquet
 from scipy import sparse
 
-from deepcuts.catalogue.arrays import among, keep
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.flattening import current_tables
 from deepcuts.errors import FailedPrecondition
-from deepcuts.evaluating import holdout
-from deepcuts.files.track_lists import read_track_lists
-from deepcuts.transfer.export import write_tables
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.flattening import current_tables
+from deepcuts_core.ingest.export import write_tables
+from deepcuts_core.ingest.track_lists import read_track_lists
+from deepcuts_core.kernels.arrays import among, keep
+from deepcuts_core.metrics import holdout
 
 _OWNER_COLUMNS = {"listens": ("listeners", "user_id"), "playlists": ("playlists", "playlist_id")}
 CASE_COLUMN = "case_id"

@@ -5,9 +5,9 @@ from itertools import cycle
 
 from matplotlib.axes import Axes
 
-from deepcuts.evaluating.metrics import CUTOFF, Estimate, estimate
-from deepcuts.reporting.plots import INK, svg
-from deepcuts.reporting.report import Cell, Report, Section, Table, shown
+from deepcuts_core.metrics.ranking import CUTOFF, Estimate, estimate
+from deepcuts_core.reports.plots import INK, svg
+from deepcuts_core.reports.report import Cell, Report, Section, Table, shown
 from deepcuts_evaluation.comparison.measuring import Measured
 
 _FEW_CASES = 100

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Floats
-from deepcuts.evaluating.metrics import Estimate, estimate
-from deepcuts.reporting.report import shown
+from deepcuts_core.kernels.arrays import Floats
+from deepcuts_core.metrics.ranking import Estimate, estimate
+from deepcuts_core.reports.report import shown
 from deepcuts_evaluation.experiment.paper import METRICS, SETTINGS
 from deepcuts_evaluation.experiment.runs import PAPERS, Method, Runs
 

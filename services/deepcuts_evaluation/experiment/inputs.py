@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from deepcuts import Client, limits
-from deepcuts.text import checksum
+from deepcuts_core.music.text import checksum
 from deepcuts_evaluation.experiment.paper import INPUT_TRACKS
 
 _TAGS_PER_QUERY = 2

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from deepcuts.evaluating.metrics import estimate
-from deepcuts.reporting.plots import ACCENT, INK, svg
-from deepcuts.reporting.report import Cell, Report, Section, Table
 from deepcuts.tag_graph.v1.browse_pb2 import GetTagDistributionResponse
+from deepcuts_core.metrics.ranking import estimate
+from deepcuts_core.reports.plots import ACCENT, INK, svg
+from deepcuts_core.reports.report import Cell, Report, Section, Table
 from deepcuts_evaluation.experiment.findings import claims, doubt, measured, overlaps
 from deepcuts_evaluation.experiment.paper import METRICS, SETTINGS, TABLE_3
 from deepcuts_evaluation.experiment.runs import BLEND, COSINE, PAPERS, POPULAR, RANDOM, Method, Runs
@@ -17,7 +17,7 @@ _MEASURES = {
     "co_listen_score": "Co-listen score",
     "novelty": "Novelty",
     "tail_share": "Tail share",
-    "artist_variety": "Artist variety",
+    "artist_variety": "Artist diversity",
     "tag_coherence": "Tag coherence",
 }
 

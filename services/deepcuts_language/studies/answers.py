@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from deepcuts.catalogue.arrays import Floats, Mask
+from deepcuts_core.kernels.arrays import Floats, Mask
 from deepcuts_language.listening import Listening
 from deepcuts_language.model import Method, Model
 from deepcuts_language.predicting import Prediction, predict

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from deepcuts.catalogue.arrays import Mask, among
-from deepcuts.reporting.report import Cell, Section, Table
+from deepcuts_core.kernels.arrays import Mask, among
+from deepcuts_core.reports.report import Cell, Section, Table
 from deepcuts_language.studies.answers import TARGET_ACCURACY, Answers, share
 from deepcuts_language.studies.mistakes import curves
 from deepcuts_language.training.examples import Examples

@@ -12,12 +12,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from deepcuts.catalogue.arrays import Mask, Singles
-from deepcuts.reporting.report import Cell, Section, Table
+from deepcuts_core.kernels.arrays import Mask, Singles
+from deepcuts_core.reports.report import Cell, Section, Table
 from deepcuts_language.listening import Listening
+from deepcuts_language.methods.thesis import GROUPS, VECTOR_GROUPS, Columns, values_of, vectors_of
 from deepcuts_language.studies import paper
 from deepcuts_language.studies.protocol import Split
-from deepcuts_language.thesis import GROUPS, VECTOR_GROUPS, Columns, values_of, vectors_of
 from deepcuts_language.training.forests import forest
 
 _BASE = GROUPS[:2]

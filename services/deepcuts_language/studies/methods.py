@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from deepcuts.reporting.report import Cell, Section, Table
+from deepcuts_core.reports.report import Cell, Section, Table
+from deepcuts_language.methods.thesis import GROUPS, values_of
 from deepcuts_language.model import untrained_model
 from deepcuts_language.song import Song
 from deepcuts_language.studies.answers import TARGET_ACCURACY, Answers, Contender, share
 from deepcuts_language.studies.protocol import Split
-from deepcuts_language.thesis import GROUPS, values_of
 
 THESIS, DEFAULT = "Thesis", "Default"
 INLINE = "Default, artist not in the catalogue"

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from deepcuts.catalogue.arrays import Mask
-from deepcuts.reporting import plots
-from deepcuts.reporting.report import Cell, Section, Table
+from deepcuts_core.kernels.arrays import Mask
+from deepcuts_core.reports import plots
+from deepcuts_core.reports.report import Cell, Section, Table
 from deepcuts_language.studies import paper
 from deepcuts_language.studies.answers import Answers, share
 from deepcuts_language.training.examples import Examples

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Mask
 from deepcuts.errors import FailedPrecondition
+from deepcuts_core.kernels.arrays import Mask
 from deepcuts_language.training.examples import LEAST_SONGS, Examples
 
 _PARTS = 5

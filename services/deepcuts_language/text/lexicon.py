@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import wordfreq
 
-from deepcuts.text import without_accents
+from deepcuts_core.music.text import without_accents
 from deepcuts_language.text.lookup import Entries, Lookup, letters_of, word_entries
 from deepcuts_language.text.spelling import spelling_entries
-from deepcuts_language.text.wording import spaced
+from deepcuts_language.text.tokenising import spaced
 
 WORD_SEED, SPELLING_SEED = 1, 2
 # The share of words in titles that no list has.

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deepcuts.catalogue.arrays import Ints, Singles, frozen, numbers, starts_of
-from deepcuts.catalogue.ordering import order_by
-from deepcuts.kernel import inlined, kernel
+from deepcuts_core.kernels.arrays import Ints, Singles, frozen, numbers, starts_of
+from deepcuts_core.kernels.jit import inlined, kernel
+from deepcuts_core.kernels.ordering import order_by
 
 Letters: TypeAlias = NDArray[np.uint32]
 Keys: TypeAlias = NDArray[np.uint32]

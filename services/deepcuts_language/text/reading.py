@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import Floats, Ints, Singles, frozen
-from deepcuts.kernel import kernel
+from deepcuts_core.kernels.arrays import Floats, Ints, Singles, frozen
+from deepcuts_core.kernels.jit import kernel
 from deepcuts_language.text.lexicon import LANGUAGES, SPELLING_SEED, UNLISTED, WORD_SEED
 from deepcuts_language.text.lookup import (
     END,

@@ -6,8 +6,8 @@ Each language's model stands alone, so training can hide one and get exactly a m
 import numpy as np
 from numpy.typing import NDArray
 
-from deepcuts.catalogue.arrays import Floats, Ints
-from deepcuts.kernel import kernel
+from deepcuts_core.kernels.arrays import Floats, Ints
+from deepcuts_core.kernels.jit import kernel
 from deepcuts_language.text.lookup import END, SPACE, Entries, Keys, Letters, Lookup, extended, find, word_end
 
 ORDER = 4

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from deepcuts.catalogue.arrays import Floats, Ints, Mask, Singles, frozen
-from deepcuts.catalogue.predictions import CONFIDENT
+from deepcuts_core.catalogue.predictions import CONFIDENT
+from deepcuts_core.kernels.arrays import Floats, Ints, Mask, Singles, frozen
 from deepcuts_language.abstention import Thresholds
-from deepcuts_language.classifier import Guesses
+from deepcuts_language.methods.classifier import Guesses
 
 _START = np.array([0.6, 0.3, -2.0])
 _PULL = 3.0

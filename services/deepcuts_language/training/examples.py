@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deepcuts.catalogue.arrays import LONG_TEXT, Ints, Mask, map_distinct, positions, whole
-from deepcuts.catalogue.flattening import current_tables
-from deepcuts.catalogue.names import precedence_of
-from deepcuts.codes import UNDETERMINED
 from deepcuts.errors import FailedPrecondition
-from deepcuts.text import checksum
+from deepcuts_core.catalogue.flattening import current_tables
+from deepcuts_core.catalogue.names import tie_keys_of
+from deepcuts_core.kernels.arrays import LONG_TEXT, Ints, Mask, map_distinct, positions, whole
+from deepcuts_core.music.codes import UNDETERMINED
+from deepcuts_core.music.text import checksum
 from deepcuts_language.listening import Listening
-from deepcuts_language.lyrics import lyrics_languages
 from deepcuts_language.predicting import SONGS_PER_PIECE
 from deepcuts_language.song import Song
 from deepcuts_language.songs import Songs
-from deepcuts_language.text.wording import artist_key
+from deepcuts_language.text.lyrics import lyrics_languages
+from deepcuts_language.text.tokenising import artist_key
 
 _NO_LANGUAGE = ("", UNDETERMINED, "mul", "mis")
 LEAST_SONGS = 50
@@ -100,7 +100,7 @@ def _label_by_lyrics(labels: NDArray[np.str_], given: Mask, track_ids: pa.Array,
     wanted = np.flatnonzero(~given[tracks])
     if len(wanted) > MOST_SONGS:
         # By hash, since the most tagged tracks come first, and their languages are not everyone's.
-        wanted = wanted[np.argsort(precedence_of(track_ids.take(tracks[wanted])))[:MOST_SONGS]]
+        wanted = wanted[np.argsort(tie_keys_of(track_ids.take(tracks[wanted])))[:MOST_SONGS]]
     in_use = set(labels[given].tolist())
     for start in range(0, len(wanted), SONGS_PER_PIECE):
         some = wanted[start : start + SONGS_PER_PIECE]

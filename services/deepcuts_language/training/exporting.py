@@ -9,8 +9,8 @@ from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.ensemble import RandomForestClassifier
 
-from deepcuts.catalogue.arrays import Singles
-from deepcuts_language.forest import INPUT, Forest
+from deepcuts_core.kernels.arrays import Singles
+from deepcuts_language.methods.forest import INPUT, Forest
 
 TOLERANCE = 1e-5
 # skl2onnx lists every class at every leaf, so trees go a few at a time and lose their zeros.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from sklearn.ensemble import RandomForestClassifier
 
-from deepcuts.catalogue.arrays import Ints, Singles
 from deepcuts.errors import FailedPrecondition
+from deepcuts_core.kernels.arrays import Ints, Singles
+from deepcuts_language.methods.thesis import Columns, ThesisClassifier, values_of, vectors_of
 from deepcuts_language.song import Song
-from deepcuts_language.thesis import Columns, ThesisClassifier, values_of, vectors_of
 
 TREES = 150
 _SAMPLE_ROWS = 2000

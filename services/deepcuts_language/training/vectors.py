@@ -7,7 +7,10 @@ from scipy import sparse
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.preprocessing import normalize
 
-from deepcuts.catalogue.arrays import (
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.flattening import current_tables
+from deepcuts_core.catalogue.names import tie_keys_of
+from deepcuts_core.kernels.arrays import (
     LONG_TEXT,
     Ints,
     Longs,
@@ -19,14 +22,11 @@ from deepcuts.catalogue.arrays import (
     starts_of,
     whole,
 )
-from deepcuts.catalogue.catalogue import Catalogue
-from deepcuts.catalogue.flattening import current_tables
-from deepcuts.catalogue.names import precedence_of
-from deepcuts.catalogue.ordering import order_by
-from deepcuts.chance import draws
-from deepcuts.text import checksum
+from deepcuts_core.kernels.hashing import draws
+from deepcuts_core.kernels.ordering import order_by
+from deepcuts_core.music.text import checksum
 from deepcuts_language.listening import Listening
-from deepcuts_language.thesis import DIMENSIONS, VECTOR_GROUPS
+from deepcuts_language.methods.thesis import DIMENSIONS, VECTOR_GROUPS
 
 # The thesis publishes no weights. A listen weighs ln(1 + plays), and these say the rest.
 SAVED_FACTOR = 2.0
@@ -67,7 +67,7 @@ def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False)
 
 def _sampled_listens(users: Ints, user_ids: pa.Array) -> Longs:
     """The listens of whole listeners, taken by the hash of their ids until there are enough."""
-    order = np.argsort(draws(precedence_of(user_ids), 0))
+    order = np.argsort(draws(tie_keys_of(user_ids), 0))
     taken = np.empty(len(order), np.bool_)
     taken[order] = starts_of(np.bincount(users, minlength=len(order))[order])[:-1] < _MOST_WORDS
     return np.flatnonzero(taken[users])

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from deepcuts.catalogue.arrays import Floats, Ints, Singles, frozen
-from deepcuts_language.default.signals import WEIGHTS, Signals
+from deepcuts_core.kernels.arrays import Floats, Ints, Singles, frozen
+from deepcuts_language.methods.default.signals import WEIGHTS, Signals
 
 _START = np.array(list(WEIGHTS.values()))
 _RIVALS = 8

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from deepcuts.catalogue.arrays import texts
-from deepcuts_recommender.blend.factors import Factors
-from deepcuts_recommender.blend.model import CONTENT, INPUTS, Model
-from deepcuts_recommender.blend.network import Network
+from deepcuts_core.kernels.arrays import texts
+from deepcuts_recommender.rankers.blend.factors import Factors
+from deepcuts_recommender.rankers.blend.model import CONTENT, INPUTS, Model
+from deepcuts_recommender.rankers.blend.network import Network
 
 
 def _blank(inputs: int) -> Network:

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts.catalogue.arrays import LONG_TEXT, Mask, among, encode_sorted, numbers, whole
-from deepcuts.catalogue.ordering import order_by
-from deepcuts.catalogue.records import Records
+from deepcuts_core.catalogue.records import Records
+from deepcuts_core.kernels.arrays import LONG_TEXT, Mask, among, encode_sorted, numbers, whole
+from deepcuts_core.kernels.ordering import order_by
 
 # Format 1's digests have no prefix.
 _PREFIX = "rows-"

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts.catalogue.arrays import Mask, map_distinct, numbers
-from deepcuts.catalogue.merging import Merge
 from deepcuts.errors import FailedPrecondition
-from deepcuts.text import fold
+from deepcuts_core.catalogue.merging import Merge
+from deepcuts_core.kernels.arrays import Mask, map_distinct, numbers
+from deepcuts_core.music.text import fold
 
 # Fewer rows than this are a correction, whatever their share.
 _LEAST_SUSPICIOUS = 10

@@ -3,14 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
-from deepcuts.catalogue import schema
-from deepcuts.catalogue.arrays import LONG_TEXT, among, encode_sorted, keep, numbers, positions, whole
-from deepcuts.catalogue.flattening import renumbered
-from deepcuts.catalogue.merging import Merge, Mode, merge
-from deepcuts.catalogue.records import Records
-from deepcuts.catalogue.schema import Tables
-from deepcuts.catalogue.track import table_of
 from deepcuts.tag_graph.v1 import import_pb2
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.flattening import renumbered
+from deepcuts_core.catalogue.merging import Merge, Mode, merge
+from deepcuts_core.catalogue.records import Records
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.track import table_of
+from deepcuts_core.kernels.arrays import LONG_TEXT, among, encode_sorted, keep, numbers, positions, whole
 from deepcuts_tag_graph.importing import guards
 from deepcuts_tag_graph.importing.intake import Upload
 from deepcuts_tag_graph.importing.screening import Rejection, Screening

@@ -8,14 +8,14 @@ from itertools import groupby
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts.catalogue import schema
-from deepcuts.catalogue.arrays import LONG_TEXT, coded, encode, map_distinct, numbers, whole, with_columns
-from deepcuts.catalogue.track import stored_type
-from deepcuts.codes import country_code, language_code
 from deepcuts.errors import InvalidArgument
-from deepcuts.sync.ipc import from_bytes
 from deepcuts.tag_graph.v1 import import_pb2
-from deepcuts.text import tag_identity
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.ipc import from_bytes
+from deepcuts_core.catalogue.track import stored_type
+from deepcuts_core.kernels.arrays import LONG_TEXT, coded, encode, map_distinct, numbers, whole, with_columns
+from deepcuts_core.music.codes import country_code, language_code
+from deepcuts_core.music.text import tag_identity
 
 _MOST_BATCH_BYTES = 2**31
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts.catalogue import schema
-from deepcuts.catalogue.arrays import Mask, among, keep, numbers, positions, with_columns
-from deepcuts.catalogue.records import NEVER, Records
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.records import NEVER, Records
+from deepcuts_core.kernels.arrays import Mask, among, keep, numbers, positions, with_columns
 from deepcuts_tag_graph.importing import guards
 from deepcuts_tag_graph.importing.counting import CountedSource
 from deepcuts_tag_graph.importing.intake import Upload

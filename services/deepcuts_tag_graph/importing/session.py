@@ -7,18 +7,18 @@ from contextlib import ExitStack
 
 import structlog
 
-from deepcuts.catalogue.catalogue import Catalogue
 from deepcuts.errors import Aborted, InvalidArgument
-from deepcuts.sync.replica import Replica
-from deepcuts.sync.source import current_log
 from deepcuts.tag_graph.v1.import_pb2 import ImportTablesRequest, ImportTablesResponse
-from deepcuts_tag_graph.building import Built
-from deepcuts_tag_graph.child import Child
-from deepcuts_tag_graph.feed import Feed
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.replica.replica import Replica
+from deepcuts_core.replica.source import current_log
 from deepcuts_tag_graph.importing.job import import_job
-from deepcuts_tag_graph.lease import Lease
 from deepcuts_tag_graph.store.contract import Store
+from deepcuts_tag_graph.store.feed import Feed
+from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.location import Location
+from deepcuts_tag_graph.upkeep.building import Built
+from deepcuts_tag_graph.upkeep.child import Child
 
 log = structlog.get_logger(service="tag-graph")
 

@@ -11,10 +11,10 @@ import redis
 import structlog
 from google.protobuf.message import DecodeError
 
-from deepcuts.catalogue.snapshot import FORMAT
 from deepcuts.errors import InvalidArgument
-from deepcuts.sync.source import refuse_newer
 from deepcuts.tag_graph.v1 import sync_pb2
+from deepcuts_core.catalogue.snapshot import FORMAT
+from deepcuts_core.replica.source import refuse_newer
 from deepcuts_tag_graph.store.contract import Entry, Standing, State, VolatileStore, Write, refusal
 from deepcuts_tag_graph.store.redis_confirmation import Confirmation
 from deepcuts_tag_graph.store.redis_durability import (

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from deepcuts.catalogue.snapshot import FORMAT
 from deepcuts.errors import FailedPrecondition, ResourceExhausted, Unavailable
-from deepcuts.sync.source import refuse_newer
+from deepcuts_core.catalogue.snapshot import FORMAT
+from deepcuts_core.replica.source import refuse_newer
 from deepcuts_tag_graph.store.contract import Entry, Standing, State, Write, refusal
 from deepcuts_tag_graph.store.privacy import create_privately, make_private
 

@@ -1,0 +1,1 @@
+"""`deepcuts demo`, and the fictional catalogue that it runs on."""

@@ -1,0 +1,65 @@
+"""EvaluationService: protobuf in, plain values to the logic, protobuf out."""
+
+import grpc
+
+from deepcuts import limits
+from deepcuts.errors import InvalidArgument
+from deepcuts.evaluation.v1 import evaluation_pb2 as messages
+from deepcuts.evaluation.v1 import evaluation_pb2_grpc
+from deepcuts_core.replica.replica import Replica
+from deepcuts_core.server import fields
+from deepcuts_core.server.admission.long_requests import Bulk
+from deepcuts_evaluation.scores.scoring import choose_judges, score
+from deepcuts_evaluation.scores.view import View
+
+# A long request is scored in pieces of about this many tracks, and dropped if its caller has gone.
+_TRACKS_PER_PIECE = 20_000
+
+
+class EvaluationServicer(evaluation_pb2_grpc.EvaluationServiceServicer):
+    def __init__(self, replica: Replica[View]) -> None:
+        self._replica, self._bulk = replica, Bulk()
+
+    def ScorePlaylists(
+        self, request: messages.ScorePlaylistsRequest, context: grpc.ServicerContext
+    ) -> messages.ScorePlaylistsResponse:
+        playlists = _playlists(request)
+        threshold = (
+            fields.number("play_threshold", request.play_threshold)
+            if request.HasField("play_threshold")
+            else None
+        )
+        view = self._replica.view(request.min_revision, context.time_remaining())
+        judges = choose_judges(view, threshold)
+        response = messages.ScorePlaylistsResponse(
+            listener_count=judges.audience.size,
+            play_threshold=max(judges.threshold, 0),
+            playlists_stand_in=judges.playlists_stand_in,
+            revision=view.catalogue.revision,
+        )
+        step = max(_TRACKS_PER_PIECE // max(1, *map(len, playlists)), 1)
+
+        def answer(piece: slice) -> None:
+            for one in score(view, judges, playlists[piece]):
+                response.scores.add(**one._asdict())
+
+        self._bulk.run(context, len(playlists), step, answer)
+        return response
+
+    def GetReplica(
+        self, request: messages.GetReplicaRequest, context: grpc.ServicerContext
+    ) -> messages.GetReplicaResponse:
+        view = self._replica.view(request.min_revision, context.time_remaining())
+        return messages.GetReplicaResponse(revision=view.catalogue.revision)
+
+
+def _playlists(request: messages.ScorePlaylistsRequest) -> list[list[str]]:
+    fields.count("playlists", request.playlists, limits.BATCH_SIZE, least=1)
+    total = sum(len(playlist.track_ids) for playlist in request.playlists)
+    if total > limits.SCORED_TRACKS:
+        raise InvalidArgument(
+            f"playlists have {total:,} tracks in all, and the limit is {limits.SCORED_TRACKS:,}"
+        )
+    for at, playlist in enumerate(request.playlists):
+        fields.count(f"playlists[{at}].track_ids", playlist.track_ids, limits.BATCH_SIZE)
+    return [playlist.track_ids[:] for playlist in request.playlists]

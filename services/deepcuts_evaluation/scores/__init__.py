@@ -1,0 +1,1 @@
+"""Scores playlists by co-listening and by their tags."""

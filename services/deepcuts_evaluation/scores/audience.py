@@ -1,0 +1,191 @@
+"""Who has played each track, and how often, exactly as the catalogue stands after its edits."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts.limits import PLAYS
+from deepcuts_core.catalogue.baskets import TrackSets, holder_counts
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.names import Names
+from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen, numbers, starts_of
+from deepcuts_core.kernels.jit import kernel
+
+
+class Fans(NamedTuple):
+    """Each track's listeners and their plays, the most plays first. So those above any threshold are a
+    prefix.
+    """
+
+    starts: Longs
+    listeners: Ints
+    plays: Ints
+
+
+class Change(NamedTuple):
+    """What edits have done to one listener. Their stored counts are void if they are hidden."""
+
+    hidden: bool
+    rows: Ints
+    # The counts of those rows before and after. -1 is no count at all.
+    before: Longs
+    after: Longs
+
+
+class Raised(NamedTuple):
+    """All listeners' changes, by track."""
+
+    starts: Longs
+    listeners: Ints
+    before: Longs
+    after: Longs
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A snapshot's listens. Its playlists take this form too, with one play of each track."""
+
+    names: Names
+    sets: TrackSets
+    plays: Ints
+    fans: Fans
+    # How many counts have each value.
+    histogram: Counter[int]
+
+    @classmethod
+    def of(cls, catalogue: Catalogue, kind: str) -> "Stored":
+        baskets = catalogue.baskets[kind]
+        sets = baskets.as_sets()
+        is_listens = kind == "listeners"
+        plays = (
+            numbers(catalogue.snapshot.parts["listen_counts"]["plays"])
+            if is_listens
+            else frozen(np.ones(len(sets.rows), np.int32))
+        )
+        starts = starts_of(holder_counts(sets.rows, len(catalogue.track_ids.stored)))
+        return cls(
+            baskets.names,
+            sets,
+            plays,
+            Fans(starts, *map(frozen, _by_track(sets, plays, starts))),
+            _histogram(plays),
+        )
+
+    def counts_of(self, listener: int | None) -> tuple[Ints, Ints]:
+        own = (
+            slice(0)
+            if listener is None
+            else slice(self.sets.starts[listener], self.sets.starts[listener + 1])
+        )
+        return self.sets.rows[own], self.plays[own]
+
+    def change(self, name: str, hidden: bool, added: Mapping[int, int]) -> Change:
+        stored = (
+            {}
+            if hidden
+            else dict(
+                zip(*(column.tolist() for column in self.counts_of(self.names.number(name))), strict=True)
+            )
+        )
+        before = np.array([stored.get(row, -1) for row in added], np.int64)
+        after = np.minimum(before.clip(0) + np.array(list(added.values()), np.int64), PLAYS)
+        return Change(hidden, np.array(list(added), np.int32), before, after)
+
+
+def _histogram(plays: Ints | Longs) -> Counter[int]:
+    return Counter(
+        dict(zip(*(column.tolist() for column in np.unique(plays, return_counts=True)), strict=True))
+    )
+
+
+@kernel
+def _by_track(sets: TrackSets, plays: Ints, starts: Longs) -> tuple[Ints, Ints]:
+    listeners, own_plays = np.empty(len(plays), np.int32), np.empty(len(plays), np.int32)
+    filled = starts[:-1].copy()
+    for listener in range(len(sets.starts) - 1):
+        for at in range(sets.starts[listener], sets.starts[listener + 1]):
+            place = filled[sets.rows[at]]
+            listeners[place], own_plays[place] = listener, plays[at]
+            filled[sets.rows[at]] = place + 1
+    for row in range(len(starts) - 1):
+        own = slice(starts[row], starts[row + 1])
+        keys = (-own_plays[own].astype(np.int64) << 32) + listeners[own]
+        keys.sort()
+        for step, key in enumerate(keys):
+            listeners[starts[row] + step], own_plays[starts[row] + step] = key & 0xFFFFFFFF, -(key >> 32)
+    return listeners, own_plays
+
+
+@dataclass(frozen=True)
+class Audience:
+    """What follows from the changes is only worked out when a request needs it."""
+
+    stored: Stored
+    changes: Mapping[str, Change]
+    deleted_rows: frozenset[int]
+    row_count: int
+
+    @cached_property
+    def _numbers(self) -> tuple[Ints, Mask]:
+        """Each changed listener's number, and which numbers are hidden. Anyone new or hidden gets a fresh
+        one.
+        """
+        first = len(self.stored.names)
+        numbers_, hidden = (
+            np.arange(first, first + len(self.changes), dtype=np.int32),
+            np.zeros(first + len(self.changes), np.bool_),
+        )
+        for at, (name, change) in enumerate(self.changes.items()):
+            if (number := self.stored.names.number(name)) is not None:
+                hidden[number] = change.hidden
+                numbers_[at] = numbers_[at] if change.hidden else number
+        return numbers_, frozen(hidden)
+
+    @property
+    def hidden(self) -> Mask:
+        return self._numbers[1]
+
+    @cached_property
+    def raised(self) -> Raised:
+        changes = [
+            Change(False, np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.int64)),
+            *self.changes.values(),
+        ]
+        listeners = np.repeat(self._numbers[0], [len(change.rows) for change in changes[1:]])
+        rows, before, after = (np.concatenate(column) for column in list(zip(*changes, strict=True))[1:])
+        kept = np.flatnonzero(~np.isin(rows, list(self.deleted_rows)))
+        kept = kept[np.argsort(rows[kept], kind="stable")]
+        starts = starts_of(np.bincount(rows[kept], minlength=self.row_count))
+        return Raised(starts, frozen(listeners[kept]), frozen(before[kept]), frozen(after[kept]))
+
+    @cached_property
+    def _totals(self) -> tuple[int, Counter[int]]:
+        stored, raised, hidden = self.stored, self.raised, self.hidden
+        sizes = np.zeros(len(hidden), np.int64)
+        sizes[: len(stored.names)] = np.diff(stored.sets.starts)
+        lost = [stored.counts_of(listener)[1] for listener in np.flatnonzero(hidden).tolist()]
+        for row in self.deleted_rows:
+            own = slice(*stored.fans.starts[row : row + 2]) if row + 1 < len(stored.fans.starts) else slice(0)
+            sizes[stored.fans.listeners[own]] -= 1
+            lost.append(stored.fans.plays[own][~hidden[stored.fans.listeners[own]]])
+        sizes[hidden] = 0
+        sizes[raised.listeners] = 1
+        gone = _histogram(np.concatenate([raised.before[raised.before >= 0], *lost]))
+        return int(np.count_nonzero(sizes)), stored.histogram + _histogram(raised.after) - gone
+
+    @property
+    def size(self) -> int:
+        """u: the listeners with at least one count."""
+        return self._totals[0]
+
+    @cached_property
+    def threshold(self) -> float:
+        """The mean count. If all counts are equal, every listen is a like."""
+        histogram = self._totals[1]
+        if len(histogram) < 2:
+            return -1.0 if 0 in histogram else 0.0
+        return sum(plays * count for plays, count in histogram.items()) / histogram.total()

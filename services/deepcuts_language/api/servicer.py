@@ -1,0 +1,108 @@
+"""LanguageService: protobuf in, plain values to the logic, protobuf out."""
+
+import grpc
+
+from deepcuts import limits
+from deepcuts.errors import NotFound
+from deepcuts.language.v1 import language_pb2 as messages
+from deepcuts.language.v1 import language_pb2_grpc
+from deepcuts_core.music.codes import UNDETERMINED
+from deepcuts_core.music.text import tag_identity
+from deepcuts_core.replica.replica import Replica
+from deepcuts_core.server import fields
+from deepcuts_core.server.admission.long_requests import Bulk
+from deepcuts_core.server.metrics import Share
+from deepcuts_language.abstention import Abstention
+from deepcuts_language.model import Model
+from deepcuts_language.predicting import SONGS_PER_PIECE, Prediction, predict
+from deepcuts_language.song import Song
+from deepcuts_language.view import View
+
+_NOTHING = Song()
+_UNSURE = Share("deepcuts_predictions", "Songs asked about.", "und")
+
+
+class LanguageServicer(language_pb2_grpc.LanguageServiceServicer):
+    def __init__(self, replica: Replica[View]) -> None:
+        self._replica, self._bulk = replica, Bulk()
+
+    def PredictLanguages(
+        self, request: messages.PredictLanguagesRequest, context: grpc.ServicerContext
+    ) -> messages.PredictLanguagesResponse:
+        fields.count("songs", request.songs, limits.BATCH_SIZE, least=1)
+        given = [_checked(at, song) for at, song in enumerate(request.songs)]
+        is_set = request.HasField("min_confidence")
+        min_confidence = fields.number("min_confidence", request.min_confidence, 1) if is_set else None
+        view = self._replica.view(request.min_revision, context.time_remaining())
+        catalogue = view.songs.catalogue
+        rows = [catalogue.row(track_id) if track_id else None for track_id, _ in given]
+        unknown = {at for at, (track_id, _) in enumerate(given) if track_id and rows[at] is None}
+        blank = {at for at in unknown if given[at][1] == _NOTHING}
+        if len(blank) == len(given):
+            raise NotFound(f"the catalogue has no track {given[0][0]!r}, nor any other of these songs")
+        response = messages.PredictLanguagesResponse(
+            revision=catalogue.revision, unknown_track_ids=[given[at][0] for at in sorted(unknown)]
+        )
+        _write_model(view.model, response.model)
+
+        def answer(piece: slice) -> None:
+            places = range(piece.start, piece.stop)
+            songs = [_completed(view, given[at][1], rows[at]) for at in places]
+            for at, prediction in zip(places, predict(view.model, songs, min_confidence), strict=True):
+                if at in blank:
+                    prediction = Prediction([], Abstention.UNKNOWN_TRACK)
+                _write_prediction(prediction, response.predictions.add())
+
+        self._bulk.run(context, len(given), SONGS_PER_PIECE, answer)
+        _UNSURE.add(sum([bool(one.abstention) for one in response.predictions]), len(given))
+        return response
+
+    def GetReplica(
+        self, request: messages.GetReplicaRequest, context: grpc.ServicerContext
+    ) -> messages.GetReplicaResponse:
+        view = self._replica.view(request.min_revision, context.time_remaining())
+        response = messages.GetReplicaResponse(
+            revision=view.songs.catalogue.revision,
+            languages=view.model.classifier.languages,
+            given_labels=view.model.given_labels,
+            model_labelled=view.model.model_labelled,
+            problem=view.problem,
+        )
+        _write_model(view.model, response.model)
+        return response
+
+
+def _checked(at: int, song: messages.Song) -> tuple[str, Song]:
+    field = f"songs[{at}]"
+    fields.count(f"{field}.genres", song.genres, limits.LABELS_PER_TRACK)
+    genres = {tag_identity(fields.text(f"{field}.genres", genre)) for genre in song.genres} - {""}
+    return fields.text(f"{field}.track_id", song.track_id, limits.ID_LENGTH), Song(
+        fields.text(f"{field}.title", song.title),
+        fields.text(f"{field}.artist", song.artist),
+        fields.text(f"{field}.album", song.album),
+        fields.text(f"{field}.lyrics", song.lyrics, limits.LYRICS_LENGTH),
+        tuple([(genre, 0.0) for genre in sorted(genres)]),
+    )
+
+
+def _completed(view: View, given: Song, row: int | None) -> Song:
+    if row is None:
+        return given._replace(context=view.songs.context(given.title, given.artist))
+    song = view.songs.stored(row, view.model.listening)
+    changed = song._replace(**{name: value for name, value in given._asdict().items() if value})
+    if (changed.title, changed.artist) == (song.title, song.artist):
+        return changed
+    return changed._replace(context=view.songs.context(changed.title, changed.artist))
+
+
+def _write_model(model: Model, message: messages.Model) -> None:
+    message.version, message.min_confidence = model.version, model.thresholds.min_confidence
+    message.method = messages.Method.ValueType(model.method)
+
+
+def _write_prediction(prediction: Prediction, message: messages.Prediction) -> None:
+    ranked, abstention = prediction
+    message.language, message.confidence = prediction.language, ranked[0][1] if ranked else 0
+    message.abstention = messages.Abstention.ValueType(abstention)
+    for language, confidence in ranked[message.language != UNDETERMINED :]:
+        message.alternatives.add(language=language, confidence=confidence)

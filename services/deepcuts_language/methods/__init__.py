@@ -1,0 +1,1 @@
+"""The classifiers: the default, the thesis's, and the untrained one."""

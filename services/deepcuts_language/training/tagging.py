@@ -1,0 +1,89 @@
+"""Labels every track, and stores the result as the `predicted_languages` table."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from deepcuts.channels import Connection
+from deepcuts.errors import FailedPrecondition, InvalidArgument
+from deepcuts.tag_graph.v1.import_pb2 import ImportOptions
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.predictions import CONFIDENT
+from deepcuts_core.catalogue.track import table_of
+from deepcuts_core.ingest import Batch
+from deepcuts_core.ingest.upload import upload
+from deepcuts_core.music.codes import UNDETERMINED
+from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
+from deepcuts_language.model import MODEL_NAME, Model
+from deepcuts_language.predicting import LEAST_LISTED, predict
+from deepcuts_language.songs import PARTS
+from deepcuts_language.view import View, prepare
+
+_TRACKS_PER_BATCH = 2048
+# One gathers songs in Python while the other is in the kernels and the forest.
+_THREADS = 2
+
+
+@dataclass(frozen=True)
+class Tagging:
+    model: Model
+    # Tracks by answer, "und" included.
+    answers: Counter[str]
+    revision: int
+
+
+def tag(
+    tag_graph: Connection,
+    min_confidence: float | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Tagging:
+    if min_confidence is not None and not CONFIDENT <= min_confidence <= 1:
+        raise InvalidArgument(
+            f"--min-confidence must be from {CONFIDENT} to 1, since filters trust these labels"
+        )
+    progress("Loading the catalogue")
+    source = RemoteSource(tag_graph)
+    view = prepare(load_catalogue(source, current_log(source), PARTS | {MODEL_NAME}), None)
+    catalogue, answers, tables = view.songs.catalogue, Counter[str](), []
+    if view.problem or not catalogue.track_count:
+        raise FailedPrecondition(
+            view.problem or "the catalogue is empty. Fill it with `deepcuts import PATH`"
+        )
+    living = (row for row in range(len(catalogue.track_ids)) if row not in catalogue.overlay.deleted_rows)
+    # An artist's tracks go together, so that their titles are read once.
+    rows = sorted(living, key=lambda row: catalogue.metadata(row).artist)
+    pieces = (rows[start : start + _TRACKS_PER_BATCH] for start in range(0, len(rows), _TRACKS_PER_BATCH))
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        for table, own in pool.map(lambda piece: _labelled(view, piece, min_confidence), pieces):
+            tables.append(table)
+            answers.update(own)
+            progress(f"Labelled {answers.total():,} of {len(rows):,} tracks")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    progress("Storing the predictions")
+    report = upload(tag_graph, _batches(tables), ImportOptions(replace=True, force=True))
+    return Tagging(view.model, answers, report.summary.revision)
+
+
+def _labelled(view: View, rows: list[int], min_confidence: float | None) -> tuple[pa.Table, list[str]]:
+    songs = [view.songs.stored(row, view.model.listening) for row in rows]
+    predictions, records = predict(view.model, songs, min_confidence), []
+    for row, (ranked, abstention) in zip(rows, predictions, strict=True):
+        listed = [pair for pair in ranked if pair[1] >= LEAST_LISTED]
+        if abstention:
+            listed.append((UNDETERMINED, max(1 - sum(confidence for _, confidence in listed), 0)))
+        track_id = view.songs.catalogue.track_ids[row]
+        records += [
+            (track_id, language, min(confidence, 1), view.model.version) for language, confidence in listed
+        ]
+    return table_of(schema.PREDICTED_LANGUAGES, records), [one.language for one in predictions]
+
+
+def _batches(tables: list[pa.Table]) -> Iterator[Batch]:
+    for table in tables:
+        yield Batch(schema.PREDICTED_LANGUAGES.name, table, "language tag", np.zeros(len(table), np.int32))

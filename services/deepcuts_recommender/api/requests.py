@@ -1,0 +1,147 @@
+"""Checks requests and turns them into plain values."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from deepcuts import limits
+from deepcuts.errors import InvalidArgument
+from deepcuts.recommender.v1 import filter_pb2, recommender_pb2
+from deepcuts_core.music.text import tag_identity
+from deepcuts_core.server import fields
+from deepcuts_recommender.api.page_token import read_token
+from deepcuts_recommender.pipeline.algorithms import DEFAULT_FRACTION, Algorithm, Settings
+from deepcuts_recommender.pipeline.filters import Conditions, Filter
+from deepcuts_recommender.pipeline.recommend import Request
+from deepcuts_recommender.pipeline.seeds import Listener, Query, Seed, Tag
+from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY
+
+Given = TypeVar("Given")
+Value = TypeVar("Value")
+
+_NO_FILTER = Filter()
+
+
+def read_request(message: recommender_pb2.RecommendRequest) -> Request:
+    settings = _settings(message)
+    if not message.seeds and (
+        not message.HasField("filter") or (settings.algorithm and settings.algorithm.is_papers)
+    ):
+        raise InvalidArgument(
+            "seeds must not be empty, unless a filter is set and the algorithm is not the paper's"
+        )
+    seeds = _each("seeds", message.seeds, _seed)
+    fields.count(
+        "seeds.query", [seed for seed in seeds if isinstance(seed.subject, Query)], limits.QUERY_SEEDS
+    )
+    return Request(
+        seeds,
+        settings,
+        _filter(message.filter) if message.HasField("filter") else _NO_FILTER,
+        fields.page_size(message.page_size),
+        read_token(message.page_token) if message.page_token else (),
+        _each("recent_track_ids", message.recent_track_ids, fields.identifier),
+        message.random_seed if message.HasField("random_seed") else None,
+        message.explain,
+        message.smooth_order,
+    )
+
+
+def read_artists_request(message: recommender_pb2.RecommendArtistsRequest) -> Request:
+    fields.count("seeds", message.seeds, limits.SEEDS, least=1)
+    return read_request(
+        recommender_pb2.RecommendRequest(**{field.name: value for field, value in message.ListFields()})
+    )
+
+
+def _each(field: str, items: Sequence[Given], read: Callable[[str, Given], Value]) -> tuple[Value, ...]:
+    fields.count(field, items, limits.BATCH_SIZE)
+    return tuple([read(f"{field}[{at}]", item) for at, item in enumerate(items)])
+
+
+def _settings(message: recommender_pb2.RecommendRequest) -> Settings:
+    try:
+        algorithm = Algorithm(message.algorithm) if message.algorithm else None
+    except ValueError:
+        raise InvalidArgument(f"algorithm {message.algorithm} is not known to this server") from None
+    has_alpha, has_beta = message.HasField("alpha"), message.HasField("beta")
+    has_discovery = message.HasField("discovery")
+    if algorithm is None and (has_alpha or has_beta):
+        algorithm = Algorithm.TF_IDF
+    if algorithm and algorithm.is_papers:
+        weights = (f"seeds[{at}].weight" for at, seed in enumerate(message.seeds) if seed.HasField("weight"))
+        if refused := "discovery" if has_discovery else next(weights, ""):
+            raise InvalidArgument(
+                f"{refused} cannot be used with the paper's algorithms, or with their alpha and beta"
+            )
+    return Settings(
+        algorithm,
+        _fraction("alpha", message.alpha) if has_alpha else DEFAULT_FRACTION,
+        _fraction("beta", message.beta) if has_beta else DEFAULT_FRACTION,
+        fields.number("discovery", message.discovery, 1) if has_discovery else DEFAULT_DISCOVERY,
+    )
+
+
+def _fraction(field: str, value: float) -> float:
+    if not 0 < value <= 1:
+        raise InvalidArgument(f"{field} must be above 0 and at most 1, not {value}")
+    return value
+
+
+def _seed(where: str, seed: recommender_pb2.Seed) -> Seed:
+    weight = seed.weight if seed.HasField("weight") else 1.0
+    if not math.isfinite(weight):
+        raise InvalidArgument(f"{where}.weight must be a finite number, not {weight}")
+    match seed.WhichOneof("kind"):
+        case "query":
+            return Seed(Query(fields.required(f"{where}.query", seed.query, limits.QUERY_LENGTH)), weight)
+        case "artist":
+            return Seed(fields.artist(f"{where}.artist", seed.artist), weight)
+        case "album":
+            return Seed(fields.album(f"{where}.album", seed.album), weight)
+        case "tag":
+            return Seed(Tag(_tag(f"{where}.tag", seed.tag)), weight)
+        case "user_id":
+            return Seed(Listener(fields.identifier(f"{where}.user_id", seed.user_id)), weight)
+    return Seed(fields.identifier(f"{where}.track_id", seed.track_id), weight)
+
+
+def _tag(where: str, tag: str) -> str:
+    return tag_identity(fields.required(where, tag))
+
+
+def _language(where: str, language: str) -> str:
+    return fields.language(where, fields.required(where, language))
+
+
+def _filter(message: filter_pb2.Filter) -> Filter:
+    first, last = (
+        int(fields.number(f"filter.{end}", getattr(message, end), limits.YEAR))
+        for end in ("min_year", "max_year")
+    )
+    if 0 < last < first:
+        raise InvalidArgument(f"filter.min_year is {first}, which is after filter.max_year")
+    has_cap = message.HasField("max_per_artist")
+    return Filter(
+        _conditions(message, "", (first, last)),
+        _conditions(message, "exclude_", (0, 0)),
+        message.exclude_seed_artists,
+        int(fields.number("filter.max_per_artist", message.max_per_artist)) if has_cap else None,
+        int(fields.number("filter.max_per_album", message.max_per_album)),
+        message.one_version if message.HasField("one_version") else None,
+    )
+
+
+def _conditions(message: filter_pb2.Filter, prefix: str, years: tuple[int, int]) -> Conditions:
+    def listed(name: str, read: Callable[[str, Given], Value]) -> tuple[Value, ...]:
+        return _each(f"filter.{prefix}{name}", getattr(message, prefix + name), read)
+
+    return Conditions(
+        listed("languages", _language),
+        listed("attributes", fields.attribute),
+        listed("tags", _tag),
+        listed("track_ids", fields.identifier),
+        listed("artists", fields.artist),
+        listed("albums", fields.album),
+        years,
+    )

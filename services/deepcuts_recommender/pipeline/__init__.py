@@ -1,0 +1,1 @@
+"""The steps of one request. `recommend.py` runs them in order."""

@@ -1,0 +1,65 @@
+"""Chooses an algorithm, and makes its ranker."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from deepcuts.errors import FailedPrecondition
+from deepcuts_recommender.pipeline.seeds import Resolved
+from deepcuts_recommender.pipeline.view import View
+from deepcuts_recommender.rankers.blend.ranking import BlendRanker
+from deepcuts_recommender.rankers.cosine.ranker import Cosine
+from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
+from deepcuts_recommender.rankers.ranker import Ranker
+from deepcuts_recommender.rankers.traversal import Traversal
+
+DEFAULT_FRACTION = 0.5
+
+
+class Algorithm(Enum):
+    """The values are those of the protobuf enum."""
+
+    TF = 1
+    TF_IDF = 2
+    TAG_COSINE = 3
+    BLEND = 4
+
+    @property
+    def is_papers(self) -> bool:
+        return self in (Algorithm.TF, Algorithm.TF_IDF)
+
+
+@dataclass(frozen=True)
+class Settings:
+    algorithm: Algorithm | None = None
+    alpha: float = DEFAULT_FRACTION
+    beta: float = DEFAULT_FRACTION
+    discovery: float = DEFAULT_DISCOVERY
+
+
+def best_algorithm(view: View) -> Algorithm:
+    return Algorithm.BLEND if view.blend and view.blend.model.beats_cosine else Algorithm.TAG_COSINE
+
+
+def make_ranker(view: View, algorithm: Algorithm, settings: Settings, seeds: Resolved) -> Ranker:
+    catalogue = view.catalogue
+    if algorithm.is_papers:
+        tags = [tag for tag in map(catalogue.graph.number, seeds.tags) if tag is not None]
+        idf = algorithm is Algorithm.TF_IDF
+        return Traversal(
+            catalogue, list(seeds.tracks), tags, idf=idf, alpha=settings.alpha, beta=settings.beta
+        )
+    if algorithm is Algorithm.BLEND and view.blend is None:
+        raise FailedPrecondition("ALGORITHM_BLEND needs a trained ranker. Run `deepcuts train`")
+    if not seeds.tracks and not seeds.tags:
+        return Popular(catalogue, view.popularity, settings.discovery)
+    if algorithm is Algorithm.BLEND and view.blend:
+        return BlendRanker(view, view.blend, seeds, settings.discovery)
+    vectors = view.profiles.seed_vectors(list(seeds.tracks), list(seeds.tags))
+    weights, rows = (
+        np.array([*seeds.tracks.values(), *seeds.tags.values()]),
+        [*seeds.tracks, *[None] * len(seeds.tags)],
+    )
+    tie_keys = catalogue.track_ids.tie_keys
+    return Cosine(view.profiles, view.popularity, tie_keys, vectors, weights, rows, settings.discovery)

@@ -1,0 +1,152 @@
+"""Keeps a page from filling up with one artist, one album or one song."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
+from deepcuts_core.catalogue.track import Track
+from deepcuts_core.kernels.arrays import Ints, Mask, distinct
+from deepcuts_core.music.credits import credits, song_title
+from deepcuts_core.music.text import fold
+from deepcuts_recommender.pipeline.filters import credited_rows
+from deepcuts_recommender.pipeline.view import View
+
+
+class Identity(NamedTuple):
+    # The lead artist, by id or else by name. Their name stays beside the id, to meet their guest credits.
+    lead: ArtistKey
+    guests: tuple[ArtistKey, ...]
+    album: AlbumKey | None
+    song: tuple[str, ...] | None
+
+
+@lru_cache(maxsize=2**15)
+def _song(title: str, artist: str, artist_id: str) -> tuple[str, ...] | None:
+    """With no artist, two tracks of one title are not known to be one song."""
+    name = "" if artist_id else credits(artist)[0]
+    return (name, artist_id, song_title(title)) if (name or artist_id) and title.strip() else None
+
+
+@lru_cache(maxsize=2**15)
+def identity(title: str, artist: str, artist_id: str, album: str) -> Identity:
+    name, *guests = credits(artist, title)
+    lead = ArtistKey(name, artist_id)
+    one = ArtistKey("", artist_id) if artist_id else lead
+    song = _song(title, artist, artist_id)
+    return Identity(
+        lead, tuple(map(ArtistKey, guests)), AlbumKey(fold(album), one) if album.strip() else None, song
+    )
+
+
+def identity_of(track: Track) -> Identity:
+    return identity(track.title, track.artist, track.artist_id, track.album)
+
+
+class Diversity:
+    """Counts what a page holds so far. A cap of 0 is no cap."""
+
+    def __init__(self, view: View, per_artist: int, per_album: int, one_version: bool) -> None:
+        self._view, self._per_artist, self._per_album, self._one_version = (
+            view,
+            per_artist,
+            per_album,
+            one_version,
+        )
+        self.is_active = bool(per_artist or per_album or one_version)
+        self._songs: set[tuple[str, ...] | None] = set()
+        # Heard tracks by lead artist. Their titles are taken apart only if that artist comes up.
+        self._unread: dict[str, list[Track]] = defaultdict(list)
+        # The rows of long histories that are still unread, and the artists whose rows have been read.
+        self._history: Mask | None = None
+        self._looked_up: set[ArtistKey] = set()
+        # A Counter takes several times as long for each of these counts.
+        self._albums = defaultdict[AlbumKey, int](int)
+        self._by_id, self._by_name_alone, self._by_name = (defaultdict[str, int](int) for _ in range(3))
+        # A cap has held back a track that a later page could take.
+        self.held_back = False
+
+    def heard(self, rows: Iterable[int], *, counting: bool = False) -> None:
+        """No other version of these may follow. With `counting`, they use up the caps too."""
+        if not (self._one_version or (counting and self.is_active)):
+            return
+        for track in map(self._view.catalogue.metadata, rows):
+            self._unread[track.artist_id or credits(track.artist)[0]].append(track)
+            if counting:
+                self._count(identity_of(track))
+
+    def heard_many(self, histories: Sequence[Ints]) -> None:
+        """Like `heard`, but a track is not even looked at unless its artist comes up."""
+        if self._one_version and histories:
+            self._history = np.zeros(len(self._view.catalogue.track_ids), np.bool_)
+            self._history[np.concatenate(histories)] = True
+
+    def _read_heard(self, lead: ArtistKey) -> None:
+        tracks = self._unread.pop(lead.artist_id or lead.name, [])
+        if self._history is not None and any(lead) and lead not in self._looked_up:
+            self._looked_up.add(lead)
+            rows = credited_rows(self._view, lead)
+            rows = distinct(rows[self._history[rows]])
+            self._history[rows] = False
+            tracks += map(self._view.catalogue.metadata, rows.tolist())
+        for track in tracks:
+            self._songs.add(_song(track.title, track.artist, track.artist_id))
+
+    def admit(self, row: int) -> bool:
+        if not self.is_active:
+            return True
+        metadata = self._view.catalogue.metadata(row)
+        # Most refusals are of this kind, and need no names or titles taken apart.
+        if self.held_back and 0 < self._per_artist <= self._by_id.get(metadata.artist_id, 0):
+            return False
+        track = identity_of(metadata)
+        self._read_heard(track.lead)
+        if self._one_version and track.song and track.song in self._songs:
+            return False
+        album_is_full = self._per_album and track.album and self._per_album <= self._albums[track.album]
+        if album_is_full or (self._per_artist and any(map(self._is_full, (track.lead, *track.guests)))):
+            self.held_back = True
+            return False
+        self._songs.add(track.song)
+        self._count(track)
+        return True
+
+    def _is_full(self, artist: ArtistKey) -> bool:
+        """Two ids of one name are two artists. A bare name may be either."""
+        if artist.artist_id:
+            return self._by_id[artist.artist_id] + self._by_name_alone[artist.name] >= self._per_artist
+        return self._by_name[artist.name] >= self._per_artist
+
+    def _count(self, track: Identity) -> None:
+        if self._per_album and track.album:
+            self._albums[track.album] += 1
+        for name, artist_id in (track.lead, *track.guests):
+            if artist_id:
+                self._by_id[artist_id] += 1
+            if name:
+                self._by_name[name] += 1
+                self._by_name_alone[name] += not artist_id
+
+    def capped_rows(self) -> list[Ints]:
+        """Rows that are sure to be refused, so that a ranker need not offer them one by one."""
+        full = [
+            ArtistKey("", artist_id)
+            for artist_id, count in self._by_id.items()
+            if 0 < self._per_artist <= count
+        ]
+        full += [
+            ArtistKey(name) for name, count in self._by_name_alone.items() if 0 < self._per_artist <= count
+        ]
+        albums = [
+            album
+            for album, count in self._albums.items()
+            if 0 < self._per_album <= count and album.artist.artist_id
+        ]
+        index = self._view.catalogue.indexes["facets"]
+        self.held_back |= bool(full or albums)
+        return [credited_rows(self._view, artist) for artist in full] + [
+            album_rows(index, album) for album in albums
+        ]

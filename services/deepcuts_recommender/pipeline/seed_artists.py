@@ -1,0 +1,65 @@
+"""The tracks by the artists of some seeds, which may be all the tracks of a listener."""
+
+import numpy as np
+
+from deepcuts_core.catalogue.adjacency import Adjacency
+from deepcuts_core.catalogue.traits import ARTIST, ARTIST_ID
+from deepcuts_core.kernels.arrays import Ints, Mask, distinct, owners, starts_of
+from deepcuts_core.music.credits import credits
+from deepcuts_recommender.pipeline.view import View
+
+
+def artists_rows(view: View, rows: Ints) -> Ints:
+    """The tracks of everyone who is credited on these.
+
+    An artist with an id has that id's tracks and their name's credits, unless another id leads under it.
+    """
+    traits = view.profiles.traits
+    certain, beside_an_id = set(), set()
+    for track in map(view.catalogue.metadata, _one_per_credit(traits, rows).tolist()):
+        lead, *guests = credits(track.artist, track.title)
+        certain.add(ARTIST_ID + track.artist_id if track.artist_id else ARTIST + lead)
+        certain.update(ARTIST + guest for guest in guests)
+        if track.artist_id:
+            beside_an_id.add(ARTIST + lead)
+
+    def is_theirs(row: int) -> bool:
+        track = view.catalogue.metadata(row)
+        guests = credits(track.artist, track.title)[1:]
+        return not track.artist_id or any(ARTIST + guest in beside_an_id for guest in guests)
+
+    own = _rows_with(traits, certain)
+    others = np.setdiff1d(_rows_with(traits, beside_an_id - certain), own, assume_unique=True)
+    return np.concatenate([own, np.fromiter(filter(is_theirs, others.tolist()), np.int32)])
+
+
+def _one_per_credit(traits: Adjacency, rows: Ints) -> Ints:
+    """Every row with several names, and of the others one for each pair of a name and an id."""
+    starts, numbers, _ = traits.of_tracks(rows)
+    owner = owners(np.diff(starts))
+    is_name, is_id = (_has_prefix(traits, prefix)[numbers] for prefix in (ARTIST, ARTIST_ID))
+    pairs = np.zeros(len(rows), np.int64)
+    pairs[owner[is_id]] = (numbers[is_id] + np.int64(1)) << 32
+    pairs[owner[is_name]] |= numbers[is_name] + 1
+    has_guests = np.bincount(owner[is_name], minlength=len(rows)) > 1
+    _, firsts = np.unique(pairs[~has_guests], return_index=True)
+    return np.concatenate([rows[has_guests], rows[~has_guests][firsts]])
+
+
+def _has_prefix(traits: Adjacency, prefix: str) -> Mask:
+    found = np.zeros(len(traits.tags), np.bool_)
+    found[traits.tags.with_prefix(prefix)] = True
+    return found
+
+
+def _rows_with(traits: Adjacency, names: set[str]) -> Ints:
+    """The distinct rows that have any of these traits, without a call for each trait's rows."""
+    wanted = np.array([number for number in map(traits.tags.number, names) if number is not None], np.int64)
+    starts, edited = traits.tag_tracks.starts, traits.edited.rows
+    in_snapshot = wanted[wanted < len(starts) - 1]
+    counts = starts[in_snapshot + 1] - starts[in_snapshot]
+    edges = np.arange(counts.sum()) + np.repeat(starts[in_snapshot] - starts_of(counts)[:-1], counts)
+    stored = traits.tag_tracks.rows[edges]
+    latest = traits.of_tracks(edited)
+    since = np.repeat(edited, np.diff(latest.starts))[np.isin(latest.tags, wanted)]
+    return distinct(np.concatenate([stored[~np.isin(stored, edited)], since]))

@@ -1,0 +1,27 @@
+"""Runs every kernel once, so that no request has to wait for the compiler."""
+
+from deepcuts_core.kernels.accumulators import WIDTH_SAMPLES
+from deepcuts_core.kernels.hashing import draws
+from deepcuts_core.replica.replica import WARMING_NAME
+from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings
+from deepcuts_recommender.pipeline.filters import Filter, allowed_by
+from deepcuts_recommender.pipeline.recommend import Request, recommend
+from deepcuts_recommender.pipeline.seeds import Seed
+from deepcuts_recommender.pipeline.view import View
+from deepcuts_recommender.rankers.cosine.products import compile_scans
+from deepcuts_recommender.rankers.traversal import Traversal
+
+
+def warm_up(view: View) -> None:
+    for algorithm in Algorithm:
+        if view.blend or algorithm is not Algorithm.BLEND:
+            recommend(view, Request([Seed(WARMING_NAME)], Settings(algorithm), explain=True))
+    for most_visits in WIDTH_SAMPLES:
+        Traversal(view.catalogue, [], idf=True, alpha=1.0, beta=1.0).top(
+            1, allowed_by(view, Filter()), most_visits
+        )
+    compile_scans(view.profiles, view.popularity.depth, view.catalogue.track_ids.tie_keys)
+    view.catalogue.graph.rows(WARMING_NAME, 1)
+    draws(view.catalogue.track_ids.tie_keys[:1], 0)
+    vectors = view.profiles.seed_vectors([0], [WARMING_NAME])
+    view.profiles.cosines(vectors, vectors)

@@ -1,0 +1,1 @@
+"""The algorithms. Each gives the best tracks for some seeds, and its reasons."""

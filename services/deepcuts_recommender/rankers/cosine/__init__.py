@@ -1,0 +1,1 @@
+"""The cosine between tracks' TF-IDF profiles."""

@@ -1,0 +1,209 @@
+"""Each track as a TF-IDF vector over its tags, genres and artists."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts_core.catalogue.adjacency import Adjacency, TagLists, gathered, write_idf
+from deepcuts_core.catalogue.traits import GENRE
+from deepcuts_core.kernels.accumulators import Totals, zeroed_totals
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, TieKeys, frozen, owners, starts_of
+from deepcuts_core.kernels.jit import kernel
+from deepcuts_core.kernels.splicing import all_frozen
+from deepcuts_recommender.rankers.cosine.common_tags import CommonTags
+from deepcuts_recommender.rankers.cosine.norms import (
+    Graphs,
+    Weighted,
+    exact_inverse_norms,
+    rough_inverse_norms,
+)
+from deepcuts_recommender.rankers.reasons import Kind
+
+# What a track's artist or nearest genre counts for, beside its strongest tag.
+_TRAIT_SHARE = 0.5
+
+
+class Vectors(NamedTuple):
+    """Sparse vectors, end to end."""
+
+    starts: Longs
+    features: Ints
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Features are numbered with the tags first, and then the traits."""
+
+    tags: Adjacency
+    traits: Adjacency
+    idf: Floats
+    # By row, and up to 3% too high. It is 0 for a track with no features.
+    rough_inverse_norms: Singles
+    # By feature: the genre of the same name as a tag, and the other way round, or -1.
+    twins: Ints
+    common_tags: CommonTags
+    common_traits: CommonTags
+
+    @classmethod
+    def of(
+        cls, tags: Adjacency, traits: Adjacency, row_count: int, track_count: int, before: "Profiles | None"
+    ) -> "Profiles":
+        """`before` has the profiles of the same snapshot with fewer of the edits."""
+        idf = frozen(_idf(tags.document_counts, traits.document_counts, track_count))
+        if before:
+            common = before.common_tags, before.common_traits
+            norms, edited = before.rough_inverse_norms, tags.edited_since(before.tags)
+            earlier = before.idf[: before.first_trait], before.idf[before.first_trait :]
+        else:
+            common = CommonTags.of(tags.tag_tracks, row_count), CommonTags.of(traits.tag_tracks, row_count)
+            norms, edited, earlier = frozen(np.empty(0, np.float32)), tags.edited.rows, (idf[:0], idf[:0])
+        norms = rough_inverse_norms(_weighted(tags, traits, idf), row_count, norms, earlier, edited)
+        return cls(tags, traits, idf, frozen(norms), _twins(tags, traits), *common)
+
+    @property
+    def first_trait(self) -> int:
+        return len(self.tags.tags)
+
+    def tie_keys(self, features: Ints) -> TieKeys:
+        """For features in rising order."""
+        split = features.searchsorted(np.int32(self.first_trait))
+        of_tags, of_traits = self.tags.tags.tie_keys, self.traits.tags.tie_keys
+        return np.concatenate([of_tags[features[:split]], of_traits[features[split:] - self.first_trait]])
+
+    def inverse_norms(self, rows: Ints) -> Singles:
+        return exact_inverse_norms(_weighted(self.tags, self.traits, self.idf), rows)
+
+    def named(self, tag: str) -> list[int]:
+        """The features of the tag and of the genre that have this name."""
+        as_tag, as_genre = self.tags.number(tag), self.traits.number(GENRE + tag)
+        return (
+            []
+            + ([] if as_tag is None else [as_tag])
+            + ([] if as_genre is None else [self.first_trait + as_genre])
+        )
+
+    def describe(self, feature: int) -> tuple[Kind, str]:
+        if feature < self.first_trait:
+            return Kind.TAG, self.tags.tags[feature]
+        trait = self.traits.tags[feature - self.first_trait]
+        return Kind.GENRE if trait.startswith(GENRE) else Kind.ARTIST, trait.partition(":")[2]
+
+    def vectors(self, rows: Sequence[int] | Ints) -> Vectors:
+        """Of length 1, or empty."""
+        vectors = _joined(
+            self.tags.lists, self.traits.lists, np.array(rows, np.int32), self.idf, self.first_trait
+        )
+        return Vectors(*all_frozen(vectors))
+
+    def seed_vectors(self, rows: Sequence[int], tags: Sequence[str]) -> Vectors:
+        """The tracks' vectors and then the tags'.
+
+        A name can be both a tag and a genre. A track that lacks tags, or lacks such genres, takes both forms.
+        """
+        starts, features, values = self.vectors(rows)
+        owner, twin = owners(np.diff(starts)), self.twins[features]
+        has_tags = np.bincount(owner, features < self.first_trait, len(rows)) > 0
+        has_genres = np.bincount(owner, (features >= self.first_trait) & (twin >= 0), len(rows)) > 0
+        borrowed = (twin >= 0) & ~(has_tags & has_genres)[owner]
+        if not borrowed.any() and not tags:
+            return Vectors(starts, features, values)
+        named = [self.named(tag) for tag in tags]
+        owner = np.concatenate(
+            [owner, owner[borrowed], len(rows) + owners(np.array(list(map(len, named)), np.int64))]
+        )
+        order = np.argsort(owner, kind="stable")
+        features = np.concatenate([features, twin[borrowed], *named]).astype(np.int32)[order]
+        values = np.concatenate([values, values[borrowed], np.ones(sum(map(len, named)))])[order]
+        return _unit(
+            Vectors(starts_of(np.bincount(owner, minlength=len(rows) + len(tags))), features, values)
+        )
+
+    def cosines(self, some: Vectors, others: Vectors) -> Singles:
+        """A row for each of `some`, and a column for each of `others`."""
+        with zeroed_totals(len(self.idf), 2**31) as heads:
+            return _cosines(some, others, heads)
+
+
+def _weighted(tags: Adjacency, traits: Adjacency, idf: Floats) -> Graphs:
+    split = len(tags.tags)
+    return Weighted(tags.lists, tags.tag_tracks, idf[:split]), Weighted(
+        traits.lists, traits.tag_tracks, idf[split:]
+    )
+
+
+def _twins(tags: Adjacency, traits: Adjacency) -> Ints:
+    twins = np.full(len(tags.tags) + len(traits.tags), -1, np.int32)
+    genres = traits.tags.with_prefix(GENRE)
+    for genre in genres[traits.document_counts[genres] > 0].tolist():
+        tag = tags.tags.number(traits.tags[genre].removeprefix(GENRE))
+        if tag is not None and tags.document_counts[tag]:
+            twins[tag], twins[len(tags.tags) + genre] = len(tags.tags) + genre, tag
+    return twins
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    starts, features, values = vectors
+    # The copy is writable, like the starts that `_joined` passes, so one compiled form serves both.
+    return all_frozen(Vectors(starts, features, _normalised(starts.copy(), values)))
+
+
+@kernel
+def _idf(tag_counts: Ints, trait_counts: Ints, track_count: int) -> Floats:
+    idf = np.empty(len(tag_counts) + len(trait_counts))
+    write_idf(idf[: len(tag_counts)], tag_counts, track_count, 1.0)
+    write_idf(idf[len(tag_counts) :], trait_counts, track_count, _TRAIT_SHARE)
+    return idf
+
+
+@kernel
+def _joined(
+    all_tags: TagLists, all_traits: TagLists, rows: Ints, idf: Floats, first_trait: int
+) -> tuple[Longs, Ints, Floats]:
+    tags, traits = gathered(all_tags, rows), gathered(all_traits, rows)
+    starts = tags.starts + traits.starts
+    features, values = np.empty(starts[-1], np.int32), np.zeros(starts[-1])
+    for own, first, before in ((tags, 0, traits.starts[:-1]), (traits, first_trait, tags.starts[1:])):
+        for track, shift in enumerate(before):
+            # Unsigned indexes skip the check for negative ones.
+            start, stop = np.uint64(own.starts[track]), np.uint64(own.starts[track + 1])
+            for edge in range(start, stop):
+                at, feature, highest = edge + np.uint64(shift), first + own.tags[edge], own.weights[start]
+                features[at] = feature
+                if highest > 0:
+                    values[at] = own.weights[edge] / highest * idf[np.uint64(feature)]
+    return starts, features, _normalised(starts, values)
+
+
+@kernel
+def _normalised(starts: Longs, values: Floats) -> Floats:
+    for vector in range(len(starts) - 1):
+        own, square = values[starts[vector] : starts[vector + 1]], 0.0
+        for value in own:
+            square += value**2
+        if square > 0:
+            own /= math.sqrt(square)
+    return values
+
+
+@kernel
+def _cosines(some: Vectors, others: Vectors, heads: Totals) -> Singles:
+    # For each feature, a chain through the entries of `others` that have it. 0 ends a chain.
+    links, columns = np.empty(len(others.features), np.int64), np.empty(len(others.features), np.int64)
+    for column in range(len(others.starts) - 1):
+        for at in range(others.starts[column], others.starts[column + 1]):
+            links[at], columns[at] = heads[others.features[at]], column
+            heads[others.features[at]] = at + 1
+    cosines = np.zeros((len(some.starts) - 1, len(others.starts) - 1), np.float32)
+    for row in range(len(some.starts) - 1):
+        for at in range(some.starts[row], some.starts[row + 1]):
+            link = np.int64(heads[some.features[at]])
+            while link:
+                cosines[row, columns[link - 1]] += some.values[at] * others.values[link - 1]
+                link = links[link - 1]
+    for feature in others.features:
+        heads[feature] = 0
+    return cosines

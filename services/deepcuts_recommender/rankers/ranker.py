@@ -1,0 +1,70 @@
+"""What every algorithm provides, and the values that pass between scoring and cutting."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from deepcuts_core.catalogue.tag_tracks import first_at_least
+from deepcuts_core.kernels.accumulators import allows
+from deepcuts_core.kernels.arrays import Floats, Ints, Mask, TieKeys, distinct, frozen
+from deepcuts_core.kernels.jit import kernel
+from deepcuts_core.kernels.top_k import beats, empty_heap, ranked, replace_worst
+from deepcuts_recommender.rankers.reasons import Reason
+
+
+class Allowed(NamedTuple):
+    """The rows that may be returned: those in the mask, unless it is empty, and not those excluded."""
+
+    mask: Mask
+    # In rising order.
+    excluded: Ints
+    # So few rows pass the mask that a ranker must not take short cuts.
+    narrow: bool = False
+
+    def without(self, *rows: Ints) -> "Allowed":
+        return self._replace(excluded=frozen(distinct(np.concatenate([self.excluded, *rows]))))
+
+
+class Ranked(NamedTuple):
+    """Best first."""
+
+    rows: Ints
+    scores: Floats
+
+
+class Ranker(Protocol):
+    """One request's scoring. Its seeds and settings are fixed when it is made."""
+
+    def top(self, count: int, allowed: Allowed) -> Ranked:
+        """The best rows with a score above 0. Fewer than `count` means that there are no more."""
+
+    def reasons(self, rows: Ints) -> list[list[Reason]]:
+        """For each row, reasons that add up to its score."""
+
+
+def best_of(
+    rows: Ints, scores: np.typing.NDArray[np.floating], count: int, allowed: Allowed, tie_keys: TieKeys
+) -> Ranked:
+    """The best of some scored rows, which must be distinct."""
+    rows, plain = frozen(rows.astype(np.int32, copy=False)), frozen(scores.astype(np.float64, copy=False))
+    return Ranked(*_best_of(rows, plain, count, allowed.mask, allowed.excluded, tie_keys))
+
+
+@kernel
+def _best_of(
+    rows: Ints, scores: Floats, count: int, mask: Mask, excluded: Ints, tie_keys: TieKeys
+) -> tuple[Ints, Floats]:
+    heap = empty_heap(count)
+    least, ties, _ = heap
+    for at, score in enumerate(scores):
+        row = rows[at]
+        if (
+            score > 0
+            and score >= least[0]
+            and allows(mask, row)
+            and beats(score, tie_keys[row], least[0], ties[0])
+        ):
+            place = first_at_least(excluded, row)
+            if place == len(excluded) or excluded[place] != row:
+                replace_worst(heap, count, score, tie_keys[row], row)
+    return ranked(heap)

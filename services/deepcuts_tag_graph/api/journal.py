@@ -1,0 +1,75 @@
+"""Writes edits to the log, and lets this process read its own writes."""
+
+import hashlib
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable
+from typing import Protocol
+
+from deepcuts import limits
+from deepcuts.tag_graph.v1 import sync_pb2
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.replica.replica import Replica
+from deepcuts_core.server import fields
+from deepcuts_tag_graph.recovery.history import History
+from deepcuts_tag_graph.store.contract import Store, Write
+
+_OWN_WRITE_SECONDS = 2.0
+_OWN_RETRY_SECONDS = 60
+
+
+class EditRequest(Protocol):
+    request_id: str
+
+    def SerializeToString(self, *, deterministic: bool = ...) -> bytes: ...
+
+
+class Journal:
+    def __init__(self, store: Store, replica: Replica[Catalogue], history: History) -> None:
+        self._store, self._replica, self._history = store, replica, history
+        self._lock = threading.Lock()
+        # The last revision written here, until a read has waited for it.
+        self._unseen = 0
+        # The last tracks deleted here, which the replica may still hold.
+        self._deleted: deque[str] = deque(maxlen=limits.BATCH_SIZE)
+
+    def append(self, request: EditRequest, edit: sync_pb2.Edit) -> int:
+        request_id = fields.text("request_id", request.request_id, limits.ID_LENGTH)
+        entry_id, edit.made_at = secrets.token_hex(8), time.time()
+        content = type(request).__name__.encode() + request.SerializeToString(deterministic=True)
+        # Without the caller's id, the entry's own still keeps the store's retries from counting twice.
+        write = Write(
+            entry_id,
+            edit.SerializeToString(),
+            request_id or entry_id,
+            hashlib.sha256(content).hexdigest()[:32],
+        )
+        write = write if request_id else write._replace(remembered_seconds=_OWN_RETRY_SECONDS)
+        revision = self._history.append(write, edit)
+        with self._lock:
+            self._unseen = max(self._unseen, revision)
+            self._deleted += edit.delete_tracks.track_ids
+        return revision
+
+    def catalogue(self, min_revision: int = 0, seconds: float | None = None) -> Catalogue:
+        if revision := self._unseen:
+            self._replica.await_edit(revision, _OWN_WRITE_SECONDS)
+            with self._lock:
+                # Cleared even if it never came, since a failover can lose a revision for good.
+                if self._unseen == revision:
+                    self._unseen = 0
+                    self._deleted.clear()
+        return self._replica.view(min_revision, seconds)
+
+    def unknown(self, track_ids: Iterable[str]) -> dict[str, None]:
+        """The ids that are not in the catalogue, in order. Another process may have just added one."""
+        asked = dict.fromkeys(track_ids)
+        with self._lock:
+            just_deleted = not asked.keys().isdisjoint(self._deleted)
+        catalogue = self.catalogue() if just_deleted else self._replica.view()
+        missing = [track_id for track_id in asked if catalogue.row(track_id) is None]
+        if missing:
+            catalogue = self._replica.view(self._store.read(0, 0)[0].revision)
+        return dict.fromkeys(track_id for track_id in missing if catalogue.row(track_id) is None)

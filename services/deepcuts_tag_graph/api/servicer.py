@@ -1,0 +1,198 @@
+"""TagGraphService: protobuf in, plain values to the logic, protobuf out."""
+
+from collections.abc import Callable, Iterator
+from typing import Protocol, TypeVar
+
+import grpc
+
+from deepcuts import limits
+from deepcuts.errors import NotFound
+from deepcuts.tag_graph.v1 import browse_pb2 as browse
+from deepcuts.tag_graph.v1 import edit_pb2 as edit
+from deepcuts.tag_graph.v1 import import_pb2, model_pb2, tag_graph_pb2_grpc
+from deepcuts.tag_graph.v1.sync_pb2 import Edit
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.track import Track, write_track
+from deepcuts_core.server import fields
+from deepcuts_tag_graph.api import edit_checks
+from deepcuts_tag_graph.api.journal import Journal
+from deepcuts_tag_graph.api.paging import Page
+from deepcuts_tag_graph.search import browsing
+from deepcuts_tag_graph.search.bm25 import search
+
+Context = grpc.ServicerContext
+TrackPage = TypeVar(
+    "TrackPage", browse.SearchTracksResponse, browse.ListTagTracksResponse, browse.ListArtistTracksResponse
+)
+RunImport = Callable[
+    [Iterator[import_pb2.ImportTablesRequest], Callable[[], bool]], Iterator[import_pb2.ImportTablesResponse]
+]
+PublishModel = Callable[[Iterator[model_pb2.PublishModelRequest], Callable[[], bool]], int]
+
+_SEARCH_DEPTH = 10_000
+
+
+class ReadRequest(Protocol):
+    min_revision: int
+
+
+class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
+    def __init__(
+        self,
+        publish_model: PublishModel,
+        journal: Journal,
+        run_import: RunImport,
+        store_status: Callable[[], browse.StoreStatus],
+    ) -> None:
+        self._publish_model, self._journal = publish_model, journal
+        self._run_import, self._store_status = run_import, store_status
+
+    def _catalogue(self, request: ReadRequest, context: Context) -> Catalogue:
+        return self._journal.catalogue(request.min_revision, context.time_remaining())
+
+    def GetTrack(self, request: browse.GetTrackRequest, context: Context) -> browse.GetTrackResponse:
+        fields.identifier("track_id", request.track_id)
+        catalogue = self._catalogue(request, context)
+        row = catalogue.row(request.track_id)
+        if row is None:
+            raise NotFound(f"no track has the id {request.track_id!r}")
+        response = browse.GetTrackResponse(revision=catalogue.revision)
+        write_track(catalogue.track(row), response.track)
+        return response
+
+    def GetTag(self, request: browse.GetTagRequest, context: Context) -> browse.GetTagResponse:
+        catalogue = self._catalogue(request, context)
+        tag = browsing.tag_statistics(
+            catalogue, browsing.find_tag(catalogue, fields.required("tag", request.tag))
+        )
+        return browse.GetTagResponse(tag=browse.TagStatistics(**tag._asdict()), revision=catalogue.revision)
+
+    def SearchTracks(
+        self, request: browse.SearchTracksRequest, context: Context
+    ) -> browse.SearchTracksResponse:
+        query = fields.required("query", request.query, limits.QUERY_LENGTH)
+        page, catalogue = Page(request, query, depth=_SEARCH_DEPTH), self._catalogue(request, context)
+        rows, scores = (column[page.start :].tolist() for column in search(catalogue, query, page.stop))
+        response = browse.SearchTracksResponse(revision=catalogue.revision, scores=page.cut(scores)[0])
+        return _track_page(response, page, list(map(catalogue.metadata, rows)))
+
+    def ListTags(self, request: browse.ListTagsRequest, context: Context) -> browse.ListTagsResponse:
+        page, catalogue = (
+            Page(request, fields.text("prefix", request.prefix)),
+            self._catalogue(request, context),
+        )
+        tags, token = page.cut(browsing.tags_by_use(catalogue, request.prefix, page.start, page.stop))
+        messages = [browse.TagStatistics(**tag._asdict()) for tag in tags]
+        return browse.ListTagsResponse(tags=messages, next_page_token=token, revision=catalogue.revision)
+
+    def ListTagTracks(
+        self, request: browse.ListTagTracksRequest, context: Context
+    ) -> browse.ListTagTracksResponse:
+        page, catalogue = (
+            Page(request, fields.required("tag", request.tag)),
+            self._catalogue(request, context),
+        )
+        tracks = browsing.tag_tracks(catalogue, request.tag, page.start, page.stop)
+        return _track_page(browse.ListTagTracksResponse(revision=catalogue.revision), page, tracks)
+
+    def ListArtistAlbums(
+        self, request: browse.ListArtistAlbumsRequest, context: Context
+    ) -> browse.ListArtistAlbumsResponse:
+        artist = fields.artist("artist", request.artist)
+        page, catalogue = Page(request, artist), self._catalogue(request, context)
+        albums, token = page.cut(browsing.artist_albums(catalogue, artist)[page.start : page.stop])
+        messages = [browse.Album(**album._asdict()) for album in albums]
+        return browse.ListArtistAlbumsResponse(
+            albums=messages, next_page_token=token, revision=catalogue.revision
+        )
+
+    def ListArtistTracks(
+        self, request: browse.ListArtistTracksRequest, context: Context
+    ) -> browse.ListArtistTracksResponse:
+        artist, album = fields.artist("artist", request.artist), fields.text("album", request.album)
+        page, catalogue = Page(request, artist, album), self._catalogue(request, context)
+        tracks = browsing.artist_tracks(catalogue, artist, album)[page.start : page.stop]
+        return _track_page(browse.ListArtistTracksResponse(revision=catalogue.revision), page, tracks)
+
+    def GetStatistics(
+        self, request: browse.GetStatisticsRequest, context: Context
+    ) -> browse.GetStatisticsResponse:
+        catalogue = self._catalogue(request, context)
+        counts = catalogue.statistics._asdict()
+        return browse.GetStatisticsResponse(revision=catalogue.revision, store=self._store_status(), **counts)
+
+    def GetTagDistribution(
+        self, request: browse.GetTagDistributionRequest, context: Context
+    ) -> browse.GetTagDistributionResponse:
+        catalogue = self._catalogue(request, context)
+        sizes, tags = browsing.tag_distribution(catalogue)
+        return browse.GetTagDistributionResponse(
+            document_counts=sizes, tag_counts=tags, revision=catalogue.revision
+        )
+
+    def SampleTracks(
+        self, request: browse.SampleTracksRequest, context: Context
+    ) -> browse.SampleTracksResponse:
+        fields.count("count", range(request.count), limits.BATCH_SIZE, least=1)
+        catalogue, least_tags = (
+            self._catalogue(request, context),
+            int(fields.number("min_tags", request.min_tags)),
+        )
+        track_ids = browsing.sample(catalogue, request.count, request.random_seed, least_tags)
+        return browse.SampleTracksResponse(track_ids=track_ids, revision=catalogue.revision)
+
+    def UpsertTracks(self, request: edit.UpsertTracksRequest, context: Context) -> edit.UpsertTracksResponse:
+        change = Edit(upsert_tracks=edit_checks.upsert_tracks(request))
+        return edit.UpsertTracksResponse(revision=self._journal.append(request, change))
+
+    def DeleteTracks(self, request: edit.DeleteTracksRequest, context: Context) -> edit.DeleteTracksResponse:
+        change = Edit(delete_tracks=edit_checks.delete_tracks(request))
+        return edit.DeleteTracksResponse(revision=self._journal.append(request, change))
+
+    def AddListens(self, request: edit.AddListensRequest, context: Context) -> edit.AddListensResponse:
+        listens = edit_checks.listens(request)
+        unknown = self._journal.unknown(listen.track_id for listen in listens)
+        known = edit.AddListensRequest(
+            listens=[listen for listen in listens if listen.track_id not in unknown]
+        )
+        revision = self._journal.append(request, Edit(add_listens=known))
+        return edit.AddListensResponse(revision=revision, unknown_track_ids=unknown)
+
+    def UpsertPlaylists(
+        self, request: edit.UpsertPlaylistsRequest, context: Context
+    ) -> edit.UpsertPlaylistsResponse:
+        playlists = edit_checks.playlists(request)
+        unknown = self._journal.unknown(track_id for playlist in playlists for track_id in playlist.track_ids)
+        known = edit.UpsertPlaylistsRequest()
+        for playlist in playlists:
+            track_ids = [track_id for track_id in playlist.track_ids if track_id not in unknown]
+            known.playlists.add(playlist_id=playlist.playlist_id, track_ids=track_ids)
+        revision = self._journal.append(request, Edit(upsert_playlists=known))
+        return edit.UpsertPlaylistsResponse(revision=revision, unknown_track_ids=unknown)
+
+    def EraseListener(
+        self, request: edit.EraseListenerRequest, context: Context
+    ) -> edit.EraseListenerResponse:
+        change = Edit(
+            erase_listener=edit.EraseListenerRequest(user_id=fields.identifier("user_id", request.user_id))
+        )
+        return edit.EraseListenerResponse(revision=self._journal.append(request, change))
+
+    def ImportTables(
+        self, request_iterator: Iterator[import_pb2.ImportTablesRequest], context: Context
+    ) -> Iterator[import_pb2.ImportTablesResponse]:
+        return self._run_import(request_iterator, context.is_active)
+
+    def PublishModel(
+        self, request_iterator: Iterator[model_pb2.PublishModelRequest], context: Context
+    ) -> model_pb2.PublishModelResponse:
+        return model_pb2.PublishModelResponse(
+            revision=self._publish_model(request_iterator, context.is_active)
+        )
+
+
+def _track_page(response: TrackPage, page: Page, tracks: list[Track]) -> TrackPage:
+    on_page, response.next_page_token = page.cut(tracks)
+    for track in on_page:
+        write_track(track, response.tracks.add())
+    return response

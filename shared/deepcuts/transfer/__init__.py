@@ -1,1 +1,0 @@
-"""Moves whole tables between files and a running tag-graph service."""

@@ -1,0 +1,1 @@
+"""What the services share. None of it is a public interface: use the package `deepcuts`."""

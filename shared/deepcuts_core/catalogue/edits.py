@@ -1,0 +1,144 @@
+"""What the log's entries mean. They are folded, in order, into an overlay on the snapshot."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
+from deepcuts_core.catalogue.records import microseconds
+from deepcuts_core.catalogue.track import Track, read_track
+from deepcuts_core.music.text import fold
+
+# An upsert without a mask leaves these as they are, unless it brings some.
+_KEPT_UNLESS_GIVEN = ("genres", "attributes", "lyrics")
+
+
+class Listen(NamedTuple):
+    row: int
+    plays: int
+    saved: bool | None
+    played_at: int | None
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """What edits have changed since the snapshot.
+
+    An edited track keeps its row. A deleted track's row is never used again, so its listens stay gone
+    if its id comes back.
+    """
+
+    tracks: Mapping[int, Track] = field(default_factory=dict)
+    deleted_rows: frozenset[int] = frozenset()
+    # Their title or artist changed, so their predicted languages were made for another song.
+    renamed_rows: frozenset[int] = frozenset()
+    # Plays to add to the snapshot's counts, by listener.
+    listens: Mapping[str, tuple[Listen, ...]] = field(default_factory=dict)
+    playlists: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    # By id, when each track was last deleted, and last created. Times are in microseconds since 1970.
+    deleted_tracks: Mapping[str, int] = field(default_factory=dict)
+    created_tracks: Mapping[str, int] = field(default_factory=dict)
+    # The snapshot's listens of these listeners are hidden.
+    erased_listeners: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def hidden_listeners(self) -> Collection[str]:
+        return self.erased_listeners.keys()
+
+
+def _is_reworded(before: str, after: str) -> bool:
+    return bool(before and after) and before != after and fold(before) != fold(after)
+
+
+class Draft:
+    """Collects what a run of edits changes, reading earlier state through the two functions."""
+
+    def __init__(
+        self, row_count: int, row_of: Callable[[str], int | None], track_at: Callable[[int], Track]
+    ) -> None:
+        self._row_count, self._earlier_row, self._earlier_track = row_count, row_of, track_at
+        self._rows: dict[str, int | None] = {}
+        self.new_ids: list[str] = []
+        # None marks a deleted row.
+        self.tracks: dict[int, Track | None] = {}
+        self.listens: dict[str, list[Listen]] = {}
+        self.playlists: dict[str, tuple[int, ...]] = {}
+        self.renamed_rows: set[int] = set()
+        self.erased: dict[str, int] = {}
+        self._deleted_tracks: dict[str, int] = {}
+        self._created_tracks: dict[str, int] = {}
+
+    def add(self, edit: sync_pb2.Edit) -> None:
+        """The mark of an import has no change, and does nothing here."""
+        change, made_at = edit.WhichOneof("change"), microseconds(edit.made_at)
+        if change == "upsert_tracks":
+            for message in edit.upsert_tracks.tracks:
+                self._upsert(read_track(message), edit.upsert_tracks.update_mask.paths, made_at)
+        elif change == "delete_tracks":
+            for track_id in edit.delete_tracks.track_ids:
+                self._delete(track_id, made_at)
+        elif change == "add_listens":
+            for listen in edit.add_listens.listens:
+                self._listen(listen)
+        elif change == "upsert_playlists":
+            for playlist in edit.upsert_playlists.playlists:
+                rows = map(self._row, playlist.track_ids)
+                self.playlists[playlist.playlist_id] = tuple(row for row in rows if row is not None)
+        elif change == "erase_listener":
+            self._erase(edit.erase_listener.user_id, made_at)
+
+    def _row(self, track_id: str) -> int | None:
+        return self._rows[track_id] if track_id in self._rows else self._earlier_row(track_id)
+
+    def _upsert(self, given: Track, mask: Iterable[str], made_at: int) -> None:
+        row = self._row(given.track_id)
+        if row is None:
+            row = self._rows[given.track_id] = self._row_count + len(self.new_ids)
+            self.new_ids.append(given.track_id)
+            self._created_tracks[given.track_id] = made_at
+            current = Track(given.track_id)
+        else:
+            current = self.tracks.get(row) or self._earlier_track(row)
+        fields = mask or [
+            name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)
+        ]
+        self.tracks[row] = after = current._replace(**{name: getattr(given, name) for name in fields})
+        if _is_reworded(current.title, after.title) or _is_reworded(current.artist, after.artist):
+            self.renamed_rows.add(row)
+
+    def _delete(self, track_id: str, made_at: int) -> None:
+        row = self._row(track_id)
+        if row is not None:
+            self.tracks[row] = self._rows[track_id] = None
+        self._deleted_tracks[track_id] = made_at
+
+    def _listen(self, listen: edit_pb2.Listen) -> None:
+        row = self._row(listen.track_id)
+        if row is not None:
+            played_at = listen.played_at.seconds if listen.HasField("played_at") else None
+            added = Listen(row, listen.plays, listen.saved or None, played_at)
+            self.listens.setdefault(listen.user_id, []).append(added)
+
+    def _erase(self, user_id: str, made_at: int) -> None:
+        self.listens[user_id] = []
+        self.erased[user_id] = made_at
+
+    def over(self, earlier: Overlay) -> Overlay:
+        deleted_rows = {row for row, track in self.tracks.items() if track is None}
+        tracks = {**earlier.tracks, **{row: track for row, track in self.tracks.items() if track}}
+        for row in deleted_rows:
+            tracks.pop(row, None)
+        listens = {
+            user_id: (*(() if user_id in self.erased else earlier.listens.get(user_id, ())), *added)
+            for user_id, added in self.listens.items()
+        }
+        return Overlay(
+            tracks,
+            earlier.deleted_rows | deleted_rows,
+            earlier.renamed_rows | self.renamed_rows,
+            {**earlier.listens, **listens},
+            {**earlier.playlists, **self.playlists},
+            {**earlier.deleted_tracks, **self._deleted_tracks},
+            {**earlier.created_tracks, **self._created_tracks},
+            {**earlier.erased_listeners, **self.erased},
+        )

@@ -1,0 +1,86 @@
+"""Folds a catalogue's overlay into its snapshot, giving plain tables again."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.merging import merge
+from deepcuts_core.catalogue.records import Records, Takedown
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.track import TRACK_TABLES, table_of, tables_of
+from deepcuts_core.kernels.arrays import Mask, among, encode, keep, numbers, whole, with_columns
+from deepcuts_core.kernels.ordering import order_by
+
+
+def current_tables(catalogue: Catalogue, names: Collection[str] = schema.TABLES) -> Tables:
+    edited = tables_of(list(catalogue.overlay.tracks.values())) | _edited_baskets(catalogue)
+    tables = {}
+    for name, stored in catalogue.snapshot.tables(names).items():
+        tables[name] = keep(stored, ~_outdated(catalogue, schema.TABLES[name], stored))
+        if edited.get(name):
+            tables[name] = merge(schema.TABLES[name], tables[name], edited[name], "add").table
+    if "playlists" in tables and catalogue.overlay.deleted_rows:
+        tables["playlists"] = renumbered(tables["playlists"])
+    return tables
+
+
+def renumbered(playlists: pa.Table) -> pa.Table:
+    """Positions counted from 0 in each playlist. Rows without one come last, in the order sent."""
+    lists, _ = encode(playlists["playlist_id"])
+    given = (
+        playlists["position"] if "position" in playlists.column_names else pa.nulls(len(lists), pa.int64())
+    )
+    order = order_by(lists, numbers(pc.is_null(given)), numbers(given.fill_null(0)))
+    position = np.empty(len(lists), np.int64)
+    position[order] = np.arange(len(lists)) - np.searchsorted(lists[order], lists[order])
+    return with_columns(playlists, position=position)
+
+
+def current_records(catalogue: Catalogue, catalogue_id: str) -> Records:
+    overlay, records = catalogue.overlay, Records.load(catalogue.snapshot.parts, catalogue_id)
+    for track_id in overlay.deleted_tracks.keys() | (
+        overlay.created_tracks.keys() & records.takedowns.keys()
+    ):
+        deleted = catalogue.row(track_id) is None
+        changed_at = (overlay.deleted_tracks if deleted else overlay.created_tracks)[track_id]
+        records.note_takedown(track_id, Takedown(changed_at, deleted))
+    for user_id, erased_at in overlay.erased_listeners.items():
+        records.note_erasure(user_id, erased_at)
+    return records
+
+
+def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Mask:
+    overlay = catalogue.overlay
+    rows = np.zeros(len(catalogue.track_ids), np.bool_)
+    rows[list(overlay.deleted_rows)] = True
+    if table in TRACK_TABLES:
+        rows[list(overlay.tracks)] = True
+    if table is schema.PREDICTED_LANGUAGES:
+        rows[list(overlay.renamed_rows)] = True
+    outdated: Mask = rows[numbers(whole(stored["track_id"]).indices)]
+    if table is schema.LISTENS and overlay.erased_listeners:
+        outdated |= among(stored["user_id"], overlay.erased_listeners)
+    if table is schema.PLAYLISTS and overlay.playlists:
+        outdated |= among(stored["playlist_id"], overlay.playlists)
+    return outdated
+
+
+def _edited_baskets(catalogue: Catalogue) -> Tables:
+    overlay, track_ids = catalogue.overlay, catalogue.track_ids
+    listens = [
+        (user_id, track_ids[listen.row], listen.plays, None, listen.saved, listen.played_at)
+        for user_id, added in overlay.listens.items()
+        for listen in added
+        if listen.row not in overlay.deleted_rows
+    ]
+    playlists = [
+        (playlist_id, track_ids[row], position)
+        for playlist_id, rows in overlay.playlists.items()
+        for position, row in enumerate(rows)
+        if row not in overlay.deleted_rows
+    ]
+    return {"listens": table_of(schema.LISTENS, listens), "playlists": table_of(schema.PLAYLISTS, playlists)}

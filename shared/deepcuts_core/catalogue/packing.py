@@ -1,0 +1,128 @@
+"""Turns canonical tables into a snapshot's parts. The same rows give the same parts, in any order."""
+
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.adjacency import Kind
+from deepcuts_core.catalogue.facets import facet_entries
+from deepcuts_core.catalogue.index import index_parts
+from deepcuts_core.catalogue.names import tie_keys_of
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.snapshot import Snapshot
+from deepcuts_core.catalogue.tag_tracks import Edges, in_visiting_order, term_frequencies
+from deepcuts_core.catalogue.track import TRACK_TABLES, stored_type, table_of
+from deepcuts_core.catalogue.traits import trait_edges
+from deepcuts_core.catalogue.words import word_entries
+from deepcuts_core.kernels.arrays import (
+    LONG_TEXT,
+    Ints,
+    coded,
+    encode_sorted,
+    frozen,
+    numbers,
+    positions,
+    starts_of,
+    whole,
+    with_columns,
+)
+from deepcuts_core.kernels.ordering import falling, order_by
+
+
+@cache
+def empty_parts() -> Tables:
+    """Every part that this release knows. Do not change the result."""
+    return pack({})
+
+
+def pack(tables: Tables) -> Tables:
+    """Tables that are not given are empty. Every row must name a track that is in `tracks`."""
+    tables = {name: tables.get(name) or table_of(table, []) for name, table in schema.IMPORTABLE.items()}
+    tracks = _tracks(tables["tracks"], tables["tags"])
+    track_ids = whole(tracks["track_id"])
+    parts = {"tracks": tracks}
+    tags = tables["tags"]
+    parts |= _graph("tag", positions(tags["track_id"], track_ids), tags, tracks)
+    parts |= _listens(tables["listens"], track_ids)
+    parts |= _playlists(tables["playlists"], track_ids)
+    parts |= {table.name: _details(table, tables[table.name], track_ids) for table in schema.DETAILS}
+    parts |= {name: tables[name] for name in schema.RECORDS}
+    by_row = Snapshot(parts).tables([table.name for table in TRACK_TABLES])
+    traits = trait_edges(by_row)
+    rows = numbers(traits["track"]).astype(np.int32)
+    parts["tracks"] = with_columns(
+        tracks, trait_count=np.bincount(rows, minlength=len(tracks)).astype(np.int32)
+    )
+    parts |= _graph("trait", rows, traits, parts["tracks"])
+    return parts | index_parts("facets", facet_entries(by_row)) | index_parts("words", word_entries(by_row))
+
+
+def _tracks(tracks: pa.Table, tags: pa.Table) -> pa.Table:
+    track_ids = whole(tracks["track_id"].cast(LONG_TEXT))
+    tag_counts = np.bincount(positions(tags["track_id"], track_ids), minlength=len(tracks)).astype(np.int32)
+    values = {column.name: tracks[column.name].cast(stored_type(column)) for column in schema.TRACKS.values}
+    tracks = pa.table(
+        {"track_id": track_ids, **values, "tag_count": tag_counts, "precedence": tie_keys_of(track_ids)}
+    )
+    # Most visits go to heavily tagged tracks. Side by side, their counters stay in the CPU's cache.
+    return tracks.sort_by([("tag_count", "descending"), ("precedence", "ascending")]).combine_chunks()
+
+
+def _graph(kind: Kind, rows: Ints, edges: pa.Table, tracks: pa.Table) -> Tables:
+    tags, names = encode_sorted(edges[kind])
+    weights = numbers(edges["weight"])
+    order = order_by(rows, falling(weights), tags)
+    rows, tags, weights = rows[order], tags[order], frozen(weights[order])
+
+    tie_keys = tie_keys_of(names)
+    tfs = term_frequencies(starts_of(numbers(tracks[f"{kind}_count"])), weights)
+    by_tag = in_visiting_order(Edges(rows, tags, tfs), numbers(tracks["precedence"]), tie_keys)
+    counts = np.bincount(tags, minlength=len(names))
+    statistics = {"document_count": counts, "idf": np.log(len(tracks) / counts)}
+    return {
+        f"{kind}s": pa.table({kind: names, "precedence": tie_keys, **statistics}),
+        f"track_{kind}s": pa.table({kind: tags, "weight": weights}),
+        f"{kind}_tracks": pa.table({"track": by_tag.rows, "tf": by_tag.tfs}),
+    }
+
+
+def _owners(id_column: str, names: pa.Array, codes: Ints) -> pa.Table:
+    counts = np.bincount(codes, minlength=len(names))
+    return pa.table({id_column: names, "precedence": tie_keys_of(names), "track_count": counts})
+
+
+def _listens(listens: pa.Table, track_ids: pa.Array) -> Tables:
+    users, names = encode_sorted(listens["user_id"])
+    rows = positions(listens["track_id"], track_ids)
+    order = order_by(users, rows)
+    optional = [name for name in ("saved", "played_at") if name in listens.column_names]
+    in_use = [name for name in optional if listens[name].null_count < len(listens)]
+    return {
+        "listeners": _owners("user_id", names, users),
+        "listens": pa.table({"track": rows[order]}),
+        "listen_counts": listens.select(["plays", *in_use]).take(order),
+    }
+
+
+def _playlists(playlists: pa.Table, track_ids: pa.Array) -> Tables:
+    lists, names = encode_sorted(playlists["playlist_id"])
+    order = order_by(lists, numbers(playlists["position"]))
+    return {
+        "playlists": _owners("playlist_id", names, lists),
+        "playlist_tracks": pa.table({"track": positions(playlists["track_id"], track_ids)[order]}),
+    }
+
+
+def _details(table: schema.Table, rows: pa.Table, track_ids: pa.Array) -> pa.Table:
+    columns = {"track": positions(rows["track_id"], track_ids)}
+    sort_keys = [columns["track"]]
+    for column in table.columns[1:]:
+        if column.name in table.key:
+            codes, values = encode_sorted(rows[column.name])
+            columns[column.name] = coded(codes, values)
+            sort_keys.append(codes)
+        else:
+            columns[column.name] = rows[column.name]
+    return pa.table(columns).take(order_by(*sort_keys)).combine_chunks()

@@ -1,0 +1,167 @@
+"""Reads a snapshot's parts, whose layout `docs/storage.md` describes and `packing.py` writes."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deepcuts.errors import DataLoss
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.names import Texts
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.track import Track, stored_type, with_defaults
+from deepcuts_core.kernels.arrays import (
+    LONG_TEXT,
+    Ints,
+    coded,
+    numbers,
+    owners,
+    starts_of,
+    whole,
+    with_columns,
+)
+
+FORMAT = 2
+
+# A service loads the groups of parts that it needs. Every catalogue needs the first.
+GRAPH_PARTS = frozenset({"tracks", "tags", "track_tags", "tag_tracks"})
+FACET_PARTS = frozenset({"facets", "facets_tracks"})
+TRAIT_PARTS = frozenset({"traits", "track_traits", "trait_tracks"})
+WORD_PARTS = frozenset({"words", "words_tracks"})
+BASKET_PARTS = frozenset({"listeners", "listens", "playlists", "playlist_tracks"})
+TRACK_DETAIL_PARTS = frozenset({"genres", "attributes", "lyrics"})
+TABLE_PARTS = GRAPH_PARTS | BASKET_PARTS | {"listen_counts"} | {table.name for table in schema.DETAILS}
+RECORD_PARTS = frozenset(schema.RECORDS)
+
+# A trained model's parts are named NAME.PART. Asking for NAME loads those that there are.
+MODEL_NAMES = ("ranker", "language")
+
+# A part, its column of counts, and the part whose rows those count.
+_COUNTED_BY = (
+    ("tracks", "tag_count", "track_tags"),
+    ("tracks", "trait_count", "track_traits"),
+    *((f"{kind}s", "document_count", f"track_{kind}s") for kind in ("tag", "trait")),
+    *((f"{kind}s", "document_count", f"{kind}_tracks") for kind in ("tag", "trait")),
+    *((index, "track_count", f"{index}_tracks") for index in ("facets", "words")),
+    ("listeners", "track_count", "listens"),
+    ("listeners", "track_count", "listen_counts"),
+    ("playlists", "track_count", "playlist_tracks"),
+)
+# Format 1 stores these joined, in a column `metadata`.
+_FORMAT_1_FIELDS = ("track_id", "title", "artist", "artist_id", "album", "year", "language")
+_BYTES = pa.large_binary()
+# No UTF-8 text holds this byte.
+_SEPARATOR = b"\xff"
+_DECODED_SEPARATOR = _SEPARATOR.decode(errors="surrogateescape")
+
+
+def model_of(part: str) -> str:
+    """The model that a part belongs to, or "" for a part of the catalogue itself."""
+    return part.rpartition(".")[0]
+
+
+def _split_metadata(tracks: pa.Table) -> pa.Table:
+    """The joined values as columns again."""
+    about = tracks.schema.metadata or {}
+    names = about[b"metadata"].decode().split() if b"metadata" in about else _FORMAT_1_FIELDS
+    pieces = pc.split_pattern(tracks["metadata"], _SEPARATOR)
+    columns = {
+        name: pc.list_element(pieces, at).cast(LONG_TEXT).cast(stored_type(schema.TRACKS.column(name)))
+        for at, name in enumerate(names)
+        if name != "track_id"
+    }
+    return with_columns(tracks.drop_columns("metadata"), **columns)
+
+
+def _joined_metadata(tracks: pa.Table) -> pa.Table:
+    """In memory, each track's values are in one piece, which is one cache miss away and not a dozen."""
+    names = [column.name for column in schema.TRACKS.columns]
+    about = {b"metadata": " ".join(names).encode()}
+    if tracks.schema.metadata == about:
+        return tracks
+    tracks = _split_metadata(tracks) if "metadata" in tracks.column_names else tracks
+    tracks = with_defaults(tracks, schema.TRACKS.columns)
+    pieces = [tracks[name].cast(LONG_TEXT).cast(_BYTES) for name in names]
+    separator = pa.scalar(_SEPARATOR, _BYTES)
+    joined = pc.binary_join_element_wise(*pieces, separator, memory_pool=pa.system_memory_pool())
+    return with_columns(tracks.drop_columns(names[1:]), metadata=joined).replace_schema_metadata(about)
+
+
+def _check_sizes(parts: Tables) -> None:
+    """An unlisted part reads as empty. That is damage if another part counts rows in it."""
+    for owner, count, name in _COUNTED_BY:
+        if owner in parts and name in parts and numbers(parts[owner][count]).sum() != len(parts[name]):
+            raise damage(name)
+
+
+def damage(part: str) -> DataLoss:
+    return DataLoss(
+        f"part {part!r} of the stored snapshot is damaged. Restore the store from a backup, "
+        "or import everything again with --replace-all"
+    )
+
+
+class Snapshot:
+    def __init__(self, parts: Tables) -> None:
+        _check_sizes(parts)
+        details = {
+            t.name: with_defaults(parts[t.name], t.columns[1:]) for t in schema.DETAILS if t.name in parts
+        }
+        self.parts = parts | details | {"tracks": _joined_metadata(parts["tracks"])}
+        self._metadata = Texts(self.parts["tracks"]["metadata"])
+
+    def metadata(self, row: int) -> Track:
+        track_id, title, artist, artist_id, album, year, language = self._metadata[row].split(
+            _DECODED_SEPARATOR
+        )
+        return Track(track_id, title, artist, artist_id, album, int(year), language)
+
+    def details(self, table: schema.Table, row: int) -> list[tuple]:  # type: ignore[type-arg]
+        """One track's rows of a detail table, without the track. Empty if that part is not loaded."""
+        part = self.parts.get(table.name)
+        if part is None:
+            return []
+        start, stop = numbers(part["track"]).searchsorted(np.array([row, row + 1], np.int32))
+        if start == stop:
+            return []
+        return list(
+            zip(*(part[column.name][start:stop].to_pylist() for column in table.columns[1:]), strict=True)
+        )
+
+    def tables(self, names: Collection[str]) -> Tables:
+        """These canonical tables. `track_id` is coded by snapshot row."""
+        return {name: self._table(name) for name in names}
+
+    def _table(self, name: str) -> pa.Table:
+        parts = self.parts
+        track_ids = whole(parts["tracks"]["track_id"])
+
+        def tracks_in(part: str) -> pa.Array:
+            return coded(numbers(parts[part]["track"]), track_ids)
+
+        def each(part: str, count: str) -> Ints:
+            return owners(numbers(parts[part][count]))
+
+        if name == "tracks":
+            tracks = _split_metadata(parts["tracks"]).select([c.name for c in schema.TRACKS.columns])
+            return with_columns(tracks, track_id=coded(np.arange(len(tracks)), track_ids))
+        if name == "tags":
+            edges = parts["track_tags"]
+            tags = coded(numbers(edges["tag"]), whole(parts["tags"]["tag"]))
+            tracks = coded(each("tracks", "tag_count"), track_ids)
+            return pa.table({"track_id": tracks, "tag": tags, "weight": edges["weight"]})
+        if name == "listens":
+            users = coded(each("listeners", "track_count"), whole(parts["listeners"]["user_id"]))
+            counts = parts["listen_counts"]
+            known = {c.name: counts[c.name] for c in schema.LISTENS.values if c.name in counts.column_names}
+            return pa.table({"user_id": users, "track_id": tracks_in("listens"), **known})
+        if name == "playlists":
+            lists = each("playlists", "track_count")
+            position = np.arange(len(lists)) - starts_of(numbers(parts["playlists"]["track_count"]))[lists]
+            ids = coded(lists, whole(parts["playlists"]["playlist_id"]))
+            return pa.table(
+                {"playlist_id": ids, "track_id": tracks_in("playlist_tracks"), "position": position}
+            )
+        details = {column.name: parts[name][column.name] for column in schema.TABLES[name].columns[1:]}
+        return pa.table({"track_id": tracks_in(name), **details})

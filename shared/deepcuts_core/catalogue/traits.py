@@ -1,0 +1,68 @@
+"""A track's artists and genres as a second set of tags, so that an untagged track still has neighbours."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.kernels.arrays import (
+    LONG_TEXT,
+    coded,
+    encode,
+    map_distinct,
+    numbers,
+    starts_of,
+    texts,
+    whole,
+)
+from deepcuts_core.music.credits import MAY_CREDIT, credits
+
+ARTIST, ARTIST_ID, GENRE = "artist:", "artist_id:", "genre:"
+_LEAD, _GUEST = 100.0, 50.0
+
+
+def _artist_traits(artist_id: str, artist: str, title: str) -> Iterator[tuple[str, float]]:
+    lead, *guests = credits(artist, title)
+    if artist_id:
+        yield ARTIST_ID + artist_id, _LEAD
+    if lead:
+        # Beside an id, the name only links to this artist's guest credits.
+        yield ARTIST + lead, _GUEST if artist_id else _LEAD
+    for guest in guests:
+        yield ARTIST + guest, _GUEST
+
+
+def trait_edges(tables: Tables) -> pa.Table:
+    """The columns `track`, `trait` and `weight`. `genres` names a track by its row in `tracks`."""
+    tracks, genres = tables["tracks"], tables["genres"]
+    # Python sees each distinct credit once, and most titles hold none.
+    titles = pc.if_else(
+        pc.match_substring_regex(tracks["title"], MAY_CREDIT), tracks["title"], pa.scalar("", LONG_TEXT)
+    )
+    columns = (tracks["artist_id"], tracks["artist"], titles)
+    credit_of = np.zeros(len(tracks), np.int64)
+    for column in columns:
+        codes, values = encode(column)
+        _, first, credit_of = np.unique(
+            credit_of * len(values) + codes, return_index=True, return_inverse=True
+        )
+    traits = [
+        list(_artist_traits(*row)) for row in zip(*(c.take(first).to_pylist() for c in columns), strict=True)
+    ]
+
+    sizes = np.array(list(map(len, traits)), np.int64)
+    counts = sizes[credit_of]
+    edges = np.arange(counts.sum()) + np.repeat(starts_of(sizes)[credit_of] - starts_of(counts)[:-1], counts)
+    names = coded(edges, texts(name for own in traits for name, _ in own))
+    weights = np.array([weight for own in traits for _, weight in own], np.float64)[edges]
+    return pa.table(
+        {
+            "track": np.concatenate(
+                [np.repeat(np.arange(len(tracks)), counts), numbers(whole(genres["track_id"]).indices)]
+            ),
+            "trait": coded(*encode(names, map_distinct(genres["genre"], lambda genre: GENRE + genre))),
+            "weight": np.concatenate([weights, _LEAD / (1 + numbers(genres["distance"]))]),
+        }
+    )

@@ -1,0 +1,122 @@
+"""The words by which search finds a track, and how strongly each one belongs to it (BM25F)."""
+
+import re
+import unicodedata
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from deepcuts_core.catalogue.index import Entries
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.tag_tracks import term_frequencies
+from deepcuts_core.kernels.arrays import Floats, Ints, coded, encode, numbers, owners, starts_of, texts, whole
+from deepcuts_core.music.text import fold
+
+
+class Field(NamedTuple):
+    boost: float
+    # Fixed, not measured, so that a track's entries depend on that track alone.
+    usual_length: float
+
+
+FIELDS = {
+    "title": Field(2.0, 3),
+    "artist": Field(3.0, 2),
+    "album": Field(1.0, 3),
+    "tag": Field(1.0, 2),
+    "text": Field(0.3, 150),
+}
+K1 = 1.2
+B = 0.75
+# Of two equal matches, the better tagged track is the better known one, and the better seed.
+MOST_TAG_BONUS = 0.1
+TAGS_FOR_FULL_BONUS = 100
+# A tag of weight 0 can still be found.
+LEAST_TAG_SHARE = 0.05
+FULL_STRENGTH = 255
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark every word.
+_UNSPACED = re.compile(
+    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+)"
+)
+
+
+def _spaced_words(token: str) -> list[str]:
+    if token.isalnum():
+        return [token]
+    pieces = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in token).split()
+    if len(pieces) < 2:
+        return pieces
+    # People type AC/DC as "ac dc" or "acdc", and I'm as "im".
+    return [piece for piece in pieces if len(piece) > 1] + ["".join(pieces)]
+
+
+def words(text: str, *, indexing: bool = False) -> list[str]:
+    """Scripts without spaces give pairs of characters. An index gets the single characters too."""
+    found: list[str] = []
+    for token in fold(text).split():
+        before = len(found)
+        for at, run in enumerate((token,) if token.isascii() else _UNSPACED.split(token)):
+            if at % 2 == 0:
+                found += _spaced_words(run)
+                continue
+            found += map("".join, pairwise(run))
+            if indexing or len(run) == 1:
+                found += run
+        if len(found) == before:
+            found.append(token)  # A band may be called !!!.
+    return found
+
+
+def _counts(codes: Ints, lengths: Ints | list[int], width: int) -> sparse.csr_array:
+    starts = starts_of(np.asarray(lengths))
+    return sparse.csr_array((np.ones(len(codes), np.float32), codes, starts), shape=(len(lengths), width))
+
+
+def _word_counts(phrases: pa.Array) -> tuple[sparse.csr_array, Ints, pa.Array]:
+    """A phrase-by-word matrix, each phrase's length, and the words. Python sees each distinct token once."""
+    split = pc.utf8_split_whitespace(phrases)
+    token_codes, tokens = encode(split.flatten())
+    token_words = [words(token, indexing=True) for token in tokens.to_pylist()]
+    word_codes, vocabulary = encode(texts(chain.from_iterable(token_words)))
+    lengths = numbers(pc.list_value_length(split))
+    by_token = _counts(word_codes, list(map(len, token_words)), len(vocabulary))
+    return _counts(token_codes, lengths, len(tokens)) @ by_token, lengths, vocabulary
+
+
+def word_entries(tables: Tables) -> Entries:
+    """The words of every track. Other tables name a track by its row in `tracks`, and are in that order."""
+    tracks, tags, lyrics = tables["tracks"], tables["tags"], tables["lyrics"]
+    every_track = np.arange(len(tracks), dtype=np.int32)
+    tag_tracks = numbers(whole(tags["track_id"]).indices)
+    tag_counts = np.bincount(tag_tracks, minlength=len(tracks))
+    tfs = term_frequencies(starts_of(tag_counts), numbers(tags["weight"]))
+    uses: list[tuple[pa.Table, str, Ints, Floats | float]] = [
+        (tracks, "title", every_track, 1.0),
+        (tracks, "artist", every_track, 1.0),
+        (tracks, "album", every_track, 1.0),
+        (tags, "tag", tag_tracks, np.maximum(tfs / 100, LEAST_TAG_SHARE)),
+        (lyrics, "text", numbers(whole(lyrics["track_id"]).indices), 1.0),
+    ]
+    phrase_codes, phrases = encode(*(table[column] for table, column, _, _ in uses))
+    by_phrase, lengths, vocabulary = _word_counts(phrases)
+
+    shares = np.empty(len(phrase_codes), np.float32)
+    bounds = starts_of(np.array([len(rows) for _, _, rows, _ in uses]))
+    for (_, column, _, share), (start, stop) in zip(uses, pairwise(bounds), strict=True):
+        relative_lengths = lengths[phrase_codes[start:stop]] / FIELDS[column].usual_length
+        shares[start:stop] = FIELDS[column].boost * share / (1 - B + B * relative_lengths)
+    users = np.concatenate([rows for _, _, rows, _ in uses])
+    by_track = (
+        sparse.csr_array((shares, (users, phrase_codes)), shape=(len(tracks), len(phrases))) @ by_phrase
+    )
+
+    fame = np.minimum(np.log1p(tag_counts) / np.log1p(TAGS_FOR_FULL_BONUS), 1)
+    scale = (FULL_STRENGTH * (1 + MOST_TAG_BONUS * fame) / (1 + MOST_TAG_BONUS)).astype(np.float32)
+    rows = owners(np.diff(by_track.indptr))
+    strengths = np.ceil(scale[rows] * by_track.data / (by_track.data + K1)).clip(1, FULL_STRENGTH)
+    return Entries(coded(by_track.indices, vocabulary), rows, strengths.astype(np.uint8))

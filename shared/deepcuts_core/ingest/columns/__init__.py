@@ -1,0 +1,1 @@
+"""Matches a file's headers to canonical columns, and converts their cells."""

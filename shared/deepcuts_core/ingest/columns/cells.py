@@ -1,0 +1,190 @@
+"""One column of a file, as the values of a canonical column."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deepcuts_core.catalogue.schema import TEXT, TIME, Column
+from deepcuts_core.ingest.columns.ambiguity import Convention
+from deepcuts_core.ingest.columns.numbers import parse_numbers
+from deepcuts_core.ingest.columns.times import (
+    parse_times,
+    times_of_numbers,
+    times_of_timestamps,
+    year_of_date,
+)
+from deepcuts_core.ingest.formats.frames import Cells
+from deepcuts_core.ingest.options import ReadOptions
+from deepcuts_core.music.codes import country_code, language_code
+from deepcuts_core.music.text import tag_identity
+
+_FLAG_WORDS = {
+    True: "true t yes y 1 1.0 on x ✓ wahr vrai verdadero ja oui si sí",
+    False: "false f no n 0 0.0 off falsch faux falso nein non",
+}
+_FLAGS = {word: flag for flag, words in _FLAG_WORDS.items() for word in words.split()}
+# How programs write "no value". In a column of text, these are titles and tags like any other.
+_ABSENT = ["", "NULL", "null", "None", "N/A", "n/a", "#N/A", "-", "NaT", "NA"]
+_SHOWN_LENGTH = 60
+
+
+@dataclass(frozen=True)
+class Converted:
+    values: pa.Array
+    # Null where the cell is fine. None if they all are.
+    reasons: pa.Array | None
+
+
+class Converter:
+    """Converts one column of one file, and remembers the conventions that its values have shown."""
+
+    def __init__(self, column: Column, options: ReadOptions) -> None:
+        self.column = column
+        self._decimal = Convention(options.decimal)
+        self._order = Convention(options.date_order)
+
+    def convert(self, cells: Cells, semicolons: bool) -> Converted:
+        column = self.column
+        problems = []
+        if isinstance(cells, list):
+            texts = [_text_of_object(cell, column) for cell in cells]
+            problems.append((pa.array([text is None for text in texts], pa.bool_()), "is not plain text"))
+            cells = pa.array(texts, TEXT)
+        if column.type == TEXT and column.name not in _CODES:
+            values = _as_text(cells).fill_null("")
+            problems += _text_problems(values, column)
+            return Converted(values, _reasons(column, values, problems))
+
+        cells = _without_blanks(cells, column)
+        values, expected = self._parse(cells, semicolons)
+        problems.append((pc.and_(cells.is_valid(), values.is_null()), f"is not {expected}"))
+        if column.required:
+            problems.append((cells.is_null(), "is blank"))
+        if _is_number(column.type):
+            problems += _number_problems(values, column)
+        reasons = _reasons(column, cells, problems)
+        if reasons is not None:
+            values = pc.if_else(reasons.is_valid(), None, values)
+        values = (values.cast(pa.int64()) if column.type == TIME else values).cast(column.type)
+        return Converted(values if column.default is None else values.fill_null(column.default), reasons)
+
+    def _parse(self, cells: pa.Array, semicolons: bool) -> tuple[pa.Array, str]:
+        """The values, null where there is none, and what a cell should have been."""
+        column = self.column
+        if column.name in _CODES:
+            return _each_distinct(cells, _CODES[column.name], TEXT), f"a known {column.name}"
+        if column.type == pa.bool_():
+            return _each_distinct(cells, lambda text: _FLAGS.get(text.lower()), pa.bool_()), "yes or no"
+        if column.type == TIME:
+            return self._times(cells), "a date or a time"
+        numbers = self._numbers(cells, semicolons)
+        if column.name == "year":
+            years = _each_distinct(cells, year_of_date, pa.float64())
+            return pc.coalesce(years, numbers), "a year or a date with a four-digit year"
+        return numbers, "a number"
+
+    def _numbers(self, cells: pa.Array, semicolons: bool) -> pa.Array:
+        if pa.types.is_integer(cells.type) or cells.type == pa.float64():
+            return cells.cast(pa.float64(), safe=False)
+        if _is_number(cells.type):
+            # By way of text, a 32-bit 0.1 stays 0.1.
+            return _as_text(cells).cast(pa.float64())
+        encoded = _as_text(cells).dictionary_encode()
+        return parse_numbers(encoded.dictionary, self.column, self._decimal, semicolons).take(encoded.indices)
+
+    def _times(self, cells: pa.Array) -> pa.Array:
+        if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+            return times_of_timestamps(cells)
+        if _is_number(cells.type):
+            return times_of_numbers(cells.cast(pa.float64(), safe=False))
+        return parse_times(_as_text(cells), self._order)
+
+
+_CODES: dict[str, Callable[[str], str | None]] = {"language": language_code, "country": country_code}
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    if not pa.types.is_floating(cells.type):
+        return cells.cast(TEXT)
+    # pandas stores a column of whole numbers as floats once one of them is missing.
+    whole = pc.and_(pc.equal(cells, pc.floor(cells)), pc.less(pc.abs(cells), 2.0**63))
+    digits = pc.if_else(whole, cells, None).cast(pa.int64()).cast(TEXT)
+    return pc.if_else(pc.is_nan(cells), None, pc.coalesce(digits, cells.cast(TEXT)))
+
+
+def _text_of_object(cell: Any, column: Column) -> str | None:
+    """None for a value that cannot stand in one cell."""
+    if isinstance(cell, list) and all(isinstance(item, str) for item in cell):
+        cell = ", ".join(cell) if column.name == "artist" or len(cell) < 2 else cell
+    if isinstance(cell, list | dict):
+        return None
+    if isinstance(cell, float):
+        # With an exponent, 1.234 cannot be taken for a thousand.
+        cell = int(cell) if cell.is_integer() else cell if column.type == TEXT else f"{cell:.17e}"
+    text = "" if cell is None else str(cell)
+    # JSON can hold half a character.
+    return text if text.encode(errors="replace").decode() == text else None
+
+
+def _without_blanks(cells: pa.Array, column: Column) -> pa.Array:
+    if cells.type not in (TEXT, pa.large_string(), pa.string_view()):
+        return cells
+    cells = pc.utf8_trim_whitespace(cells.cast(TEXT))
+    if pc.string_is_ascii(cells).false_count:
+        # Full-width digits and no-break spaces.
+        cells = pc.utf8_normalize(cells, "NFKC")
+    # NA is Namibia.
+    absent = pc.is_in(cells, pa.array(_ABSENT[:-1] if column.name == "country" else _ABSENT))
+    return pc.if_else(absent, None, cells) if absent.true_count else cells
+
+
+def _each_distinct(cells: pa.Array, read: Callable[[str], object], kind: pa.DataType) -> pa.Array:
+    encoded = _as_text(cells).dictionary_encode()
+    return pa.array(map(read, encoded.dictionary.to_pylist()), kind).take(encoded.indices)
+
+
+def _text_problems(values: pa.Array, column: Column) -> list[tuple[pa.Array, str]]:
+    problems = []
+    sizes = pc.binary_length(values)
+    if (pc.max(sizes).as_py() or 0) > column.most:
+        too_long = pc.greater(pc.utf8_length(values), column.most)
+        problems.append((too_long, f"is longer than {column.most:,.0f} characters"))
+    if column.folded and pc.string_is_ascii(values).false_count:
+        grows_too_long = _each_distinct(
+            values, lambda text: len(tag_identity(text)) > column.most, pa.bool_()
+        )
+        problems.append((grows_too_long, f"is longer than {column.most:,.0f} characters once normalised"))
+    if column.required:
+        problems.append((pc.or_(pc.equal(sizes, 0), pc.utf8_is_space(values)), "is blank"))
+    return problems
+
+
+def _number_problems(values: pa.Array, column: Column) -> list[tuple[pa.Array, str]]:
+    whole = pa.types.is_integer(column.type)
+    problems = [
+        (pc.is_nan(values), "is not a number"),
+        (pc.less(values, 0.0), "is negative"),
+        (pc.greater(values, float(column.most)), f"is more than {column.most:{'.0f' if whole else 'g'}}"),
+    ]
+    if whole:
+        problems.append((pc.not_equal(values, pc.floor(values)), "is not a whole number"))
+    return problems
+
+
+def _reasons(column: Column, cells: pa.Array, problems: list[tuple[pa.Array, str]]) -> pa.Array | None:
+    """Each cell's first problem, as in `weight "high" is not a number`."""
+    found = [
+        pc.if_else(wrong, problem, pa.scalar(None, TEXT)) for wrong, problem in problems if wrong.true_count
+    ]
+    if not found:
+        return None
+    texts = pc.utf8_slice_codeunits(cells.cast(TEXT), 0, _SHOWN_LENGTH).fill_null("")
+    shown = pc.if_else(pc.equal(texts, ""), "", pc.binary_join_element_wise('"', texts, '" ', ""))
+    return pc.binary_join_element_wise(f"{column.name} ", shown, pc.coalesce(*found), "")

@@ -1,0 +1,138 @@
+"""The names under which tables and columns appear in people's files."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from deepcuts_core.catalogue.schema import IMPORTABLE, RECORDS
+from deepcuts_core.ingest.options import LISTS
+from deepcuts_core.music.text import fold
+
+# The best name comes first. A name after "/" is too vague to show which table a file holds.
+_TRACK_ID = "trackid songid itemid tid trackuri recordingid msdtrackid track song item"
+_LANGUAGE = "language lang languagecode langcode songlanguage lyricslanguage"
+_NAMES = {
+    "tracks": {
+        "title": "title tracktitle songtitle trackname songname song track name",
+        "track_id": f"trackid id {_TRACK_ID} uri spotifyid isrc mbid",
+        "artist": "artist artistname artists artistnames trackartist performer singer band albumartist",
+        "artist_id": "artistid artisturi artistmbid",
+        "album": "album albumname albumtitle release releasename releasetitle",
+        "year": "year releaseyear yearreleased releasedate released albumreleasedate date",
+        "language": _LANGUAGE,
+    },
+    "tags": {
+        "track_id": f"{_TRACK_ID} id",
+        "tag": "tag tags tagname taglist keyword keywords / label name value genre genres",
+        "weight": "weight tagweight count tagcount score val value relevance strength votes",
+    },
+    "listens": {
+        "user_id": "userid user listenerid listener username uid customerid accountid memberid",
+        "track_id": _TRACK_ID,
+        "plays": "plays playcount playcounts listencount listens count streams scrobbles timesplayed "
+        "numplays totalplays weight",
+        "skipped": "skipped skip isskipped wasskipped",
+        "saved": "saved issaved liked isliked loved favorite favourite",
+        "played_at": "playedat lastplayedat lastplayed listenedat timestamp ts datetime playdate playedon "
+        "uts date",
+        "after_erasure": "aftererasure",
+    },
+    "playlists": {
+        "playlist_id": "playlistid playlist pid playlisturi listid playlistname / name",
+        "track_id": _TRACK_ID,
+        "position": "position pos trackposition rank order sortorder index sequence seq",
+    },
+    "attributes": {
+        "track_id": f"{_TRACK_ID} id",
+        "name": "name attribute attributename key property",
+        "value": "value attributevalue val",
+    },
+    "genres": {
+        "track_id": f"{_TRACK_ID} id",
+        "genre": "genre genres genrename genrelist / style styles name label tag tags",
+        "distance": "distance dist depth",
+    },
+    "regions": {
+        "track_id": f"{_TRACK_ID} id",
+        "country": "country countrycode countryname region market territory",
+        "popularity": "popularity / score share streams plays count weight value",
+    },
+    "lyrics": {"track_id": f"{_TRACK_ID} id", "text": "lyrics lyric lyricstext text / words body"},
+    "audio_languages": {
+        "track_id": f"{_TRACK_ID} id",
+        "language": _LANGUAGE,
+        "probability": "probability prob / confidence score p",
+    },
+    "predicted_languages": {
+        "track_id": f"{_TRACK_ID} id",
+        "language": _LANGUAGE,
+        "confidence": "confidence / probability prob score",
+        "model": "model modelid modelname modelversion",
+    },
+    # Only exports hold these.
+    **{name: {c.name: c.name.replace("_", "") for c in table.columns} for name, table in RECORDS.items()},
+}
+_KNOWN = {name for table in _NAMES.values() for names in table.values() for name in names.split()}
+_OTHER_TABLE_NAMES = {
+    "tracks": "songs catalog catalogue",
+    "tags": "tracktags songtags",
+    "listens": "plays playcounts scrobbles listeninghistory",
+    "playlists": "playlisttracks",
+    "genres": "trackgenres songgenres",
+}
+_TABLE_NAMES = {
+    name: table
+    for table in IMPORTABLE
+    for plural in (table.replace("_", ""), *_OTHER_TABLE_NAMES.get(table, "").split())
+    for name in (plural, plural.removesuffix("s"))
+}
+
+
+@lru_cache(maxsize=4096)
+def plain(header: str) -> str:
+    """`Track ID`, `track_id` and `trackId` are one name."""
+    return re.sub(r"[\W_]", "", fold(header)) or header.strip()
+
+
+def is_known(header: str, chosen: Mapping[str, str]) -> bool:
+    """Whether some table could use this column."""
+    name = plain(header)
+    return bool(name) and (name in _KNOWN or name in map(plain, chosen.values()))
+
+
+def match_columns(
+    table: str, headers: Sequence[str], chosen: Mapping[str, str], vague: bool = True
+) -> dict[str, int]:
+    """The position among the headers of each of the table's columns that is there."""
+    names = [plain(header) for header in headers]
+    chosen = {LISTS.get(column, column): header for column, header in chosen.items()}
+    found = {
+        column: headers.index(header) if header in headers else names.index(plain(header))
+        for column, header in chosen.items()
+        if column in _NAMES[table] and header and plain(header) in names
+    }
+    taken = set(map(plain, chosen.values()))
+    for column, spellings in _NAMES[table].items():
+        if column in found or chosen.get(column) == "":
+            continue
+        usable = spellings.replace("/", "") if vague else spellings.partition("/")[0]
+        if name := next((name for name in usable.split() if name in names and name not in taken), None):
+            found[column] = names.index(name)
+            taken.add(name)
+    return found
+
+
+def table_named_by(place: PurePosixPath) -> str | None:
+    """`Tags.csv`, `tags-002.csv` and `tags/part-0.parquet` are all named after `tags`."""
+    stem = re.sub(r"([-_ ](part)?[-_ ]?\d+)+$", "", place.name.partition(".")[0])
+    if table := _TABLE_NAMES.get(plain(stem)):
+        return table
+    if re.match(r"part|data|chunk|\d", place.name):
+        folders = [part for part in place.parent.parts if "=" not in part]
+        return _TABLE_NAMES.get(plain(folders[-1].partition(".")[0])) if folders else None
+    return None
+
+
+def tables_mentioned_by(place: PurePosixPath) -> set[str]:
+    return {_TABLE_NAMES[word] for word in re.findall("[a-z]+", place.stem) if word in _TABLE_NAMES}

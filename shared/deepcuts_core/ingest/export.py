@@ -1,0 +1,123 @@
+"""Writes the catalogue out as Parquet tables that import back to the same catalogue."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyarrow import parquet
+
+from deepcuts.channels import Connection
+from deepcuts.client import DEFAULT_TIMEOUT_SECONDS
+from deepcuts.errors import DeepcutsError, FailedPrecondition
+from deepcuts.tag_graph.v1.browse_pb2 import GetStatisticsRequest
+from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
+from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.flattening import current_tables
+from deepcuts_core.catalogue.records import NEVER, Records
+from deepcuts_core.catalogue.track import stored_type
+from deepcuts_core.ingest.private_files import open_private
+from deepcuts_core.kernels.arrays import with_columns
+from deepcuts_core.replica.records import records_of
+from deepcuts_core.replica.rescue import ReceivedCopy, find_copy
+from deepcuts_core.replica.source import Log, RemoteSource, current_log, load_catalogue
+from deepcuts_core.replica.spares import EXPORTED_PARTS
+
+_ROWS_PER_GROUP = 250_000
+
+
+class Export(NamedTuple):
+    revision: int
+    # By table.
+    rows: dict[str, int]
+    # Set if it came from a replica's memory and not from the store.
+    copy: ReceivedCopy | None
+
+
+def export_tables(
+    tag_graph: Connection,
+    folder: Path,
+    *,
+    overwrite: bool = False,
+    followers: Collection[Connection] = (),
+    from_replica: bool = False,
+) -> Export:
+    """If the store has lost the catalogue, it is taken from tag-graph's memory, or else from a follower's."""
+    if not overwrite and (taken := [path.name for path in _paths(folder).values() if path.exists()]):
+        raise FailedPrecondition(
+            f"{folder} already holds {', '.join(taken)}. Choose another folder, or pass --force"
+        )
+    servers = [tag_graph, *followers]
+    origin = find_copy(servers) if from_replica else _stored_log_or_copy(tag_graph, servers)
+    copy, log = (origin, origin.log) if isinstance(origin, ReceivedCopy) else (None, origin)
+    catalogue = load_catalogue(copy or RemoteSource(tag_graph), log, EXPORTED_PARTS)
+    records = records_of(catalogue, log)
+    record_tables = records.tables()
+
+    def rows_of(name: str) -> pa.Table:
+        if name in record_tables:
+            return record_tables[name]
+        rows = current_tables(catalogue, [name])[name]
+        return _marked(rows, records) if name == "listens" else rows
+
+    return Export(catalogue.revision, write_tables(rows_of, folder, schema.IMPORTABLE), copy)
+
+
+def _marked(listens: pa.Table, records: Records) -> pa.Table:
+    """Imports refuse an erased listener's counts, unless they are marked as made since that erasure."""
+    if not records.erasures or ((times := records.erasure_times(listens["user_id"])) == NEVER).all():
+        return listens
+    return with_columns(listens, after_erasure=pa.array(times, mask=times == NEVER))
+
+
+def _paths(folder: Path) -> dict[str, Path]:
+    return {name: folder / f"{name}.parquet" for name in schema.IMPORTABLE}
+
+
+def write_tables(
+    rows_of: Callable[[str], pa.Table], folder: Path, names: Collection[str] = schema.TABLES
+) -> dict[str, int]:
+    """One table at a time, to spare memory. Empty tables other than `tracks` get no file."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    paths, written = _paths(folder), {}
+    # No table is replaced until all are written, so a failure leaves an earlier export whole.
+    drafts = {name: path.with_name(f".{path.name}.partial") for name, path in paths.items()}
+    try:
+        for name in names:
+            rows = rows_of(name)
+            if len(rows) or name == "tracks":
+                _write(schema.IMPORTABLE[name], rows, drafts[name])
+                written[name] = len(rows)
+        for name, path in paths.items():
+            drafts[name].replace(path) if name in written else path.unlink(missing_ok=True)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    return written
+
+
+def _stored_log_or_copy(tag_graph: Connection, servers: list[Connection]) -> Log | ReceivedCopy:
+    source = RemoteSource(tag_graph)
+    try:
+        log = current_log(source)
+    except DeepcutsError as error:
+        if error.status != "UNIMPLEMENTED":
+            raise
+        return find_copy([tag_graph])  # The address is a follower's.
+    if log.pointer.manifest.generation:
+        return log
+    with tag_graph:
+        stub = TagGraphServiceStub(tag_graph.channel)
+        served = stub.GetStatistics(GetStatisticsRequest(), timeout=DEFAULT_TIMEOUT_SECONDS)
+    # Read again, since the first write may have come in between.
+    log = log if log.pointer.catalogue_id else current_log(source)
+    if served.store.emptied or (served.tracks and not log.pointer.catalogue_id):
+        return find_copy(servers, log.pointer.catalogue_id)
+    return log
+
+
+def _write(table: schema.Table, rows: pa.Table, path: Path) -> None:
+    plain = pa.schema([(c.name, stored_type(c)) for c in table.columns if c.name in rows.column_names])
+    with open_private(path) as file, parquet.ParquetWriter(file, plain, compression="zstd") as writer:
+        for batch in rows.select(plain.names).to_batches(_ROWS_PER_GROUP):
+            writer.write_batch(batch.cast(plain))

@@ -1,0 +1,1 @@
+"""Reads each kind of file into frames of raw cells."""

@@ -1,0 +1,44 @@
+"""Which files of a folder or an archive are tables."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from deepcuts.errors import InvalidArgument
+from deepcuts_core.ingest.columns.headers import table_named_by
+from deepcuts_core.ingest.formats.sources import Source
+
+
+def table_files(members: Sequence[Source], table: str | None, alone: bool) -> set[str]:
+    """The files named after a table, or with `--table` those that could hold it, at the top level only.
+
+    The top level is the highest that has any, so `old/tracks.csv` is never read beside `tracks.csv`.
+    Files of other names count only where there is nothing else to read, which `alone` tells.
+    """
+    data = [member for member in members if member.may_hold_data]
+    named = [(member, table_named_by(member.place)) for member in data]
+    chosen = [member for member, name in named if name and table in (name, None)]
+    if not chosen and alone and (table or len(members) == 1):
+        chosen = [member for member, name in named if not name and not member.place.name.startswith("readme")]
+    top = min((_level(member.place) for member in chosen), default=0)
+    chosen = [member for member in chosen if _level(member.place) == top]
+    _refuse_copies(chosen)
+    return {member.name for member in chosen}
+
+
+def _refuse_copies(members: Sequence[Source]) -> None:
+    """Other tables' rows may come twice without harm."""
+    seen: dict[PurePosixPath, Source] = {}
+    for member in members:
+        first = seen.setdefault(member.place.with_suffix(""), member)
+        if first is not member and (table := table_named_by(member.place)) in ("listens", "playlists"):
+            raise InvalidArgument(
+                f"{first.name} and {member.name} look like copies, whose {table} would count twice. "
+                "Remove one, or give both files' own paths."
+            )
+
+
+def _level(place: PurePosixPath) -> int:
+    """A folder of parts, such as `tags/year=2024/`, stands where one file would."""
+    folders = [part for part in place.parent.parts if not re.search(".=", part)]
+    return len(folders) - (table_named_by(PurePosixPath(place.name)) is None)

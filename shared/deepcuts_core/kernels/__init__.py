@@ -1,0 +1,1 @@
+"""Numba kernels and array helpers that know nothing of music."""

@@ -1,0 +1,126 @@
+"""Holds out whole listeners and playlists: a few of their tracks are the seeds, and the rest are wanted."""
+
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from deepcuts.errors import FailedPrecondition
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.kernels.arrays import Floats, Ints, Mask, starts_of
+from deepcuts_core.metrics.ranking import ndcg, recall
+
+SEEDS = 10
+LEAST_TRACKS = 15
+# Where few are that long, shorter ones take part, with half of their tracks as the seeds.
+_LEAST_SHORT_TRACKS = 4
+_ENOUGH_LONG = 250
+LEAST_BASKETS = 50
+
+
+class Case(NamedTuple):
+    basket: int
+    seeds: Ints
+    wanted: Ints
+
+
+class Contender(NamedTuple):
+    # From a case's seeds, and nothing else of it, to rows.
+    rank: Callable[[Ints], Sequence[int]]
+    # Where the dial stands, for the blend.
+    discovery: float | None = None
+
+
+class Scores(NamedTuple):
+    """A value for each case."""
+
+    ndcg: Floats
+    recall: Floats
+    tail_recall: Floats
+
+
+def _all_baskets(catalogue: Catalogue) -> sparse.csr_array:
+    """A row for each stored and each edited listener, and then playlist. Outdated ones are empty."""
+    row_count, pieces = len(catalogue.track_ids), []
+    for baskets in catalogue.baskets.values():
+        stored, edited = _matrix(*baskets.as_sets(), row_count), list(map(np.unique, baskets.edited.values()))
+        for number in map(baskets.names.number, baskets.edited):
+            if number is not None:
+                stored.data[stored.indptr[number] : stored.indptr[number + 1]] = 0
+        starts = starts_of(np.array(list(map(len, edited))))
+        pieces += [stored, _matrix(starts, np.concatenate([baskets.stored[:0], *edited]), row_count)]
+    matrix = sparse.csr_array(sparse.vstack(pieces, format="csr"))
+    matrix.data[np.isin(matrix.indices, list(catalogue.overlay.deleted_rows))] = 0
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def basket_matrix(catalogue: Catalogue) -> sparse.csr_array:
+    """A row for each listener and playlist that has any tracks, with a 1 for each of those."""
+    matrix = _all_baskets(catalogue)
+    return matrix[np.diff(matrix.indptr) > 0]
+
+
+def basket_names(catalogue: Catalogue) -> list[str]:
+    """For each row of `basket_matrix`, `listeners/ID` or `playlists/ID`."""
+    names = (
+        f"{kind}/{name}"
+        for kind, baskets in catalogue.baskets.items()
+        for name in (*baskets.names.stored.array.to_pylist(), *baskets.edited)
+    )
+    return list(compress(names, np.diff(_all_baskets(catalogue).indptr).tolist()))
+
+
+def _matrix(starts: np.typing.NDArray[np.int64], rows: Ints, width: int) -> sparse.csr_array:
+    return sparse.csr_array(
+        (np.ones(len(rows), np.float32), rows, starts.astype(np.int32)), shape=(len(starts) - 1, width)
+    )
+
+
+def eligible(baskets: sparse.csr_array) -> Ints:
+    """The baskets that are long enough to hold out."""
+    sizes = np.diff(baskets.indptr)
+    least = LEAST_TRACKS if np.count_nonzero(sizes >= LEAST_TRACKS) >= _ENOUGH_LONG else _LEAST_SHORT_TRACKS
+    return np.flatnonzero(sizes >= least).astype(np.int32)
+
+
+def draw_cases(baskets: sparse.csr_array, most: int, chance: np.random.Generator) -> list[Case]:
+    """Holds out a fifth of the eligible baskets, but no more than `most`."""
+    candidates = chance.permutation(eligible(baskets))
+    if (count := len(candidates)) < LEAST_BASKETS:
+        raise FailedPrecondition(
+            f"this needs at least {LEAST_BASKETS} listeners or playlists with {_LEAST_SHORT_TRACKS} or more "
+            f"tracks, and the catalogue has {count}. Import a `listens` or `playlists` table. "
+            "Recommending from tags works without one"
+        )
+    return [draw_case(baskets, basket, chance) for basket in candidates[: min(count // 5, most)].tolist()]
+
+
+def draw_case(
+    baskets: sparse.csr_array, basket: int, chance: np.random.Generator, seeds: int = SEEDS
+) -> Case:
+    rows = chance.permutation(baskets.indices[baskets.indptr[basket] : baskets.indptr[basket + 1]]).astype(
+        np.int32
+    )
+    count = min(seeds, len(rows) - (LEAST_TRACKS - SEEDS) if len(rows) >= LEAST_TRACKS else len(rows) // 2)
+    return Case(basket, rows[:count], rows[count:])
+
+
+def without(baskets: sparse.csr_array, held_out: Sequence[int] | Ints) -> sparse.csr_array:
+    kept = np.ones(baskets.shape[0], np.bool_)
+    kept[held_out] = False
+    return baskets[kept]
+
+
+def score_lists(lists: Sequence[Sequence[int]], cases: Sequence[Case], tail: Mask) -> Scores:
+    rows = []
+    for ranked, (_, _, wanted) in zip(lists, cases, strict=True):
+        every, in_tail = set(wanted.tolist()), set(wanted[tail[wanted]].tolist())
+        rows.append((ndcg(ranked, every), recall(ranked, every), recall(ranked, in_tail)))
+    return Scores(*np.array(rows).T)
+
+
+def score(rank: Callable[[Ints], Sequence[int]], cases: Sequence[Case], tail: Mask) -> Scores:
+    return score_lists([rank(case.seeds) for case in cases], cases, tail)

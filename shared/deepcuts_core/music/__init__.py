@@ -1,0 +1,1 @@
+"""How names, credits, titles and codes are compared."""

@@ -1,0 +1,35 @@
+"""The parts that an export needs and a replica does not read. It keeps them compressed, as they came."""
+
+import zlib
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from deepcuts.errors import DataLoss
+from deepcuts.tag_graph.v1 import sync_pb2
+from deepcuts_core.catalogue.snapshot import RECORD_PARTS, TABLE_PARTS
+from deepcuts_core.replica.source import Source
+
+EXPORTED_PARTS = TABLE_PARTS | RECORD_PARTS
+
+
+@dataclass(frozen=True)
+class Spare:
+    chunks: list[bytes]
+
+
+# By blob. The services of one process share them, and a new model's snapshot takes them over.
+_held: WeakValueDictionary[str, Spare] = WeakValueDictionary()
+
+
+def load_spares(source: Source, manifest: sync_pb2.Manifest, loaded: Collection[str]) -> Mapping[str, Spare]:
+    """A damaged part is left out, since the service can answer without it."""
+    spares = {}
+    for name in (EXPORTED_PARTS & set(manifest.parts)).difference(loaded):
+        part = manifest.parts[name]
+        with suppress(DataLoss):
+            spare = _held.get(part.blob) or Spare(list(source.chunks(part)))
+            if list(map(zlib.crc32, spare.chunks)) == list(part.checksums):
+                spares[name] = _held.setdefault(part.blob, spare)
+    return spares

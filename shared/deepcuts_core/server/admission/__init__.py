@@ -1,0 +1,1 @@
+"""Admission control: which calls run now, which wait, and which are shed."""

@@ -1,0 +1,114 @@
+"""The spelling, reading and label kernels, against their plain references."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from deepcuts_core.kernels.arrays import frozen
+from deepcuts_language.methods.default import labels
+from deepcuts_language.text.lexicon import SPELLING_SEED, WORD_SEED
+from deepcuts_language.text.lookup import Lookup, letters_of, word_entries
+from deepcuts_language.text.reading import Memo, Readers, read
+from deepcuts_language.text.spelling import spell, spelling_entries
+from tests.reference import language as reference
+
+SEED, LANGUAGES = 3, 3
+# The second language has no word list.
+COLUMNS = [1, -1, 0]
+
+words = st.text("abé夜𐐨", min_size=1, max_size=6) | st.text("ab", min_size=23, max_size=27)
+texts = st.lists(words, max_size=4).map(" ".join)
+corpus = st.lists(st.tuples(texts, st.sampled_from([0.25, 1.0, 3.0])), min_size=1, max_size=4)
+corpora = st.lists(corpus, min_size=LANGUAGES, max_size=LANGUAGES)
+word_lists = st.lists(
+    st.dictionaries(words, st.sampled_from([0.5, 2**-10]), min_size=1), min_size=2, max_size=2
+)
+label_list = st.lists(st.sampled_from(["pop", "fado", "j_pop", "夜", "7"]), max_size=6)
+by_kind = st.lists(label_list, min_size=len(labels.KINDS), max_size=len(labels.KINDS))
+labelled = st.lists(by_kind, min_size=LANGUAGES, max_size=LANGUAGES)
+languages = st.integers(0, LANGUAGES - 1)
+
+
+def ints(*values):
+    return frozen(np.array(values, np.int32))
+
+
+def entries(make, seed, pairs, language):
+    return make(seed, letters_of([text for text, _ in pairs]), np.array([one for _, one in pairs]), language)
+
+
+def spellings(corpora):
+    return Lookup.of([entries(spelling_entries, SEED, own, at) for at, own in enumerate(corpora)])
+
+
+def reading(asked, corpora, lists, hidden=-1, common=()):
+    pieces = [entries(word_entries, WORD_SEED, own.items(), at) for at, own in enumerate(lists)]
+    pieces += [
+        entries(spelling_entries, SPELLING_SEED, [(word, 1.0) for word in own], at)
+        for at, own in enumerate(lists)
+    ]
+    readers = Readers(Lookup.of(pieces), spellings(corpora), ints(*COLUMNS))
+    memo = Memo.of(list(common), SEED, readers)
+    return read(letters_of(asked), ints(SEED), ints(*[hidden] * len(asked)), readers, memo)
+
+
+def weighing(asked, learned, hidden=-1):
+    pieces = [
+        entries(word_entries, labels.FIRST_SEED + kind, [(" ".join(own), 1.0)], language)
+        for language, kinds in enumerate(learned)
+        for kind, own in enumerate(kinds)
+    ]
+    totals = frozen(np.array([list(map(len, kinds)) for kinds in learned], np.float32).T.copy())
+    return labels.weigh(letters_of(list(map(" ".join, asked))), ints(hidden), Lookup.of(pieces), totals)
+
+
+@given(corpora, words)
+def test_spelling_is_witten_bell_smoothing(corpora, word):
+    word = word[: reference.MOST_LETTERS]
+    found = spell(spellings(corpora), SEED, letters_of([word])[:-1], LANGUAGES)
+    expected = [reference.Speller(own).likelihood(word) for own in corpora]
+    assert found == pytest.approx(expected, rel=1e-4, abs=0)
+
+
+@given(st.lists(texts, min_size=1, max_size=3), corpora, word_lists)
+@example(["a b " * 40, "", "b"], [[("a", 1.0)], [("b", 1.0)], [("", 1.0)]], [{"a": 0.5}, {"ab": 0.5}])
+def test_reading_scores_each_text_as_the_reference_does(asked, corpora, lists):
+    found = reading(asked, corpora, lists)
+    listed = [reference.WordList(lists[column]) if column >= 0 else None for column in COLUMNS]
+    for at, text in enumerate(asked):
+        scores, fits = reference.read(text, listed, list(map(reference.Speller, corpora)))
+        assert found.scores[at] == pytest.approx(np.array(scores), abs=1e-3)
+        assert found.fits[at] == pytest.approx(fits, abs=1e-3)
+        assert found.word_counts[at] == min(len(text.split()), reference.MOST_WORDS)
+
+
+@given(texts, corpora, word_lists, st.just(-1) | languages, st.sets(words))
+def test_reading_common_words_ahead_of_time_changes_no_result(text, corpora, lists, hidden, others):
+    ahead = reading([text], corpora, lists, hidden, common=sorted({*text.split()[::2], *others}))
+    assert all(map(np.array_equal, ahead, reading([text], corpora, lists, hidden)))
+
+
+@given(texts, corpora, word_lists, languages)
+def test_a_hidden_language_reads_as_one_that_was_never_learned(text, corpora, lists, hidden):
+    listed = [reference.WordList(lists[column]) if column >= 0 else None for column in COLUMNS]
+    spellers = [None if at == hidden else reference.Speller(own) for at, own in enumerate(corpora)]
+    scores, _ = reference.read(text, listed, spellers)
+    assert reading([text], corpora, lists, hidden).scores[0] == pytest.approx(np.array(scores), abs=1e-3)
+
+
+@given(by_kind, labelled)
+def test_labels_weigh_as_in_the_reference(asked, learned):
+    ratios, shares = weighing(asked, learned)
+    for kind, own in enumerate(asked):
+        expected = reference.weigh(own, [Counter(kinds[kind]) for kinds in learned])
+        assert np.array([ratios[kind], shares[kind]]) == pytest.approx(np.array(expected), abs=1e-5)
+
+
+@given(by_kind, labelled, languages)
+def test_hiding_a_languages_labels_equals_never_having_learned_them(asked, learned, hidden):
+    unlearned = [[[]] * len(kinds) if at == hidden else kinds for at, kinds in enumerate(learned)]
+    found, expected = np.array(weighing(asked, learned, hidden)), np.array(weighing(asked, unlearned))
+    assert np.delete(found, hidden, axis=2) == pytest.approx(np.delete(expected, hidden, axis=2), abs=1e-6)

@@ -1,0 +1,111 @@
+"""The blend's numeric parts, against the libraries that they stand in for and against plain code."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import logit
+from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
+
+from deepcuts_core.catalogue.baskets import TrackSets
+from deepcuts_core.kernels.arrays import frozen, starts_of
+from deepcuts_recommender.rankers.blend import neighbours
+from deepcuts_recommender.rankers.blend.factors import Factors, fold_in
+from deepcuts_recommender.rankers.blend.listening import Keys, Listening, Sets
+from deepcuts_recommender.rankers.blend.neighbours import Neighbours
+from deepcuts_recommender.rankers.blend.network import Network
+from deepcuts_recommender.training import networks
+from deepcuts_recommender.training.als import Als
+
+
+@pytest.mark.parametrize("seed_count", [1, 8])
+def test_folding_in_a_listener_scores_tracks_as_implicit_does(seed_count):
+    baskets = sparse.csr_array((np.random.default_rng(0).random((200, 60)) < 0.15).astype(np.float32))
+    with threadpool_limits(1, "blas"):
+        als = Als.fit(baskets, factors=16, regularisation=5).model
+    seeds, weights = np.arange(seed_count, dtype=np.int32) * 7, np.ones(seed_count)
+    listener = sparse.csr_matrix((weights, seeds, [0, seed_count]), (1, 60), np.float32)
+    expected = als.item_factors @ als.recalculate_user(0, listener)
+    factors = Factors.from_als(als.item_factors, 5)
+    # The factors are rounded to 8 bits.
+    assert factors.head @ fold_in(factors.at(seeds), weights) == pytest.approx(expected, abs=0.01)
+    assert expected.max() > 0.5
+
+
+def test_a_track_with_no_factors_has_zeros():
+    factors = Factors.of(np.array([[1, 2], [3, 4]], np.int8), np.array([1, 0.5], np.float32))
+    assert factors.at(np.array([1, -1, 2])).tolist() == [[1.5, 2], [0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(("hidden", "members"), [((8, 4), 3), ((), 1)])
+def test_an_exported_network_gives_scikit_learns_odds(monkeypatch, hidden, members):
+    fitted = []
+
+    def classifier(*arguments, **options):
+        fitted.append(MLPClassifier(*arguments, **options))
+        return fitted[-1]
+
+    monkeypatch.setattr(networks, "MLPClassifier", classifier)
+    inputs = np.random.default_rng(0).normal([0, 50, -3], [1, 20, 0.1], (300, 3)).astype(np.float32)
+    exported = networks.fit_network(inputs, inputs[:, 0] * 20 + inputs[:, 1] > 55, 0.25, hidden, members)
+    network = Network.from_arrays(exported.arrays("mine"), "mine")
+
+    scaled = (inputs - inputs.mean(axis=0)) / (inputs.std(axis=0) + 1e-3)
+    odds = np.mean([logit(one.predict_proba(scaled.astype(np.float64))[:, 1]) for one in fitted], axis=0)
+    assert len(fitted) == members
+    assert network.log_odds(inputs) == pytest.approx(odds + math.log(0.25), abs=1e-3)
+    assert network.log_odds(np.full((1, 3), 1e9, np.float32)) == network.log_odds(inputs.max(axis=0)[None])
+
+
+def track_sets(baskets):
+    rows = np.array([row for basket in baskets for row in sorted(basket)], np.int32)
+    return TrackSets(frozen(starts_of(np.array(list(map(len, baskets)), np.int64))), frozen(rows))
+
+
+def plain_votes(baskets, listeners, seeds, left_out, most):
+    """By row: the three votes, and for each seed the neighbours that hold both."""
+    rarity = {seed: w * math.log((2 + len(baskets)) / (1 + listeners[seed])) for seed, w in seeds.items()}
+    overlaps = [sum(rarity[seed] for seed in seeds.keys() & one) / sum(rarity.values()) for one in baskets]
+    near = {
+        at: overlap**2 / len(baskets[at])
+        for at, overlap in enumerate(overlaps)
+        if overlap and at not in left_out
+    }
+    near = dict(sorted(near.items(), key=lambda pair: -pair[1])[:most])
+    total, total_of_squares = sum(near.values()), sum(closeness**2 for closeness in near.values())
+    votes, together = np.zeros((len(listeners), 3)), np.zeros((len(listeners), len(seeds)))
+    for at, closeness in near.items():
+        basket = baskets[at]
+        walk = sum(seeds[seed] / listeners[seed] for seed in seeds.keys() & basket) / sum(seeds.values())
+        for row in basket:
+            votes[row] += (walk / len(basket), closeness / total, closeness**2 / total_of_squares)
+            together[row] += [seed in basket for seed in seeds]
+    return votes, together
+
+
+@pytest.mark.parametrize(("basket_count", "seed_count"), [(12, 1), (40, 5), (900, 64)])
+def test_the_neighbours_votes_match_plain_code(basket_count, seed_count):
+    chance = np.random.default_rng(seed_count)
+    baskets = [set(chance.integers(80, size=chance.integers(1, 40)).tolist()) for _ in range(basket_count)]
+    counts = Counter(row for basket in baskets for row in basket)
+    listeners = np.array([counts[row] for row in range(80)], np.int32)
+    seeds = {row: chance.uniform(0.1, 1) for row, _ in counts.most_common(seed_count)}
+    own, hidden = [at for at, basket in enumerate(baskets) if seeds.keys() & basket][:2]
+
+    keys = Keys(*(np.arange(count, dtype=np.uint64) for count in (7, basket_count - 7, 80)))
+    listening = Listening.of(Sets(track_sets(baskets[:7]), track_sets(baskets[7:])), keys)
+    listening = replace(listening, hidden=frozen(listening.baskets == hidden))
+    rows, weights = frozen(np.array(list(seeds), np.int32)), np.array(list(seeds.values()))
+    found = Neighbours(listening, listeners, rows, weights, frozen(np.array([own], np.int32)))
+    votes, together = plain_votes(baskets, listeners, seeds, {own, hidden}, neighbours._NEIGHBOURS)
+
+    asked = np.arange(79, 0, -2, dtype=np.int32)
+    assert found.votes(asked).scores == pytest.approx(votes[asked], rel=1e-4)
+    assert found.votes(asked).together.tolist() == together[asked].tolist()
+    held, held_votes = found.candidates()
+    assert sorted(held) == np.flatnonzero(votes[:, 0]).tolist() != []
+    assert held_votes == pytest.approx(votes[held], rel=1e-4)
