@@ -14,8 +14,7 @@ from benchmarks.peers.edges import ranked_edges
 from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench
 from deepcuts_cli.connecting import await_replicas
-from deepcuts_recommender.rankers.blend.factors import CONFIDENCE
-from deepcuts_recommender.training.als import FACTORS, REGULARISATION
+from deepcuts_recommender.rankers.blend.sources.als import AlsSource
 
 _REQUESTS = 201
 _PAGE = 30
@@ -38,8 +37,10 @@ def run(bench: Bench) -> None:
     cosine = ScipyCosine(ranked_edges(bench.data))
     # Its time does not depend on what the factors are, so it is spared the training.
     with threadpoolctl.threadpool_limits(1, "blas"):
-        als = AlternatingLeastSquares(FACTORS, REGULARISATION, CONFIDENCE)
-    als.item_factors = np.random.default_rng(0).standard_normal((len(cosine.ids), FACTORS), np.float32)
+        als = AlternatingLeastSquares(AlsSource.factors, AlsSource.regularisation, AlsSource.confidence)
+    als.item_factors = np.random.default_rng(0).standard_normal(
+        (len(cosine.ids), AlsSource.factors), np.float32
+    )
     als.user_factors = als.item_factors[:1]
 
     def implicit(seeds: list[str]) -> object:

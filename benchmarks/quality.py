@@ -20,7 +20,8 @@ from deepcuts.client import AlgorithmName
 from deepcuts_core.kernels.arrays import Ints, encode, matches, positions, texts
 from deepcuts_core.metrics import holdout
 from deepcuts_core.metrics.ranking import CUTOFF, Estimate, estimate, long_tail
-from deepcuts_recommender.training.als import Als
+from deepcuts_recommender.rankers.blend.source import TrainingData
+from deepcuts_recommender.rankers.blend.sources.als import AlsSource, TrainedAls
 
 _OWNERS = {"listens": "user_id", "playlists": "playlist_id"}
 # Each held-out basket gives this many cases, whose scores are averaged.
@@ -71,7 +72,11 @@ def _long_enough(baskets: sparse.csr_array) -> Ints:
     return np.flatnonzero(np.diff(baskets.indptr) >= holdout.LEAST_TRACKS).astype(np.int32)
 
 
-def _tuned_als(seen: sparse.csr_array) -> tuple[tuple[int, float, float], Als]:
+def _als(baskets: sparse.csr_array, settings: tuple[int, float, float] | tuple[()] = ()) -> TrainedAls:
+    return AlsSource(*settings).train(TrainingData.of(baskets))
+
+
+def _tuned_als(seen: sparse.csr_array) -> tuple[tuple[int, float, float], TrainedAls]:
     validation = _long_enough(seen)[::5]
     rest, cases, no_tail = (
         holdout.without(seen, validation),
@@ -79,9 +84,9 @@ def _tuned_als(seen: sparse.csr_array) -> tuple[tuple[int, float, float], Als]:
         np.zeros(seen.shape[1], np.bool_),
     )
     best = max(
-        _ALS_GRID, key=lambda one: holdout.score(Als.fit(rest, *one).recommend, cases, no_tail).ndcg.mean()
+        _ALS_GRID, key=lambda one: holdout.score(_als(rest, one).recommend, cases, no_tail).ndcg.mean()
     )
-    return best, Als.fit(seen, *best)
+    return best, _als(seen, best)
 
 
 def _per_basket(scores: holdout.Scores) -> holdout.Scores:
@@ -119,7 +124,7 @@ def run(bench: Bench) -> None:
                 lambda seeds: popular[~np.isin(popular, seeds)].tolist(), cases, tail
             ),
             "ALS, tuned": holdout.score(als.recommend, cases, tail),
-            "ALS, as in the blend": holdout.score(Als.fit(seen).recommend, cases, tail),
+            "ALS, as in the blend": holdout.score(_als(seen).recommend, cases, tail),
         }
     with (
         redis_server(bench.scratch) as url,

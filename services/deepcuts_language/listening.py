@@ -20,9 +20,7 @@ class Listening:
     @classmethod
     def of(cls, track_ids: pa.Array, values: NDArray[Any]) -> "Listening":
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
-        return cls.load(
-            pa.table({"track_id": track_ids, "precedence": tie_keys_of(track_ids), "values": lists})
-        )
+        return cls.load(pa.table({"track_id": track_ids, "tie_key": tie_keys_of(track_ids), "values": lists}))
 
     @classmethod
     def load(cls, table: pa.Table) -> "Listening":

@@ -89,7 +89,7 @@ def _changes(kind: str, catalogue: Catalogue, stored: Stored, before: View | Non
             added = Counter[int]()
             for listen in catalogue.overlay.listens[name]:
                 added[listen.row] += listen.plays
-            changes[name] = stored.change(name, name in catalogue.overlay.hidden_listeners, added)
+            changes[name] = stored.change(name, name in catalogue.overlay.erased_listeners, added)
     return changes
 
 

@@ -1,6 +1,7 @@
 """RecommenderService: protobuf in, plain values to the logic, protobuf out."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import grpc
 
@@ -22,10 +23,11 @@ from deepcuts_recommender.api.page_token import write_token
 from deepcuts_recommender.api.requests import read_artists_request, read_request
 from deepcuts_recommender.pipeline.algorithms import best_algorithm
 from deepcuts_recommender.pipeline.artists import recommend_artists
-from deepcuts_recommender.pipeline.recommend import recommend
-from deepcuts_recommender.pipeline.seeds import TRACKS_PER_QUERY
+from deepcuts_recommender.pipeline.explain import in_words
+from deepcuts_recommender.pipeline.recommend import Request, recommend
+from deepcuts_recommender.pipeline.seeds import TRACKS_PER_QUERY, queries_to_search
 from deepcuts_recommender.pipeline.view import View
-from deepcuts_recommender.rankers.reasons import Reason, in_words
+from deepcuts_recommender.rankers.reasons import Reason
 
 Context = grpc.ServicerContext
 
@@ -80,10 +82,9 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
     ) -> messages.RecommendArtistsResponse:
         checked = read_artists_request(request)
         view = self._replica.view(request.min_revision, context.time_remaining())
+        checked = self._with_matches(view, checked, request.min_revision, context)
         with self._turns.taken(context):
-            page, artists = recommend_artists(
-                view, checked, lambda query: self._search(query, request.min_revision, context)
-            )
+            page, artists = recommend_artists(view, checked)
         response = messages.RecommendArtistsResponse(
             revision=view.catalogue.revision,
             algorithm=_ALGORITHM(page.algorithm.value),
@@ -116,8 +117,9 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
     ) -> None:
         request = read_request(message)
         view = self._replica.view(message.min_revision, patience)
+        request = self._with_matches(view, request, message.min_revision, context)
         with self._turns.taken(context):
-            page = recommend(view, request, lambda query: self._search(query, message.min_revision, context))
+            page = recommend(view, request)
         catalogue, predictions = view.catalogue, view.catalogue.predictions
         response.revision, response.algorithm = catalogue.revision, _ALGORITHM(page.algorithm.value)
         response.next_page_token = write_token(page.served) if page.served else ""
@@ -141,12 +143,18 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         for row in page.seeds.matched:
             write_track(catalogue.metadata(row), response.matched_tracks.add())
 
+    def _with_matches(self, view: View, request: Request, min_revision: int, context: Context) -> Request:
+        """Searching comes first, so that the pipeline only computes."""
+        queries = queries_to_search(view, request.seeds)
+        matches = {query: self._search(query, min_revision, context) for query in queries}
+        return replace(request, matches=matches) if matches else request
+
     def _search(self, query: str, min_revision: int, context: Context) -> list[tuple[str, float]]:
         request = browse_pb2.SearchTracksRequest(
             query=query, page_size=TRACKS_PER_QUERY, min_revision=min_revision
         )
         try:
-            with self._turns.lent(), self._tag_graph:
+            with self._tag_graph:
                 found = self._catalogue_stub.SearchTracks(
                     request,
                     timeout=min(context.time_remaining(), _SEARCH_SECONDS),

@@ -8,7 +8,7 @@ import numpy as np
 from deepcuts.errors import FailedPrecondition
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
-from deepcuts_recommender.rankers.blend.ranking import BlendRanker
+from deepcuts_recommender.rankers.blend.ranker import BlendRanker
 from deepcuts_recommender.rankers.cosine.ranker import Cosine
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
 from deepcuts_recommender.rankers.ranker import Ranker
@@ -53,13 +53,15 @@ def make_ranker(view: View, algorithm: Algorithm, settings: Settings, seeds: Res
     if algorithm is Algorithm.BLEND and view.blend is None:
         raise FailedPrecondition("ALGORITHM_BLEND needs a trained ranker. Run `deepcuts train`")
     if not seeds.tracks and not seeds.tags:
-        return Popular(catalogue, view.popularity, settings.discovery)
+        return Popular(catalogue, view.corpus.popularity, settings.discovery)
     if algorithm is Algorithm.BLEND and view.blend:
-        return BlendRanker(view, view.blend, seeds, settings.discovery)
-    vectors = view.profiles.seed_vectors(list(seeds.tracks), list(seeds.tags))
+        return BlendRanker(view.blend, seeds, settings.discovery)
+    vectors = view.corpus.profiles.seed_vectors(list(seeds.tracks), list(seeds.tags))
     weights, rows = (
         np.array([*seeds.tracks.values(), *seeds.tags.values()]),
         [*seeds.tracks, *[None] * len(seeds.tags)],
     )
     tie_keys = catalogue.track_ids.tie_keys
-    return Cosine(view.profiles, view.popularity, tie_keys, vectors, weights, rows, settings.discovery)
+    return Cosine(
+        view.corpus.profiles, view.corpus.popularity, tie_keys, vectors, weights, rows, settings.discovery
+    )

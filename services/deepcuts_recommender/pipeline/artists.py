@@ -9,7 +9,6 @@ from deepcuts_core.catalogue.track import Track
 from deepcuts_core.music.credits import lead_as_written
 from deepcuts_recommender.pipeline.diversity import identity_of
 from deepcuts_recommender.pipeline.recommend import Page, Request, recommend
-from deepcuts_recommender.pipeline.seeds import Search
 from deepcuts_recommender.pipeline.view import View
 
 _TRACKS_PER_ARTIST = 3
@@ -22,7 +21,7 @@ class RankedArtist(NamedTuple):
     tracks: list[Track]
 
 
-def recommend_artists(view: View, request: Request, search: Search) -> tuple[Page, list[RankedArtist]]:
+def recommend_artists(view: View, request: Request) -> tuple[Page, list[RankedArtist]]:
     filter_ = replace(
         request.filter,
         exclude_seed_artists=True,
@@ -32,7 +31,7 @@ def recommend_artists(view: View, request: Request, search: Search) -> tuple[Pag
     )
     size = request.page_size * _TRACKS_PER_ARTIST
     while True:
-        page = recommend(view, replace(request, filter=filter_, page_size=size), search)
+        page = recommend(view, replace(request, filter=filter_, page_size=size))
         ranked = _artists_on(view, page)
         # Tracks with no artist take up room, so a full page may still hold too few.
         if len(ranked) >= request.page_size or len(page.entries) < size or page.entries[-1].filler:

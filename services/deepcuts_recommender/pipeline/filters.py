@@ -18,7 +18,6 @@ from deepcuts_recommender.rankers.ranker import Allowed
 
 _FILTERS_REMEMBERED = 16
 _NARROW_SHARE = 0.2
-_NO_ROWS = frozen(np.empty(0, np.int32))
 
 
 @dataclass(frozen=True)
@@ -52,11 +51,11 @@ _NO_CONDITIONS = (Conditions(), Conditions())
 def allowed_by(view: View, filter_: Filter) -> Allowed:
     key = (filter_.include, filter_.exclude)
     if key == _NO_CONDITIONS:
-        return Allowed(view.living, _NO_ROWS)
+        return Allowed.among(view.corpus.living)
     if (allowed := view.filtered.get(key)) is not None:
         return allowed
     row_count = len(view.catalogue.track_ids)
-    mask = view.living.copy() if len(view.living) else np.ones(row_count, np.bool_)
+    mask = view.corpus.living.copy() if len(view.corpus.living) else np.ones(row_count, np.bool_)
     for alternatives in _matches(view, filter_.include):
         matching = np.zeros(row_count, np.bool_)
         for rows in alternatives:
@@ -67,8 +66,8 @@ def allowed_by(view: View, filter_: Filter) -> Allowed:
             mask[rows] = False
     if len(view.filtered) >= _FILTERS_REMEMBERED:
         view.filtered.clear()
-    allowed = view.filtered[key] = Allowed(
-        frozen(mask), _NO_ROWS, bool(np.count_nonzero(mask) < _NARROW_SHARE * row_count)
+    allowed = view.filtered[key] = Allowed.among(
+        frozen(mask), narrow=bool(np.count_nonzero(mask) < _NARROW_SHARE * row_count)
     )
     return allowed
 
@@ -86,7 +85,7 @@ def _matches(view: View, conditions: Conditions) -> Iterator[Iterable[Ints]]:
         yield (
             rows
             for tag in conditions.tags
-            for rows in (catalogue.graph.rows(tag), view.profiles.traits.rows(GENRE + tag))
+            for rows in (catalogue.graph.rows(tag), view.corpus.profiles.traits.rows(GENRE + tag))
         )
     if conditions.track_ids:
         yield [np.array(catalogue.rows(conditions.track_ids), np.int32)]
@@ -115,5 +114,5 @@ def credited_rows(view: View, artist: ArtistKey) -> Ints:
     return (
         own
         if artist.artist_id
-        else np.concatenate([own, view.profiles.traits.rows(ARTIST + fold(artist.name))])
+        else np.concatenate([own, view.corpus.profiles.traits.rows(ARTIST + fold(artist.name))])
     )

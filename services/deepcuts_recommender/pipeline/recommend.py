@@ -1,27 +1,29 @@
-"""One request, from seeds to a ranked page: resolve, score, filter, cut, explain."""
+"""One request, from seeds to a page: resolve the seeds, filter, rank, re-rank, explain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from deepcuts import limits
 from deepcuts.errors import FailedPrecondition
-from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
 from deepcuts_core.kernels.arrays import distinct
 from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, best_algorithm, make_ranker
-from deepcuts_recommender.pipeline.diversity import Diversity, identity_of
+from deepcuts_recommender.pipeline.candidates import Candidates
+from deepcuts_recommender.pipeline.diversity import Diversity
+from deepcuts_recommender.pipeline.explain import FILLER_REASONS, explain
 from deepcuts_recommender.pipeline.filters import Filter, allowed_by
-from deepcuts_recommender.pipeline.rerank import Pick, cut
+from deepcuts_recommender.pipeline.rerank import Pick, Reranker
 from deepcuts_recommender.pipeline.seed_artists import artists_rows
-from deepcuts_recommender.pipeline.seeds import Resolved, Search, Seed, resolve
+from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, resolve
 from deepcuts_recommender.pipeline.transitions import smooth_order
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
-from deepcuts_recommender.rankers.ranker import Allowed, Ranker
-from deepcuts_recommender.rankers.reasons import Kind, Reason, tidied
+from deepcuts_recommender.rankers.ranker import Allowed
+from deepcuts_recommender.rankers.reasons import Reason
 
 DEFAULT_PER_ARTIST = 3
 
@@ -38,6 +40,7 @@ class Request:
     random_seed: int | None = None
     explain: bool = False
     smooth_order: bool = False
+    matches: Matches = field(default_factory=dict)
 
 
 class Entry(NamedTuple):
@@ -56,35 +59,40 @@ class Page:
     served: Sequence[int]
 
 
-def recommend(view: View, request: Request, search: Search = lambda _: ()) -> Page:
+def recommend(view: View, request: Request) -> Page:
     if not view.catalogue.track_count:
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
-    seeds = resolve(view, request.seeds, search)
+    seeds = resolve(view, request.seeds, request.matches)
     algorithm = request.settings.algorithm or best_algorithm(view)
     ranker = make_ranker(view, algorithm, request.settings, seeds)
     allowed, diversity = _rules(view, request, algorithm, seeds)
 
-    tie_keys = view.catalogue.track_ids.tie_keys
     size = min(request.page_size, limits.PAGING_DEPTH - len(request.served))
-    picks, more, rest = cut(ranker, size, allowed, diversity, tie_keys, request.random_seed)
-    entries = (
-        _explained(view, ranker, picks, seeds)
-        if request.explain
-        else [Entry(row, score) for row, score, _ in picks]
-    )
-    if not more and not algorithm.is_papers:
-        popular = Popular(view.catalogue, view.popularity, DEFAULT_DISCOVERY)
-        filler, more, _ = cut(popular, size - len(picks), rest, diversity, tie_keys, request.random_seed)
-        entries += [Entry(row, 0.0, True, tidied([], 0.0) if request.explain else ()) for row, _, _ in filler]
-    if request.smooth_order:
-        entries = [entries[place] for place in smooth_order(view.profiles, [entry.row for entry in entries])]
+    reranker = Reranker(diversity, view.corpus.tie_keys, request.random_seed)
+    candidates = Candidates(ranker, allowed, reranker.candidates_needed(size), diversity.capped_rows)
+    picks, more = reranker.pick(candidates, size)
+    reasons = explain(view, ranker, picks, seeds) if request.explain else repeat(())
+    entries = [Entry(row, score, False, own) for (row, score, _), own in zip(picks, reasons, strict=False)]
 
-    served = [
-        *request.served,
-        *(tie_keys[[entry.row for entry in entries]] >> np.uint64(CHECKSUM_SHIFT)).tolist(),
-    ]
-    goes_on = entries and (more or diversity.held_back) and len(served) < limits.PAGING_DEPTH
-    return Page(algorithm, seeds, entries, served if goes_on else ())
+    if not more and not algorithm.is_papers:
+        filler, more = _filler(view, reranker, candidates.rest, size - len(picks))
+        entries += [Entry(pick.row, 0.0, True, FILLER_REASONS if request.explain else ()) for pick in filler]
+    if request.smooth_order:
+        order = smooth_order(view.corpus.profiles, [entry.row for entry in entries])
+        entries = [entries[place] for place in order]
+    return Page(algorithm, seeds, entries, _served(view, request, entries, more or diversity.held_back))
+
+
+def _filler(view: View, reranker: Reranker, allowed: Allowed, size: int) -> tuple[list[Pick], bool]:
+    popular = Popular(view.catalogue, view.corpus.popularity, DEFAULT_DISCOVERY)
+    count, refused = reranker.candidates_needed(size), reranker.diversity.capped_rows
+    return reranker.pick(Candidates(popular, allowed, count, refused), size)
+
+
+def _served(view: View, request: Request, entries: list[Entry], more: bool) -> Sequence[int]:
+    checksums = view.corpus.tie_keys[[entry.row for entry in entries]] >> np.uint64(CHECKSUM_SHIFT)
+    served = [*request.served, *checksums.tolist()]
+    return served if entries and more and len(served) < limits.PAGING_DEPTH else ()
 
 
 def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) -> tuple[Allowed, Diversity]:
@@ -107,21 +115,3 @@ def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) 
     diversity.heard_many(seeds.unsampled)
     diversity.heard(recent, counting=True)
     return allowed, diversity
-
-
-def _explained(view: View, ranker: Ranker, picks: list[Pick], seeds: Resolved) -> list[Entry]:
-    entries = []
-    for (row, score, luck), reasons in zip(
-        picks, ranker.reasons(np.array([pick.row for pick in picks], np.int32)), strict=True
-    ):
-        lead = identity_of(view.catalogue.metadata(row)).lead
-        shown = [_as_shown(reason, lead, seeds) for reason in reasons]
-        entries.append(Entry(row, score, False, tidied([*shown, Reason(Kind.VARIETY, luck)], score)))
-    return entries
-
-
-def _as_shown(reason: Reason, lead: ArtistKey, seeds: Resolved) -> Reason:
-    """With an artist's name in place of their id, and with no seed that the request did not name."""
-    if reason.label == lead.artist_id and all(lead) and reason.kind in (Kind.ARTIST, Kind.DISLIKE):
-        reason = reason._replace(label=lead.name)
-    return reason if reason.seed in seeds.named else Reason(reason.kind, reason.contribution, reason.label)

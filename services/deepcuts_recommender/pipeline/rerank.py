@@ -1,6 +1,7 @@
-"""Takes a page from a ranker, asking for more until it is full or nothing is left."""
+"""Fills a page from ranked candidates, with some randomness if it is asked for, and within the caps."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import repeat
 from typing import NamedTuple
 
@@ -9,11 +10,10 @@ import numpy as np
 from deepcuts_core.kernels.arrays import TieKeys
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_recommender.pipeline.diversity import Diversity
-from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker
+from deepcuts_recommender.rankers.ranker import Ranked
 
-# Caps and versions refuse some tracks, and chance needs some to choose from.
+# Caps and versions refuse some tracks, and randomness needs some to choose from.
 _SPARE_FACTOR = 4
-_MOST_FETCHED = 2**16
 # The spread of the logarithm of a score's random factor.
 _RANDOMNESS = 0.3
 
@@ -21,51 +21,40 @@ _RANDOMNESS = 0.3
 class Pick(NamedTuple):
     row: int
     score: float
-    # The part of the score that is chance.
-    luck: float
+    # The part of the score that is random.
+    noise: float
 
 
-class Cut(NamedTuple):
-    picks: list[Pick]
-    # The ranker had more than was needed.
-    more: bool
-    # What is still allowed, without all that was looked at.
-    rest: Allowed
+@dataclass(frozen=True)
+class Reranker:
+    diversity: Diversity
+    tie_keys: TieKeys
+    random_seed: int | None
 
+    def candidates_needed(self, size: int) -> int:
+        """One more than a page shows whether there is a next one."""
+        return size * (_SPARE_FACTOR if self.diversity.is_active or self.random_seed is not None else 1) + 1
 
-def cut(
-    ranker: Ranker,
-    size: int,
-    allowed: Allowed,
-    diversity: Diversity,
-    tie_keys: TieKeys,
-    random_seed: int | None,
-) -> Cut:
-    picks: list[Pick] = []
-    count = size * (_SPARE_FACTOR if diversity.is_active or random_seed is not None else 1) + 1
-    while True:
-        ranked = ranker.top(count, allowed)
-        for row, score, luck in _with_luck(ranked, tie_keys, random_seed):
-            if len(picks) == size:
-                return Cut(_best_first(picks), True, allowed)
-            if diversity.admit(row):
-                picks.append(Pick(row, score, luck))
-        if len(ranked.rows) < count:
-            return Cut(_best_first(picks), False, allowed.without(ranked.rows))
-        allowed, count = allowed.without(ranked.rows, *diversity.capped_rows()), min(2 * count, _MOST_FETCHED)
+    def pick(self, batches: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
+        """Up to `size` picks, best first, and whether candidates were left over."""
+        picks: list[Pick] = []
+        for ranked in batches:
+            for row, score, noise in self._with_noise(ranked):
+                if len(picks) == size:
+                    return _best_first(picks), True
+                if self.diversity.admit(row):
+                    picks.append(Pick(row, score, noise))
+        return _best_first(picks), False
+
+    def _with_noise(self, ranked: Ranked) -> Iterable[tuple[int, float, float]]:
+        """The fields of picks, best first."""
+        rows, scores = ranked
+        if self.random_seed is None:
+            return zip(rows.tolist(), scores.tolist(), repeat(0.0))
+        varied = scores * (-np.log(draws(self.tie_keys[rows], self.random_seed))) ** -_RANDOMNESS
+        order = np.argsort(-varied, kind="stable")
+        return zip(*(column[order].tolist() for column in (rows, varied, varied - scores)), strict=True)
 
 
 def _best_first(picks: list[Pick]) -> list[Pick]:
     return sorted(picks, key=lambda pick: -pick.score)
-
-
-def _with_luck(
-    ranked: Ranked, tie_keys: TieKeys, random_seed: int | None
-) -> Iterable[tuple[int, float, float]]:
-    """The fields of picks, best first."""
-    rows, scores = ranked
-    if random_seed is None:
-        return zip(rows.tolist(), scores.tolist(), repeat(0.0))
-    varied = scores * (-np.log(draws(tie_keys[rows], random_seed))) ** -_RANDOMNESS
-    order = np.argsort(-varied, kind="stable")
-    return zip(*(column[order].tolist() for column in (rows, varied, varied - scores)), strict=True)

@@ -14,7 +14,7 @@ def artists_rows(view: View, rows: Ints) -> Ints:
 
     An artist with an id has that id's tracks and their name's credits, unless another id leads under it.
     """
-    traits = view.profiles.traits
+    traits = view.corpus.profiles.traits
     certain, beside_an_id = set(), set()
     for track in map(view.catalogue.metadata, _one_per_credit(traits, rows).tolist()):
         lead, *guests = credits(track.artist, track.title)

@@ -1,6 +1,6 @@
 """Turns what a request starts from into weighted tracks and tags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -9,11 +9,10 @@ import numpy as np
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
-from deepcuts_core.kernels.arrays import Floats, Ints, TieKeys
-from deepcuts_core.kernels.hashing import draws
-from deepcuts_core.music.text import checksum
+from deepcuts_core.kernels.arrays import Ints
 from deepcuts_recommender.pipeline.filters import credited_rows
 from deepcuts_recommender.pipeline.view import View
+from deepcuts_recommender.rankers.ranker import WeightedSeeds
 
 TRACKS_PER_QUERY = 10
 # A band's name also finds tracks that are merely tagged with it, with about half the score.
@@ -41,18 +40,15 @@ class Seed(NamedTuple):
     weight: float = 1.0
 
 
-# The ids and scores of a query's best matches, best first.
-Search: TypeAlias = Callable[[str], Sequence[tuple[str, float]]]
+# For each of `queries_to_search`: the ids and scores of its best matches, best first.
+Matches: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 
 
 @dataclass
-class Resolved:
-    """A seed that stands for several tracks shares its weight among them. The largest weight is 1."""
+class Resolved(WeightedSeeds):
+    """A seed that stands for several tracks shares its weight among them."""
 
-    tracks: dict[int, float] = field(default_factory=dict)
-    tags: dict[str, float] = field(default_factory=dict)
-    listeners: list[str] = field(default_factory=list)
-    # For each of them, their tracks that are not in `tracks`. None may be returned.
+    # For each listener, their tracks that are not in `tracks`. None may be returned.
     unsampled: list[Ints] = field(default_factory=list)
     listener_tracks: int = 0
     # The only tracks that a response may mention.
@@ -63,12 +59,21 @@ class Resolved:
     unknown: list[int] = field(default_factory=list)
 
 
-def resolve(view: View, seeds: Sequence[Seed], search: Search) -> Resolved:
+def queries_to_search(view: View, seeds: Sequence[Seed]) -> list[str]:
+    queries = dict.fromkeys(subject.text for subject, _ in seeds if isinstance(subject, Query))
+    return [query for query in queries if not _names_an_artist(view, query)]
+
+
+def _names_an_artist(view: View, query: str) -> bool:
+    return len(artist_rows(view.catalogue.indexes["facets"], ArtistKey(query))) > 0
+
+
+def resolve(view: View, seeds: Sequence[Seed], matches: Matches) -> Resolved:
     resolved, scale = Resolved(), max((abs(seed.weight) for seed in seeds), default=0) or 1
     for at, (subject, weight) in enumerate(seeds):
-        if isinstance(subject, Tag) and view.profiles.named(subject.identity):
+        if isinstance(subject, Tag) and view.corpus.profiles.named(subject.identity):
             resolved.tags.setdefault(subject.identity, weight / scale)
-        elif rows := _rows(view, subject, search, resolved):
+        elif rows := _rows(view, subject, matches, resolved):
             share = weight / scale / len(rows)
             for row in rows:
                 # The strongest opinion holds, so a dislike is not lost among a listener's tracks.
@@ -89,22 +94,22 @@ def resolve(view: View, seeds: Sequence[Seed], search: Search) -> Resolved:
     return resolved
 
 
-def _rows(view: View, subject: object, search: Search, resolved: Resolved) -> list[int]:
+def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> list[int]:
     catalogue = view.catalogue
     if isinstance(subject, Listener):
         return _listener_rows(view, subject.user_id, resolved)
-    if isinstance(subject, Query) and len(artist_rows(catalogue.indexes["facets"], ArtistKey(subject.text))):
+    if isinstance(subject, Query) and _names_an_artist(view, subject.text):
         subject = ArtistKey(subject.text)
     if isinstance(subject, ArtistKey):
         alone = artist_rows(catalogue.indexes["facets"], subject)
-        rows = most_popular(view, alone if len(alone) else credited_rows(view, subject), _TRACKS_PER_ARTIST)
-    elif isinstance(subject, AlbumKey):
-        rows = most_popular(view, album_rows(catalogue.indexes["facets"], subject), _TRACKS_PER_ALBUM)
-    elif isinstance(subject, Query):
-        matches = search(subject.text)
-        rows = catalogue.rows(
-            track_id for track_id, score in matches if score >= _LEAST_MATCH * matches[0][1]
+        rows = view.corpus.most_popular(
+            alone if len(alone) else credited_rows(view, subject), _TRACKS_PER_ARTIST
         )
+    elif isinstance(subject, AlbumKey):
+        rows = view.corpus.most_popular(album_rows(catalogue.indexes["facets"], subject), _TRACKS_PER_ALBUM)
+    elif isinstance(subject, Query):
+        found = matches[subject.text]
+        rows = catalogue.rows(track_id for track_id, score in found if score >= _LEAST_MATCH * found[0][1])
     else:
         rows = catalogue.rows((subject,) if isinstance(subject, str) else ())
     resolved.named.update(rows)
@@ -115,29 +120,12 @@ def _rows(view: View, subject: object, search: Search, resolved: Resolved) -> li
 
 def _listener_rows(view: View, user_id: str, resolved: Resolved) -> list[int]:
     own = view.catalogue.baskets["listeners"].rows(user_id)
-    own = own[view.living[own]] if len(view.living) else own
+    own = own[view.corpus.living[own]] if len(view.corpus.living) else own
     resolved.listeners.append(user_id)
     resolved.listener_tracks += len(own)
     if len(own) > _TRACKS_PER_LISTENER:
-        own = own[np.argpartition(sampling_keys(view, own, [user_id]), _TRACKS_PER_LISTENER)]
+        own = own[np.argpartition(view.corpus.sampling_keys(own, [user_id]), _TRACKS_PER_LISTENER)]
         resolved.unsampled.append(own[_TRACKS_PER_LISTENER:])
         own = own[:_TRACKS_PER_LISTENER]
-    sample: list[int] = own[np.argsort(view.catalogue.track_ids.tie_keys[own])].tolist()
+    sample: list[int] = own[np.argsort(view.corpus.tie_keys[own])].tolist()
     return sample
-
-
-def sampling_keys(view: View, rows: Ints, listeners: Sequence[str]) -> Floats | TieKeys:
-    """Hashes of the rows' ids. They differ by listener, so that no track is passed over for everyone."""
-    tie_keys = view.catalogue.track_ids.tie_keys[rows]
-    return draws(tie_keys, sum(map(checksum, set(listeners)))) if listeners else tie_keys
-
-
-def most_popular(view: View, rows: Ints, count: int) -> list[int]:
-    popularity = view.popularity
-    keys = (
-        view.catalogue.track_ids.tie_keys[rows],
-        -popularity.tag_counts[rows],
-        -popularity.listeners[rows],
-    )
-    best: list[int] = rows[np.lexsort(keys)[:count]].tolist()
-    return best

@@ -1,5 +1,6 @@
-"""What every algorithm provides, and the values that pass between scoring and cutting."""
+"""What every algorithm provides, and the values that pass between ranking and re-ranking."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +12,18 @@ from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.kernels.top_k import beats, empty_heap, ranked, replace_worst
 from deepcuts_recommender.rankers.reasons import Reason
 
+_NO_ROWS = frozen(np.empty(0, np.int32))
+
+
+@dataclass
+class WeightedSeeds:
+    """Rows and tags with their weights, of which the largest is 1. A negative weight is a dislike."""
+
+    tracks: dict[int, float] = field(default_factory=dict)
+    tags: dict[str, float] = field(default_factory=dict)
+    # The listeners whose tracks are among `tracks`.
+    listeners: list[str] = field(default_factory=list)
+
 
 class Allowed(NamedTuple):
     """The rows that may be returned: those in the mask, unless it is empty, and not those excluded."""
@@ -20,6 +33,10 @@ class Allowed(NamedTuple):
     excluded: Ints
     # So few rows pass the mask that a ranker must not take short cuts.
     narrow: bool = False
+
+    @classmethod
+    def among(cls, mask: Mask, *, narrow: bool = False) -> "Allowed":
+        return cls(mask, _NO_ROWS, narrow)
 
     def without(self, *rows: Ints) -> "Allowed":
         return self._replace(excluded=frozen(distinct(np.concatenate([self.excluded, *rows]))))
@@ -39,7 +56,7 @@ class Ranker(Protocol):
         """The best rows with a score above 0. Fewer than `count` means that there are no more."""
 
     def reasons(self, rows: Ints) -> list[list[Reason]]:
-        """For each row, reasons that add up to its score."""
+        """For each row that `top` has returned, reasons that add up to its score."""
 
 
 def best_of(

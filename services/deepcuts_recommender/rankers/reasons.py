@@ -1,12 +1,8 @@
-"""Why a track was recommended, as parts of its score and in words."""
+"""Why a track was recommended, as parts of its score."""
 
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
-
-from deepcuts_core.catalogue.track import Track
-
-_MOST_SHOWN = 6
 
 
 class Kind(IntEnum):
@@ -30,56 +26,25 @@ class Reason(NamedTuple):
     # The row of the seed that it mostly comes from.
     seed: int | None = None
     listeners: int = 0
+    # A source's own words, in which {seed} and {label} are filled in. Without them, the kind has its own.
+    text: str = ""
 
     def worth(self, contribution: float) -> "Reason":
         """Several times as fast as `_replace`."""
-        return Reason(self.kind, contribution, self.label, self.seed, self.listeners)
+        return Reason(self.kind, contribution, self.label, self.seed, self.listeners, self.text)
 
 
 _TOLD_APART_BY_LABEL = (Kind.TAG, Kind.GENRE)
 
 
-def _merged(reasons: list[Reason]) -> Iterable[Reason]:
-    """Reasons that would read the same become one, with the details of the largest."""
-    merged: dict[tuple[Kind, int | None, str], Reason] = {}
+def merged(reasons: Iterable[Reason]) -> Iterable[Reason]:
+    """Reasons that would read the same become one, with the label of the largest."""
+    found: dict[tuple[Kind, int | None, str, str], Reason] = {}
     for reason in sorted(reasons, key=lambda reason: -abs(reason.contribution)):
-        key = (reason.kind, reason.seed, reason.label if reason.kind in _TOLD_APART_BY_LABEL else "")
-        if larger := merged.get(key):
-            reason = larger.worth(larger.contribution + reason.contribution)
-        merged[key] = reason
-    return merged.values()
-
-
-def tidied(reasons: list[Reason], score: float) -> list[Reason]:
-    """The largest few, and the rest as one. The last takes rounding errors, so they add up exactly."""
-    kept = sorted((r for r in _merged(reasons) if r.contribution), key=lambda r: -abs(r.contribution))
-    rest = [Reason(Kind.OTHER, 0.0)] if len(kept) > _MOST_SHOWN else []
-    shown = sorted(kept[: _MOST_SHOWN - len(rest)], key=lambda reason: -reason.contribution)
-    *exact, last = shown + rest or [Reason(Kind.POPULARITY, 0.0)]
-    return [*exact, last.worth(score - sum(reason.contribution for reason in exact))]
-
-
-def in_words(reason: Reason, track: Track | None) -> str:
-    """`track` is the reason's seed."""
-    seed = f"“{track.title or track.track_id}”" if track else "your seeds"
-    like = f", like {seed}" if track else ""
-    match reason.kind:
-        case Kind.TAG:
-            return f"Tagged “{reason.label}”{like}"
-        case Kind.GENRE:
-            return f"In the genre “{reason.label}”{like}"
-        case Kind.ARTIST:
-            return f"Shares an artist with {seed}"
-        case Kind.CO_LISTENING if reason.listeners > 1:
-            return f"At least {reason.listeners} listeners or playlists have both this and {seed}"
-        case Kind.CO_LISTENING:
-            return f"Played by people who like {seed}"
-        case Kind.POPULARITY:
-            return "Popular in this catalogue"
-        case Kind.DISCOVERY:
-            return f"{'Raised' if reason.contribution > 0 else 'Lowered'} by the discovery setting"
-        case Kind.DISLIKE:
-            return f"Resembles {f'the disliked {seed}' if track else 'a dislike'}"
-        case Kind.VARIETY:
-            return "Varied at random"
-    return "Smaller reasons together"
+        kind, contribution, label, seed, listeners, text = reason
+        key = (kind, seed, label if text or kind in _TOLD_APART_BY_LABEL else "", text)
+        if larger := found.get(key):
+            total, listeners = larger.contribution + contribution, larger.listeners or listeners
+            reason = Reason(kind, total, larger.label, seed, listeners, text)
+        found[key] = reason
+    return found.values()

@@ -1,6 +1,6 @@
 """What the log's entries mean. They are folded, in order, into an overlay on the snapshot."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -40,10 +40,6 @@ class Overlay:
     created_tracks: Mapping[str, int] = field(default_factory=dict)
     # The snapshot's listens of these listeners are hidden.
     erased_listeners: Mapping[str, int] = field(default_factory=dict)
-
-    @property
-    def hidden_listeners(self) -> Collection[str]:
-        return self.erased_listeners.keys()
 
 
 def _is_reworded(before: str, after: str) -> bool:

@@ -37,7 +37,7 @@ def index_parts(name: str, entries: Entries) -> Tables:
     order = order_by(codes)
     counts = np.bincount(codes, minlength=len(labels))
     return {
-        name: pa.table({"label": labels, "precedence": tie_keys_of(labels), "track_count": counts}),
+        name: pa.table({"label": labels, "tie_key": tie_keys_of(labels), "track_count": counts}),
         f"{name}_tracks": pa.table({"track": entries.tracks[order], "strength": entries.strengths[order]}),
     }
 

@@ -64,7 +64,7 @@ class Names:
 
     @classmethod
     def load(cls, part: pa.Table, column: str) -> "Names":
-        tie_keys = numbers(part["precedence"])
+        tie_keys = numbers(part["tie_key"])
         order = np.argsort(tie_keys).astype(np.int32)
         leading_bits = (tie_keys >> np.uint64(CHECKSUM_SHIFT + _BUCKET_SHIFT)).astype(np.int32)
         buckets = starts_of(np.bincount(leading_bits, minlength=2 ** (CHECKSUM_SHIFT - _BUCKET_SHIFT)))

@@ -64,10 +64,10 @@ def _tracks(tracks: pa.Table, tags: pa.Table) -> pa.Table:
     tag_counts = np.bincount(positions(tags["track_id"], track_ids), minlength=len(tracks)).astype(np.int32)
     values = {column.name: tracks[column.name].cast(stored_type(column)) for column in schema.TRACKS.values}
     tracks = pa.table(
-        {"track_id": track_ids, **values, "tag_count": tag_counts, "precedence": tie_keys_of(track_ids)}
+        {"track_id": track_ids, **values, "tag_count": tag_counts, "tie_key": tie_keys_of(track_ids)}
     )
     # Most visits go to heavily tagged tracks. Side by side, their counters stay in the CPU's cache.
-    return tracks.sort_by([("tag_count", "descending"), ("precedence", "ascending")]).combine_chunks()
+    return tracks.sort_by([("tag_count", "descending"), ("tie_key", "ascending")]).combine_chunks()
 
 
 def _graph(kind: Kind, rows: Ints, edges: pa.Table, tracks: pa.Table) -> Tables:
@@ -78,11 +78,10 @@ def _graph(kind: Kind, rows: Ints, edges: pa.Table, tracks: pa.Table) -> Tables:
 
     tie_keys = tie_keys_of(names)
     tfs = term_frequencies(starts_of(numbers(tracks[f"{kind}_count"])), weights)
-    by_tag = in_visiting_order(Edges(rows, tags, tfs), numbers(tracks["precedence"]), tie_keys)
+    by_tag = in_visiting_order(Edges(rows, tags, tfs), numbers(tracks["tie_key"]), tie_keys)
     counts = np.bincount(tags, minlength=len(names))
-    statistics = {"document_count": counts, "idf": np.log(len(tracks) / counts)}
     return {
-        f"{kind}s": pa.table({kind: names, "precedence": tie_keys, **statistics}),
+        f"{kind}s": pa.table({kind: names, "tie_key": tie_keys, "document_count": counts}),
         f"track_{kind}s": pa.table({kind: tags, "weight": weights}),
         f"{kind}_tracks": pa.table({"track": by_tag.rows, "tf": by_tag.tfs}),
     }
@@ -90,7 +89,7 @@ def _graph(kind: Kind, rows: Ints, edges: pa.Table, tracks: pa.Table) -> Tables:
 
 def _owners(id_column: str, names: pa.Array, codes: Ints) -> pa.Table:
     counts = np.bincount(codes, minlength=len(names))
-    return pa.table({id_column: names, "precedence": tie_keys_of(names), "track_count": counts})
+    return pa.table({id_column: names, "tie_key": tie_keys_of(names), "track_count": counts})
 
 
 def _listens(listens: pa.Table, track_ids: pa.Array) -> Tables:

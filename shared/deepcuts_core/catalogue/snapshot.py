@@ -48,8 +48,6 @@ _COUNTED_BY = (
     ("listeners", "track_count", "listen_counts"),
     ("playlists", "track_count", "playlist_tracks"),
 )
-# Format 1 stores these joined, in a column `metadata`.
-_FORMAT_1_FIELDS = ("track_id", "title", "artist", "artist_id", "album", "year", "language")
 _BYTES = pa.large_binary()
 # No UTF-8 text holds this byte.
 _SEPARATOR = b"\xff"
@@ -63,8 +61,7 @@ def model_of(part: str) -> str:
 
 def _split_metadata(tracks: pa.Table) -> pa.Table:
     """The joined values as columns again."""
-    about = tracks.schema.metadata or {}
-    names = about[b"metadata"].decode().split() if b"metadata" in about else _FORMAT_1_FIELDS
+    names = tracks.schema.metadata[b"metadata"].decode().split()
     pieces = pc.split_pattern(tracks["metadata"], _SEPARATOR)
     columns = {
         name: pc.list_element(pieces, at).cast(LONG_TEXT).cast(stored_type(schema.TRACKS.column(name)))

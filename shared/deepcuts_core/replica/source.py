@@ -12,6 +12,7 @@ import pyarrow as pa
 from deepcuts.channels import Connection
 from deepcuts.errors import DataLoss, FailedPrecondition, Unavailable
 from deepcuts.tag_graph.v1 import sync_pb2, sync_pb2_grpc
+from deepcuts_core.catalogue import format_1
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.packing import empty_parts
@@ -126,7 +127,9 @@ def load_parts(
             continue
         try:
             parts[name] = (
-                held[part.blob] if held and part.blob in held else from_bytes(_checked(name, part, source))
+                held[part.blob]
+                if held and part.blob in held
+                else format_1.upgraded(name, from_bytes(_checked(name, part, source)))
             )
         except DataLoss:
             if not model_of(name):

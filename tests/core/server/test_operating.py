@@ -92,7 +92,7 @@ def test_a_lane_whose_calls_have_stalled_is_full():
         release.set()
 
 
-def test_only_a_few_calls_compute_at_once_and_one_that_waits_lends_its_turn():
+def test_only_a_few_calls_compute_at_once():
     own, patient = turns.Turns(), SimpleNamespace(time_remaining=lambda: 1)
 
     def one_more():
@@ -100,13 +100,13 @@ def test_only_a_few_calls_compute_at_once_and_one_that_waits_lends_its_turn():
             return "done"
 
     with ExitStack() as stack:
-        pool = stack.enter_context(ThreadPoolExecutor(1))
+        pool, taken = stack.enter_context(ThreadPoolExecutor(1)), stack.enter_context(ExitStack())
         for _ in range(turns.AT_ONCE):
-            stack.enter_context(own.taken(patient))
+            taken.enter_context(own.taken(patient))
         waiting = pool.submit(one_more)
         assert not wait([waiting], 0.1).done
-        with own.lent():
-            assert waiting.result(PATIENCE_SECONDS) == "done"
+        taken.close()
+        assert waiting.result(PATIENCE_SECONDS) == "done"
 
 
 def test_a_call_whose_deadline_passed_in_the_queue_is_never_worked_on(node, gate):

@@ -13,31 +13,32 @@ from threadpoolctl import threadpool_limits
 
 from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.kernels.arrays import frozen, starts_of
-from deepcuts_recommender.rankers.blend import neighbours
-from deepcuts_recommender.rankers.blend.factors import Factors, fold_in
 from deepcuts_recommender.rankers.blend.listening import Keys, Listening, Sets
-from deepcuts_recommender.rankers.blend.neighbours import Neighbours
 from deepcuts_recommender.rankers.blend.network import Network
+from deepcuts_recommender.rankers.blend.source import Query, TrainingData
+from deepcuts_recommender.rankers.blend.sources.als import AlsSource, Factors, fold_in
+from deepcuts_recommender.rankers.blend.sources.neighbours import Neighbours, NeighbourSource
 from deepcuts_recommender.training import networks
-from deepcuts_recommender.training.als import Als
 
 
 @pytest.mark.parametrize("seed_count", [1, 8])
 def test_folding_in_a_listener_scores_tracks_as_implicit_does(seed_count):
     baskets = sparse.csr_array((np.random.default_rng(0).random((200, 60)) < 0.15).astype(np.float32))
     with threadpool_limits(1, "blas"):
-        als = Als.fit(baskets, factors=16, regularisation=5).model
+        als = AlsSource(factors=16, regularisation=5).train(TrainingData.of(baskets)).model
     seeds, weights = np.arange(seed_count, dtype=np.int32) * 7, np.ones(seed_count)
     listener = sparse.csr_matrix((weights, seeds, [0, seed_count]), (1, 60), np.float32)
     expected = als.item_factors @ als.recalculate_user(0, listener)
-    factors = Factors.from_als(als.item_factors, 5)
+    factors = Factors.whitened(als.item_factors, 5)
     # The factors are rounded to 8 bits.
-    assert factors.head @ fold_in(factors.at(seeds), weights) == pytest.approx(expected, abs=0.01)
+    assert factors.at(np.arange(60)) @ fold_in(
+        factors.at(seeds), weights, AlsSource.confidence
+    ) == pytest.approx(expected, abs=0.01)
     assert expected.max() > 0.5
 
 
 def test_a_track_with_no_factors_has_zeros():
-    factors = Factors.of(np.array([[1, 2], [3, 4]], np.int8), np.array([1, 0.5], np.float32))
+    factors = Factors(np.array([[1, 2], [3, 4]], np.int8), np.array([1, 0.5], np.float32))
     assert factors.at(np.array([1, -1, 2])).tolist() == [[1.5, 2], [0, 0], [0, 0]]
 
 
@@ -89,23 +90,25 @@ def plain_votes(baskets, listeners, seeds, left_out, most):
 
 @pytest.mark.parametrize(("basket_count", "seed_count"), [(12, 1), (40, 5), (900, 64)])
 def test_the_neighbours_votes_match_plain_code(basket_count, seed_count):
-    chance = np.random.default_rng(seed_count)
-    baskets = [set(chance.integers(80, size=chance.integers(1, 40)).tolist()) for _ in range(basket_count)]
+    rng = np.random.default_rng(seed_count)
+    baskets = [set(rng.integers(80, size=rng.integers(1, 40)).tolist()) for _ in range(basket_count)]
     counts = Counter(row for basket in baskets for row in basket)
     listeners = np.array([counts[row] for row in range(80)], np.int32)
-    seeds = {row: chance.uniform(0.1, 1) for row, _ in counts.most_common(seed_count)}
+    seeds = {row: rng.uniform(0.1, 1) for row, _ in counts.most_common(seed_count)}
     own, hidden = [at for at, basket in enumerate(baskets) if seeds.keys() & basket][:2]
 
     keys = Keys(*(np.arange(count, dtype=np.uint64) for count in (7, basket_count - 7, 80)))
-    listening = Listening.of(Sets(track_sets(baskets[:7]), track_sets(baskets[7:])), keys)
+    listening = Listening.of(Sets(track_sets(baskets[:7]), track_sets(baskets[7:])), keys, 1500, 300)
     listening = replace(listening, hidden=frozen(listening.baskets == hidden))
     rows, weights = frozen(np.array(list(seeds), np.int32)), np.array(list(seeds.values()))
-    found = Neighbours(listening, listeners, rows, weights, frozen(np.array([own], np.int32)))
-    votes, together = plain_votes(baskets, listeners, seeds, {own, hidden}, neighbours._NEIGHBOURS)
+    found = Neighbours(
+        NeighbourSource(), listening, listeners, Query(rows, weights), frozen(np.array([own], np.int32))
+    )
+    votes, together = plain_votes(baskets, listeners, seeds, {own, hidden}, NeighbourSource.neighbours)
 
     asked = np.arange(79, 0, -2, dtype=np.int32)
-    assert found.votes(asked).scores == pytest.approx(votes[asked], rel=1e-4)
-    assert found.votes(asked).together.tolist() == together[asked].tolist()
-    held, held_votes = found.candidates()
+    assert found.votes(asked)[0] == pytest.approx(votes[asked], rel=1e-4)
+    assert found.votes(asked)[1].tolist() == together[asked].tolist()
+    held, held_votes = found.all_votes()
     assert sorted(held) == np.flatnonzero(votes[:, 0]).tolist() != []
     assert held_votes == pytest.approx(votes[held], rel=1e-4)

@@ -19,45 +19,51 @@ from tests.reference.catalogue import Model
 TRACKS = BLOCK + 3000
 
 
-def some_track(chance):
+def some_track(rng):
     """Tag 1 is on most tracks, and tag 500 on hardly any."""
-    numbers = [int(chance.paretovariate(0.5)) for _ in range(chance.choice([1, 1, 2, 3, 9]))]
-    tags = {f"tag {number}": chance.choice([100, 100, 37.3, 0.4]) for number in numbers}
-    return {"artist": f"artist {chance.randrange(4000)}", "tags": tags, "genres": {chance.choice("abcde"): 0}}
+    numbers = [int(rng.paretovariate(0.5)) for _ in range(rng.choice([1, 1, 2, 3, 9]))]
+    tags = {f"tag {number}": rng.choice([100, 100, 37.3, 0.4]) for number in numbers}
+    return {"artist": f"artist {rng.randrange(4000)}", "tags": tags, "genres": {rng.choice("abcde"): 0}}
 
 
 @pytest.fixture(scope="module")
 def views():
     """As imported, and after each batch of edits."""
-    chance = random.Random(0)
-    model = put(Model(), {str(number): some_track(chance) for number in range(TRACKS)})
+    rng = random.Random(0)
+    model = put(Model(), {str(number): some_track(rng) for number in range(TRACKS)})
     views = [prepare(catalogue_from(model), None)]
     for size in (1, 40, 3000):
-        tracks = {str(chance.randrange(TRACKS + 9000)): some_track(chance) for _ in range(size)}
+        tracks = {str(rng.randrange(TRACKS + 9000)): some_track(rng) for _ in range(size)}
         edits = [applied(model, {key: track}) for key, track in tracks.items()]
-        edits.append(applied(model, {"a": some_track(chance)}) if size == 1 else applied(model, "a"))
+        edits.append(applied(model, {"a": some_track(rng)}) if size == 1 else applied(model, "a"))
         views.append(prepare(views[-1].catalogue.apply(edits), views[-1]))
     return views
 
 
 def test_rough_norms_are_close_and_do_not_depend_on_the_edits_that_led_to_a_catalogue(views):
     for view in views:
-        rough = view.profiles.rough_inverse_norms
-        exact = view.profiles.inverse_norms(np.arange(len(rough), dtype=np.int32))
+        rough = view.corpus.profiles.rough_inverse_norms
+        exact = view.corpus.profiles.inverse_norms(np.arange(len(rough), dtype=np.int32))
         assert np.all((exact <= rough) & (rough <= exact * MOST_EXCESS))
-        assert np.array_equal(rough, prepare(view.catalogue, None).profiles.rough_inverse_norms)
+        assert np.array_equal(rough, prepare(view.catalogue, None).corpus.profiles.rough_inverse_norms)
 
 
 @pytest.mark.parametrize("discovery", [0, 0.5, 1])
 @pytest.mark.parametrize("weights", [[1], [1] * 10, [1, -0.7, 0.5, -1]])
 def test_the_top_is_that_of_scoring_every_track(views, weights, discovery):
-    chance = random.Random(len(weights))
+    rng = random.Random(len(weights))
     for view in views:
         tie_keys = view.catalogue.track_ids.tie_keys
-        seeds = chance.sample(range(TRACKS), len(weights))
-        vectors = view.profiles.seed_vectors(seeds, ())
+        seeds = rng.sample(range(TRACKS), len(weights))
+        vectors = view.corpus.profiles.seed_vectors(seeds, ())
         ranker = Cosine(
-            view.profiles, view.popularity, tie_keys, vectors, np.array(weights), seeds, discovery
+            view.corpus.profiles,
+            view.corpus.popularity,
+            tie_keys,
+            vectors,
+            np.array(weights),
+            seeds,
+            discovery,
         )
         every_row = np.arange(len(tie_keys), dtype=np.int32)
         for mask in (EVERY_ROW, every_row % 50 == 0):

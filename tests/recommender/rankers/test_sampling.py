@@ -1,24 +1,22 @@
 """Where the blend's bounds are reached, neither ids nor tags decide who is counted."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from deepcuts.tag_graph.v1.edit_pb2 import EraseListenerRequest
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
-from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.kernels.arrays import frozen, texts
+from deepcuts_core.kernels.arrays import frozen
 from deepcuts_core.metrics.holdout import basket_matrix
 from deepcuts_recommender.pipeline.seeds import Listener, Seed, resolve
 from deepcuts_recommender.pipeline.view import prepare
-from deepcuts_recommender.rankers.blend.factors import Factors
-from deepcuts_recommender.rankers.blend.model import MODEL_NAME
-from deepcuts_recommender.rankers.blend.neighbours import Neighbours
-from deepcuts_recommender.rankers.blend.ranking import BlendRanker
-from deepcuts_recommender.training.fitting import view_from
-from deepcuts_recommender.training.untrained import untrained
+from deepcuts_recommender.rankers.blend.features import LoadedSources
+from deepcuts_recommender.rankers.blend.queries import likes_and_dislikes
+from deepcuts_recommender.rankers.blend.source import Context, Query
+from deepcuts_recommender.rankers.blend.sources.neighbours import NeighbourSource
+from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.training.fitting import FittedSources
 from tests.harness.in_process import catalogue_from
 from tests.reference.catalogue import BLANK_TRACK, Model
 
@@ -29,28 +27,23 @@ def served(listeners, playlists=None, tagged=()):
     model.listens = {(user, track): (1, False, None) for user, own in listeners.items() for track in own}
     model.tracks = {track: BLANK_TRACK for own in (listeners | model.playlists).values() for track in own}
     model.tags = {track: {"pop": 1} for track in tagged}
-    ranker = replace(
-        untrained(Factors.of(np.ones((1, 2), np.int8), np.ones(1, np.float32))), track_ids=texts(["hit"])
-    )
-    parts = {f"{MODEL_NAME}.{name}": part for name, part in ranker.parts().items()}
-    return prepare(Catalogue.load(catalogue_from(model).snapshot.parts | parts), None)
+    corpus = Corpus.of(catalogue_from(model), None)
+    return LoadedSources.load([NeighbourSource()], {}, Context(corpus, np.arange(len(corpus.tie_keys))))
 
 
 def in_training(*baskets, **options):
-    view = served(*baskets, **options)
-    return view_from(view, basket_matrix(view.catalogue), view.blend.model, view.blend.places)
+    corpus = served(*baskets, **options).context.corpus
+    matrix = basket_matrix(corpus.catalogue)
+    return FittedSources.fit([NeighbourSource()], matrix).loaded(corpus, matrix)
 
 
-def voters(view, seed="hit"):
+def voters(sources, seed="hit"):
     """For each track, the seed's neighbours that vote for it."""
-    seeds, rows = (
-        frozen(np.array(view.catalogue.rows([seed]), np.int32)),
-        np.arange(len(view.catalogue.track_ids), dtype=np.int32),
-    )
-    found = Neighbours(view.blend.listening, view.popularity.listeners, seeds, np.ones(1), seeds[:0])
-    return {
-        view.catalogue.track_ids[row]: int(count) for row, (count,) in enumerate(found.votes(rows).together)
-    }
+    ((source, index),), catalogue = sources.indexes, sources.context.corpus.catalogue
+    query = Query(frozen(np.array(catalogue.rows([seed]), np.int32)), np.ones(1))
+    rows = np.arange(len(catalogue.track_ids), dtype=np.int32)
+    _, together = source.search(index, sources.context, query).votes(rows)
+    return {catalogue.track_ids[row]: int(count) for row, (count,) in enumerate(together)}
 
 
 @pytest.mark.parametrize("view_of", [served, in_training])
@@ -78,15 +71,19 @@ def test_the_samples_stay_the_same_when_tags_reorder_the_rows():
 
 
 def test_an_erased_listener_stops_voting_at_once():
-    view = served({name: ["hit", name] for name in "abcdefgh"})
-    view = prepare(view.catalogue.apply([Edit(erase_listener=EraseListenerRequest(user_id="c"))]), view)
-    assert voters(view) == dict.fromkeys("abdefgh", 1) | {"c": 0, "hit": 7}
+    sources = served({name: ["hit", name] for name in "abcdefgh"})
+    corpus, erasure = sources.context.corpus, Edit(erase_listener=EraseListenerRequest(user_id="c"))
+    after = sources.following(
+        sources.context._replace(corpus=Corpus.of(corpus.catalogue.apply([erasure]), corpus))
+    )
+    assert voters(after) == dict.fromkeys("abdefgh", 1) | {"c": 0, "hit": 7}
 
 
 def test_no_track_is_passed_over_as_a_seed_for_every_listener():
     tracks = ["hit", *map(str, range(255))]
-    view, used = served({f"user-{number}": tracks for number in range(60)}), Counter()
+    sources, used = served({f"user-{number}": tracks for number in range(60)}), Counter()
+    view = prepare(sources.context.corpus.catalogue, None)
     for number in range(60):
-        seeds = resolve(view, [Seed(Listener(f"user-{number}"))], lambda _: ())
-        used.update(BlendRanker(view, view.blend, seeds, 0.5)._evidence.seeds.tolist())
+        seeds = resolve(view, [Seed(Listener(f"user-{number}"))], {})
+        used.update(likes_and_dislikes(view.corpus, seeds)[0].seeds.tolist())
     assert (len(used), used.total()) == (256, 60 * 64)

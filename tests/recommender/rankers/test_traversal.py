@@ -143,13 +143,13 @@ def test_an_edit_leaves_the_earlier_catalogue_as_it_was():
 
 
 def test_a_graph_of_many_blocks_matches_the_reference_before_and_after_edits():
-    chance = random.Random(1)
+    rng = random.Random(1)
 
     def some_tracks(count):
         return {
-            f"t{chance.randrange(1500)}": {
-                f"tag {int(chance.paretovariate(0.4))}": chance.choice([0, 1, 2, 50, 100])
-                for _ in range(chance.choice([0, 1, 3, 12]))
+            f"t{rng.randrange(1500)}": {
+                f"tag {int(rng.paretovariate(0.4))}": rng.choice([0, 1, 2, 50, 100])
+                for _ in range(rng.choice([0, 1, 3, 12]))
             }
             for _ in range(count)
         }
@@ -158,8 +158,8 @@ def test_a_graph_of_many_blocks_matches_the_reference_before_and_after_edits():
     catalogue = catalogue_of(graph)
     for _ in range(4):
         for seeds, count in ((1, 30), (10, 30), (200, 1000)):
-            assert_equals_reference(catalogue, graph, chance.sample(sorted(graph), seeds), count)
-        changes, gone = some_tracks(100), chance.sample(sorted(graph), 20)
+            assert_equals_reference(catalogue, graph, rng.sample(sorted(graph), seeds), count)
+        changes, gone = some_tracks(100), rng.sample(sorted(graph), 20)
         catalogue = catalogue.apply([upsert(changes), *map(delete, gone)])
         graph = {track_id: tags for track_id, tags in (graph | changes).items() if track_id not in gone}
 

@@ -195,7 +195,9 @@ def publish_other_tables(node):
 
 def publish_networks_of_another_shape(node):
     model = Model.from_parts(stored_parts(node))
-    return publish_model(node.client.tag_graph, "ranker", replace(model, network=model.newcomers).parts(), "")
+    return publish_model(
+        node.client.tag_graph, "ranker", replace(model, network=model.cold_start).parts(), ""
+    )
 
 
 def damage_a_chunk(node):

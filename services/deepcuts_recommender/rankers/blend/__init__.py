@@ -1,1 +1,1 @@
-"""The learned ranker: evidence from listeners, factors and tags, weighed by a small network."""
+"""The trained ranker. Its sources retrieve and describe candidates, and a small network scores them."""

@@ -15,9 +15,7 @@ from deepcuts_core.kernels.arrays import Ints, Longs, Mask, TieKeys, frozen, sta
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_core.kernels.top_k import beats, empty_heap, replace_worst
-
-BASKETS_PER_TRACK = 1500
-TRACKS_PER_BASKET = 300
+from deepcuts_recommender.rankers.corpus import Corpus
 
 
 class Sets(NamedTuple):
@@ -54,25 +52,37 @@ class Listening:
     hidden_names: int = 0
 
     @classmethod
-    def load(cls, catalogue: Catalogue) -> "Listening":
-        """Of the snapshot's baskets."""
-        listeners, playlists = catalogue.baskets["listeners"], catalogue.baskets["playlists"]
-        of_rows = catalogue.track_ids.tie_keys[: len(catalogue.track_ids.stored)]
-        keys = Keys(listeners.names.tie_keys, playlists.names.tie_keys, of_rows)
-        return cls.of(Sets(listeners.as_sets(), playlists.as_sets()), keys)
+    def load(cls, corpus: Corpus, baskets_per_track: int, tracks_per_basket: int) -> "Listening":
+        """Of the snapshot's baskets, or of those that training may see."""
+        if own := corpus.training_baskets:
+            # These baskets have no names. Hashes of their numbers give samples of the same kind.
+            numbers = np.arange(len(own.starts) - 1, dtype=np.uint64)
+            sets, keys = (
+                Sets(own, TrackSets(own.starts[:1], own.rows[:0])),
+                Keys(numbers, numbers[:0], corpus.tie_keys),
+            )
+        else:
+            listeners, playlists = (
+                corpus.catalogue.baskets["listeners"],
+                corpus.catalogue.baskets["playlists"],
+            )
+            of_rows = corpus.tie_keys[: len(corpus.catalogue.track_ids.stored)]
+            sets = Sets(listeners.as_sets(), playlists.as_sets())
+            keys = Keys(listeners.names.tie_keys, playlists.names.tie_keys, of_rows)
+        return cls.of(sets, keys, baskets_per_track, tracks_per_basket)
 
     @classmethod
-    def of(cls, sets: Sets, keys: Keys) -> "Listening":
+    def of(cls, sets: Sets, keys: Keys, baskets_per_track: int, tracks_per_basket: int) -> "Listening":
         hashes = frozen(np.concatenate([_odd_hashes(keys.listeners, 0), _odd_hashes(keys.playlists, 1)]))
         baskets = frozen(np.argsort(hashes).astype(np.int32))
         ranks = np.empty_like(baskets)
         ranks[baskets] = np.arange(len(baskets))
         sizes = np.concatenate([np.diff(own.starts) for own in sets]).astype(np.int32)
 
-        sample_starts = starts_of(np.where(sizes > TRACKS_PER_BASKET, TRACKS_PER_BASKET, 0))
+        sample_starts = starts_of(np.where(sizes > tracks_per_basket, tracks_per_basket, 0))
         sampled = _samples(sets, sample_starts, hashes, _odd_hashes(keys.rows, 2))
         of_listeners, of_playlists = (holder_counts(own.rows, len(keys.rows)) for own in sets)
-        starts = starts_of(np.minimum(of_listeners + of_playlists, BASKETS_PER_TRACK))
+        starts = starts_of(np.minimum(of_listeners + of_playlists, baskets_per_track))
         return cls(
             sets,
             TrackSets(sample_starts, frozen(sampled)),
@@ -86,13 +96,13 @@ class Listening:
 
     def following(self, catalogue: Catalogue) -> "Listening":
         """Without erased listeners and replaced playlists. New listens count from the next snapshot."""
-        hidden_names = len(catalogue.overlay.hidden_listeners) + len(catalogue.overlay.playlists)
+        hidden_names = len(catalogue.overlay.erased_listeners) + len(catalogue.overlay.playlists)
         if hidden_names == self.hidden_names:
             return self
         listeners, playlists = catalogue.baskets["listeners"].names, catalogue.baskets["playlists"].names
         hidden = np.zeros_like(self.hidden)
         for names, first, gone in (
-            (listeners, 0, catalogue.overlay.hidden_listeners),
+            (listeners, 0, catalogue.overlay.erased_listeners),
             (playlists, len(listeners), catalogue.overlay.playlists),
         ):
             baskets = [first + number for number in map(names.number, gone) if number is not None]
@@ -116,7 +126,7 @@ def _tracks(sets: Sets, basket: int) -> Ints:
 
 @inlined
 def voted_for(sets: Sets, samples: TrackSets, basket: int) -> Ints:
-    """At most TRACKS_PER_BASKET of the basket's rows."""
+    """At most `tracks_per_basket` of the basket's rows."""
     start, stop = samples.starts[basket], samples.starts[basket + 1]
     return samples.rows[start:stop] if stop > start else _tracks(sets, basket)
 

@@ -22,12 +22,3 @@ class Turns:
         with self._free:
             drop_if_late(context)
             yield
-
-    @contextmanager
-    def lent(self) -> Iterator[None]:
-        """Inside a turn, for waiting on another service."""
-        self._free.release()
-        try:
-            yield
-        finally:
-            self._free.acquire()

@@ -1,0 +1,42 @@
+"""Reduces a request's seeds to the few liked and disliked tracks that the blend works with."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts_core.catalogue.traits import GENRE
+from deepcuts_core.kernels.arrays import Floats, Ints, frozen
+from deepcuts_recommender.rankers.blend.source import MOST_SEEDS, Query
+from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.ranker import WeightedSeeds
+
+# A tag stands for the most popular of the tracks that carry it most strongly.
+_TRACKS_PER_TAG, _TAG_POOL = 10, 500
+
+
+class Dislikes(NamedTuple):
+    rows: Ints
+    # From 0 to 1, where 1 is the request's strongest opinion.
+    strengths: Floats
+
+
+def likes_and_dislikes(corpus: Corpus, seeds: WeightedSeeds) -> tuple[Query, Dislikes]:
+    weights = dict(seeds.tracks)
+    for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:MOST_SEEDS]:
+        rows = _tracks_for(corpus, tag)
+        weights = dict.fromkeys(rows, weight / len(rows)) | weights
+
+    def strongest(sign: int) -> tuple[Ints, Floats]:
+        own = {row: sign * weight for row, weight in weights.items() if sign * weight > 0}
+        rows, values = np.fromiter(own.keys(), np.int32), np.fromiter(own.values(), np.float64)
+        kept = np.lexsort((corpus.sampling_keys(rows, seeds.listeners), -values))[:MOST_SEEDS]
+        return frozen(rows[kept]), values[kept]
+
+    (liked, likes), (disliked, dislikes) = strongest(1), strongest(-1)
+    scale = max(likes.max(initial=0), dislikes.max(initial=0))
+    return Query(liked, likes, seeds.listeners), Dislikes(disliked, dislikes / scale)
+
+
+def _tracks_for(corpus: Corpus, tag: str) -> list[int]:
+    rows = corpus.catalogue.graph.rows(tag, _TAG_POOL), corpus.profiles.traits.rows(GENRE + tag, _TAG_POOL)
+    return corpus.most_popular(np.unique(np.concatenate(rows)), _TRACKS_PER_TAG)

@@ -1,0 +1,13 @@
+"""The sources that training uses. To add one, write its file and list it here."""
+
+from typing import Any
+
+from deepcuts_recommender.rankers.blend.source import Source
+from deepcuts_recommender.rankers.blend.sources import als, content, neighbours, popularity
+
+SOURCES: list[Source[Any]] = [
+    als.AlsSource(),
+    neighbours.NeighbourSource(),
+    content.ContentSource(),
+    popularity.PopularitySource(),
+]

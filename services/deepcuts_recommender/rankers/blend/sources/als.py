@@ -1,0 +1,188 @@
+"""Matrix factorisation by alternating least squares. The seeds are folded in as one new listener."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import threadpoolctl
+from numpy.typing import NDArray
+
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen, numbers, whole
+from deepcuts_recommender.rankers.blend.source import (
+    LISTENING,
+    Context,
+    Description,
+    Fitted,
+    Query,
+    Retrieval,
+    Search,
+    Source,
+    TrainingData,
+    row_maxima,
+)
+from deepcuts_recommender.rankers.reasons import Kind, Reason
+
+BASELINE = "ALS"
+# In an explanation, the factors mostly speak for seeds that share no neighbour with the track.
+_REASON_WEIGHT = 0.01
+
+
+class Factors(NamedTuple):
+    """By model row, in 8 bits. They are whitened, so folding in a listener takes only a small system."""
+
+    values: NDArray[np.int8]
+    scales: Singles
+
+    @classmethod
+    def whitened(cls, factors: Singles, regularisation: float) -> "Factors":
+        gram = (factors.T @ factors).astype(np.float64) + regularisation * np.eye(factors.shape[1])
+        whitened = factors @ np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float32)
+        scales = np.maximum(np.abs(whitened).max(axis=1) / 127, np.finfo(np.float32).tiny)
+        return cls(np.rint(whitened / scales[:, None]).astype(np.int8), scales)
+
+    def at(self, model_rows: Ints) -> Singles:
+        """Zeros for a track that has no factors."""
+        known = (model_rows >= 0) & (model_rows < len(self.scales))
+        safe = np.where(known, model_rows, 0)
+        vectors: Singles = self.values.take(safe, axis=0).astype(np.float32)
+        vectors *= (self.scales[safe] * known)[:, None]
+        return vectors
+
+
+class AlsIndex(NamedTuple):
+    factors: Factors
+    # The factors of the most popular tracks, and their catalogue rows or -1.
+    head: Singles
+    head_rows: Ints
+    row_count: int
+
+
+class TrainedAls(NamedTuple):
+    """The `implicit` library's model. Its items are the first model rows: those that have listeners."""
+
+    model: Any
+    data: TrainingData
+
+    def recommend(self, seeds: Ints) -> list[int]:
+        """The library's own exact ranking for an unseen listener."""
+        from scipy import sparse
+
+        from deepcuts_core.metrics.ranking import CUTOFF
+
+        items, known = len(self.model.item_factors), self.data.model_rows[seeds]
+        known = known[known < items]
+        listener = sparse.csr_matrix(
+            (np.ones(len(known), np.float32), known, np.array([0, len(known)], np.int32)), (1, items)
+        )
+        count = min(CUTOFF, items - len(known)) or 1
+        found, _ = self.model.recommend(0, listener, N=count, recalculate_user=True)
+        rows: list[int] = self.data.catalogue_rows[found].tolist()
+        return rows
+
+
+@dataclass(frozen=True)
+class AlsSource(Source[AlsIndex]):
+    name, group = "als", LISTENING
+    features = ("score", "max_cosine", "mean_cosine")
+
+    factors: int = 128
+    regularisation: float = 30.0
+    # How much more a listen counts than its absence.
+    confidence: float = 20.0
+    iterations: int = 15
+    # Only this many of the most popular tracks are scanned. Another source must find the others.
+    head: int = 16_384
+
+    def train(self, data: TrainingData) -> TrainedAls:
+        from implicit.cpu.als import AlternatingLeastSquares
+        from scipy import sparse
+
+        # implicit runs threads of its own, and BLAS threads under them slow it down.
+        threadpoolctl.threadpool_limits(1, "blas")
+        model = AlternatingLeastSquares(
+            self.factors, self.regularisation, self.confidence, iterations=self.iterations, random_state=0
+        )
+        baskets, items = data.baskets, data.model_rows[data.baskets.indices]
+        shape = (baskets.shape[0], int(items.max(initial=-1)) + 1)
+        model.fit(sparse.csr_matrix((baskets.data, items, baskets.indptr), shape), show_progress=False)
+        # Nothing is kept of the listeners.
+        model.user_factors = model.user_factors[:1].copy()
+        return TrainedAls(model, data._replace(baskets=baskets[:0]))
+
+    def fit(self, data: TrainingData) -> Fitted:
+        trained = self.train(data)
+        values, scales = Factors.whitened(trained.model.item_factors, self.regularisation)
+        vectors = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        return Fitted(
+            {"factors": pa.table({"scale": scales, "values": vectors})}, {BASELINE: trained.recommend}
+        )
+
+    def load(self, tables: Tables, context: Context) -> AlsIndex:
+        table = tables["factors"]
+        values, scales = numbers(whole(table["values"]).flatten()), numbers(table["scale"])
+        factors = Factors(values.reshape(len(table), -1), scales)
+        head = factors.values[: self.head] * scales[: self.head, None]
+        return self.follow(AlsIndex(factors, head, frozen(np.full(len(head), -1, np.int32)), 0), context)
+
+    def follow(self, index: AlsIndex, context: Context) -> AlsIndex:
+        added = context.model_rows[index.row_count :]
+        if not len(added):
+            return index
+        head_rows, in_head = index.head_rows.copy(), np.flatnonzero((added >= 0) & (added < len(index.head)))
+        head_rows[added[in_head]] = index.row_count + in_head
+        return index._replace(head_rows=frozen(head_rows), row_count=len(context.model_rows))
+
+    def search(self, index: AlsIndex, context: Context, query: Query) -> Search:
+        return _Search(index, context.model_rows, query, self.confidence)
+
+    def similarity(self, index: AlsIndex, context: Context, rows: Ints, others: Ints) -> Singles:
+        return _cosines(*(index.factors.at(context.model_rows[own]) for own in (rows, others)))
+
+
+class _Search(Search):
+    def __init__(self, index: AlsIndex, model_rows: Ints, query: Query, confidence: float) -> None:
+        self._index, self._model_rows, self._query = index, model_rows, query
+        self._seed_factors = index.factors.at(model_rows[query.seeds]) * (not query.unplayed)
+        self._listener = fold_in(self._seed_factors, query.weights / query.weights.max(), confidence)
+
+    def retrieve(self, retrieval: Retrieval) -> list[Ints]:
+        rows = self._index.head_rows
+        return [retrieval.best(rows, (self._index.head @ self._listener) * (rows >= 0))]
+
+    def describe(self, rows: Ints) -> Description:
+        factors = self._index.factors.at(self._model_rows[rows])
+        cosines = _cosines(factors, self._seed_factors)
+
+        def reasons(places: Longs) -> list[list[Reason]]:
+            seeds = self._query.seeds.tolist()
+            return [
+                [
+                    Reason(Kind.CO_LISTENING, part, "", seed)
+                    for part, seed in zip(own, seeds, strict=True)
+                    if part > 0
+                ]
+                for own in (_REASON_WEIGHT * cosines[places]).tolist()
+            ]
+
+        features = {
+            "score": factors @ self._listener,
+            "max_cosine": row_maxima(cosines),
+            "mean_cosine": cosines @ self._query.shares,
+        }
+        return Description(features, reasons)
+
+
+def fold_in(seeds: Singles, weights: Floats, confidence: float) -> Singles:
+    """The least-squares factors of a listener who has these tracks, by the Woodbury identity."""
+    extra = (confidence - 1) * weights
+    shares = np.linalg.solve(extra[:, None] * (seeds @ seeds.T) + np.eye(len(seeds)), extra + weights)
+    listener: Singles = shares.astype(np.float32) @ seeds
+    return listener
+
+
+def _cosines(some: Singles, others: Singles) -> Singles:
+    some, others = (own / (np.linalg.norm(own, axis=1, keepdims=True) + 1e-9) for own in (some, others))
+    cosines: Singles = some @ others.T
+    return cosines

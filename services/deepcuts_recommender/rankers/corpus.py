@@ -1,0 +1,69 @@
+"""What rankers read: a catalogue, and what is derived from it. Like the catalogue, it never changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deepcuts_core.catalogue.baskets import TrackSets
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.listener_counts import count_listeners
+from deepcuts_core.kernels.accumulators import EVERY_ROW
+from deepcuts_core.kernels.arrays import Floats, Ints, Mask, TieKeys, frozen
+from deepcuts_core.kernels.hashing import draws
+from deepcuts_core.music.text import checksum
+from deepcuts_recommender.rankers.cosine.profiles import Profiles
+from deepcuts_recommender.rankers.popularity import Popularity
+
+
+@dataclass(frozen=True)
+class Corpus:
+    catalogue: Catalogue
+    profiles: Profiles
+    popularity: Popularity
+    # The rows that are not deleted, as a mask for `Allowed`.
+    living: Mask
+    # Deleted rows are counted here too, which is what the next corpus starts from.
+    basket_counts: Ints
+    # In training, these stand in for the catalogue's listeners and playlists.
+    training_baskets: TrackSets | None = None
+
+    @classmethod
+    def of(cls, catalogue: Catalogue, before: "Corpus | None") -> "Corpus":
+        """`before` is a corpus from which edits alone lead to this catalogue. Its work is reused."""
+        assert catalogue.traits is not None
+        row_count, deleted = len(catalogue.track_ids), catalogue.overlay.deleted_rows
+        if before and before.catalogue.graph is catalogue.graph:
+            profiles, tag_counts = before.profiles, before.popularity.tag_counts
+        else:
+            earlier = before.profiles if before else None
+            profiles = Profiles.of(
+                catalogue.graph, catalogue.traits, row_count, catalogue.track_count, earlier
+            )
+            tag_counts = catalogue.graph.tag_counts(row_count)
+        counts = count_listeners(catalogue, (before.catalogue, before.basket_counts) if before else None)
+        living, listeners = (
+            _without(np.fromiter(deleted, np.int32), counts) if deleted else (EVERY_ROW, counts)
+        )
+        return cls(catalogue, profiles, Popularity.of(listeners, tag_counts), frozen(living), counts)
+
+    @property
+    def tie_keys(self) -> TieKeys:
+        return self.catalogue.track_ids.tie_keys
+
+    def most_popular(self, rows: Ints, count: int) -> list[int]:
+        keys = (self.tie_keys[rows], -self.popularity.tag_counts[rows], -self.popularity.listeners[rows])
+        best: list[int] = rows[np.lexsort(keys)[:count]].tolist()
+        return best
+
+    def sampling_keys(self, rows: Ints, listeners: Sequence[str]) -> Floats | TieKeys:
+        """Hashes of the rows' ids. They differ by listener, so that no track is passed over for everyone."""
+        keys = self.tie_keys[rows]
+        return draws(keys, sum(map(checksum, set(listeners)))) if listeners else keys
+
+
+def _without(deleted: Ints, counts: Ints) -> tuple[Mask, Ints]:
+    """Which rows are not deleted, and the counts of those alone."""
+    living, kept = np.ones(len(counts), np.bool_), counts.copy()
+    living[deleted], kept[deleted] = False, 0
+    return living, kept
