@@ -8,7 +8,7 @@ from deepcuts.evaluation.v1 import evaluation_pb2 as messages
 from deepcuts.evaluation.v1 import evaluation_pb2_grpc
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server import fields
-from deepcuts_core.server.admission.long_requests import Bulk
+from deepcuts_core.server.admission.long_requests import LongRequestLimiter
 from deepcuts_evaluation.scores.scoring import choose_judges, score
 from deepcuts_evaluation.scores.view import View
 
@@ -18,7 +18,7 @@ _TRACKS_PER_PIECE = 20_000
 
 class EvaluationServicer(evaluation_pb2_grpc.EvaluationServiceServicer):
     def __init__(self, replica: Replica[View]) -> None:
-        self._replica, self._bulk = replica, Bulk()
+        self._replica, self._long_requests = replica, LongRequestLimiter()
 
     def ScorePlaylists(
         self, request: messages.ScorePlaylistsRequest, context: grpc.ServicerContext
@@ -43,7 +43,7 @@ class EvaluationServicer(evaluation_pb2_grpc.EvaluationServiceServicer):
             for one in score(view, judges, playlists[piece]):
                 response.scores.add(**one._asdict())
 
-        self._bulk.run(context, len(playlists), step, answer)
+        self._long_requests.run(context, len(playlists), step, answer)
         return response
 
     def GetReplica(

@@ -10,7 +10,7 @@ from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.music.text import tag_identity
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server import fields
-from deepcuts_core.server.admission.long_requests import Bulk
+from deepcuts_core.server.admission.long_requests import LongRequestLimiter
 from deepcuts_core.server.metrics import Share
 from deepcuts_language.abstention import Abstention
 from deepcuts_language.model import Model
@@ -24,7 +24,7 @@ _UNSURE = Share("deepcuts_predictions", "Songs asked about.", "und")
 
 class LanguageServicer(language_pb2_grpc.LanguageServiceServicer):
     def __init__(self, replica: Replica[View]) -> None:
-        self._replica, self._bulk = replica, Bulk()
+        self._replica, self._long_requests = replica, LongRequestLimiter()
 
     def PredictLanguages(
         self, request: messages.PredictLanguagesRequest, context: grpc.ServicerContext
@@ -53,7 +53,7 @@ class LanguageServicer(language_pb2_grpc.LanguageServiceServicer):
                     prediction = Prediction([], Abstention.UNKNOWN_TRACK)
                 _write_prediction(prediction, response.predictions.add())
 
-        self._bulk.run(context, len(given), SONGS_PER_PIECE, answer)
+        self._long_requests.run(context, len(given), SONGS_PER_PIECE, answer)
         _UNSURE.add(sum([bool(one.abstention) for one in response.predictions]), len(given))
         return response
 

@@ -15,8 +15,8 @@ from deepcuts_core.catalogue.track import Track, write_track
 from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server import fields
-from deepcuts_core.server.admission.compute_slots import Turns
-from deepcuts_core.server.admission.long_requests import Bulk
+from deepcuts_core.server.admission.compute_slots import ComputeSlots
+from deepcuts_core.server.admission.long_requests import LongRequestLimiter
 from deepcuts_core.server.consistency import named_writes
 from deepcuts_core.server.metrics import Share
 from deepcuts_recommender.api.page_token import write_token
@@ -41,7 +41,7 @@ _ALGORITHM = messages.Algorithm.ValueType
 class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
     def __init__(self, replica: Replica[View], tag_graph: Connection) -> None:
         self._replica, self._tag_graph = replica, tag_graph
-        self._bulk, self._turns = Bulk(), Turns()
+        self._long_requests, self._compute_slots = LongRequestLimiter(), ComputeSlots()
         self._catalogue_stub = tag_graph_pb2_grpc.TagGraphServiceStub(tag_graph.channel)
 
     def Recommend(self, request: messages.RecommendRequest, context: Context) -> messages.RecommendResponse:
@@ -74,7 +74,7 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
                     result.error.code = grpc.StatusCode[error.status].value[0]
                     result.error.message = str(error)
 
-        self._bulk.run(context, len(request.requests), _REQUESTS_PER_PIECE, answer)
+        self._long_requests.run(context, len(request.requests), _REQUESTS_PER_PIECE, answer)
         return response
 
     def RecommendArtists(
@@ -83,7 +83,7 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         checked = read_artists_request(request)
         view = self._replica.view(request.min_revision, context.time_remaining())
         checked = self._with_matches(view, checked, request.min_revision, context)
-        with self._turns.taken(context):
+        with self._compute_slots.acquire(context):
             page, artists = recommend_artists(view, checked)
         response = messages.RecommendArtistsResponse(
             revision=view.catalogue.revision,
@@ -118,7 +118,7 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         request = read_request(message)
         view = self._replica.view(message.min_revision, patience)
         request = self._with_matches(view, request, message.min_revision, context)
-        with self._turns.taken(context):
+        with self._compute_slots.acquire(context):
             page = recommend(view, request)
         catalogue, predictions = view.catalogue, view.catalogue.predictions
         response.revision, response.algorithm = catalogue.revision, _ALGORITHM(page.algorithm.value)

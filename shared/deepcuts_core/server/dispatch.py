@@ -15,7 +15,7 @@ from grpc_health.v1 import health
 from deepcuts.errors import DeepcutsError, InvalidArgument, ResourceExhausted, Unauthenticated
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server.access import Role, Tokens, denial, role_needed
-from deepcuts_core.server.admission.pools import AtOnce, Lane, drop_if_late
+from deepcuts_core.server.admission.pools import InlineExecutor, WorkerPool, drop_if_late
 from deepcuts_core.server.consistency import Consistency
 from deepcuts_core.server.listeners import names_listener
 from deepcuts_core.server.metrics import CALL_SECONDS, CALLS
@@ -27,14 +27,14 @@ _MOST_DETAIL = 600
 _OVERLOADED = ResourceExhausted("the server is overloaded. Try again later, or add replicas")
 # A caller hangs up at its own deadline. The server's is later, by the time in transit and by rounding.
 _DEADLINE_SLACK_SECONDS, _DEADLINE_SLACK_SHARE = 0.05, 0.01
-_AT_ONCE = AtOnce()
+_INLINE = InlineExecutor()
 _admitted_at = ContextVar[float]("admitted_at")
 _role = ContextVar[Role]("role")
 _calls = cache(CALLS.labels)
 
 
 class Route(NamedTuple):
-    lane: Lane
+    pool: WorkerPool
     replica: Replica[Any] | None = None
 
 
@@ -50,7 +50,7 @@ class _Method:
         check: Callable[[grpc.ServicerContext], None],
         consistency: Consistency,
     ) -> None:
-        self.lane, self._replica = route
+        self.pool, self._replica = route
         self.role, self._consistency = role_needed(name), consistency
         self._name, self._check, self._seconds = name, check, CALL_SECONDS.labels(name)
         self._removes = name.partition("/")[2].startswith(("Delete", "Erase"))
@@ -62,7 +62,7 @@ class _Method:
             if handler.response_streaming
             else (grpc.stream_unary_rpc_method_handler, self._answer)
         )
-        self.handler: Any = kind(_on(self.lane, answer), response_serializer=handler.response_serializer)
+        self.handler: Any = kind(_on(self.pool, answer), response_serializer=handler.response_serializer)
         # A counter that starts at its first error would hide that error from rate().
         for status in ("OK", "INTERNAL", "UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED"):
             _calls(name, status)
@@ -158,10 +158,10 @@ def _refusal(status: str, message: str) -> Any:
         context.set_details(message)
         return iter(())
 
-    return grpc.stream_stream_rpc_method_handler(_on(_AT_ONCE, refuse))
+    return grpc.stream_stream_rpc_method_handler(_on(_INLINE, refuse))
 
 
-def _on(pool: Lane | AtOnce, behaviour: Callable[[Any, grpc.ServicerContext], object]) -> Any:
+def _on(pool: WorkerPool | InlineExecutor, behaviour: Callable[[Any, grpc.ServicerContext], object]) -> Any:
     def bound(request: object, context: grpc.ServicerContext) -> object:
         return behaviour(request, context)
 
@@ -196,7 +196,7 @@ class Dispatcher(grpc.ServerInterceptor):
             _role.set(self._tokens.role(metadata, method.role) if method.role else Role.READ)
         except DeepcutsError as error:
             return method.refusal(error)
-        if method.lane.is_full():
+        if method.pool.is_overloaded():
             return method.refusal(_OVERLOADED)
         _admitted_at.set(time.monotonic())
         return method.handler

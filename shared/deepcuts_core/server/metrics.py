@@ -1,14 +1,13 @@
 """Prometheus metrics. `docs/operations.md` lists them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram, start_http_server
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-if TYPE_CHECKING:
-    from deepcuts_core.server.server import Service
+from deepcuts_core.replica.replica import Replica
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
@@ -34,8 +33,17 @@ class Share:
         self._others.inc(of - marked)
 
 
+class Monitored(Protocol):
+    """What the gauges read from a service."""
+
+    @property
+    def replica(self) -> Replica[Any]: ...
+
+    def model_versions(self) -> Mapping[str, str]: ...
+
+
 class _Replicas(Collector):
-    def __init__(self, services: Sequence["Service"]) -> None:
+    def __init__(self, services: Sequence[Monitored]) -> None:
         self._services = services
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
@@ -65,7 +73,7 @@ class _Replicas(Collector):
         yield from (revision, tracks, lag, stale, away, models)
 
 
-def serve_metrics(host: str, port: int, services: Sequence["Service"]) -> Callable[[], None]:
+def serve_metrics(host: str, port: int, services: Sequence[Monitored]) -> Callable[[], None]:
     """Returns a function that stops it."""
     server, _ = start_http_server(port, host.strip("[]"))
     REGISTRY.register(collector := _Replicas(services))

@@ -4,10 +4,10 @@ import gc
 import signal
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Any, Protocol
+from typing import Protocol
 
 import grpc
 import structlog
@@ -18,11 +18,10 @@ from deepcuts import limits
 from deepcuts.channels import KEEPALIVE_MS
 from deepcuts.credentials import Credentials
 from deepcuts.errors import FailedPrecondition
-from deepcuts_core.replica.replica import Replica
-from deepcuts_core.server.admission.pools import Lane
+from deepcuts_core.server.admission.pools import WorkerPool
 from deepcuts_core.server.consistency import Consistency
 from deepcuts_core.server.dispatch import Dispatcher, Route
-from deepcuts_core.server.metrics import serve_metrics
+from deepcuts_core.server.metrics import Monitored, serve_metrics
 from deepcuts_core.server.readiness import Readiness
 from deepcuts_core.server.settings import ServerSettings, host_and_port
 from deepcuts_core.server.tracing import tracing_interceptors
@@ -40,15 +39,10 @@ _OPTIONS = (
 )
 
 
-class Service(Protocol):
+class Service(Monitored, Protocol):
     @property
     def threads(self) -> Mapping[str, int]:
         """A pool size for each gRPC service's full name, and for any `service/Method` that needs its own."""
-
-    @property
-    def replica(self) -> Replica[Any]: ...
-
-    def model_versions(self) -> Mapping[str, str]: ...
 
     def register(self, server: grpc.Server) -> None: ...
 
@@ -84,7 +78,7 @@ class Server:
         settings.refuse_exposure(listen)
         tls = settings.tls()
         self._routes = {
-            reflection.SERVICE_NAME: Route(Lane("reflection", _REFLECTION_THREADS, settings.max_wait))
+            reflection.SERVICE_NAME: Route(WorkerPool("reflection", _REFLECTION_THREADS, settings.max_wait))
         }
         self._consistency = Consistency()
         self._services: Sequence[Service] = ()
@@ -117,7 +111,7 @@ class Server:
             service.replica.max_staleness = self._settings.max_staleness or None
             self._consistency.add(service.replica)
             for name, size in service.threads.items():
-                self._routes[name] = Route(Lane(name, size, self._settings.max_wait), service.replica)
+                self._routes[name] = Route(WorkerPool(name, size, self._settings.max_wait), service.replica)
         health_pb2_grpc.add_HealthServicer_to_server(self._readiness.servicer, self._server)
         reflection.enable_server_reflection(
             [*replicas, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
@@ -152,8 +146,8 @@ class Server:
         drained.wait()
         for service in reversed(self._services):
             service.stop()
-        for lane, _ in self._routes.values():
-            lane.shutdown(wait=False, cancel_futures=True)
+        for pool, _ in self._routes.values():
+            pool.shutdown(wait=False, cancel_futures=True)
         self._side_ports.close()
 
     def _freeze_when_warm(self) -> None:

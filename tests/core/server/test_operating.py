@@ -17,9 +17,7 @@ from deepcuts import Client, RecommendRequest, Seed
 from deepcuts.recommender.v1.recommender_pb2 import BatchRecommendRequest
 from deepcuts_cli.main import app
 from deepcuts_core.server import logs
-from deepcuts_core.server.admission import compute_slots as turns
-from deepcuts_core.server.admission import long_requests as bulk
-from deepcuts_core.server.admission import pools as lanes
+from deepcuts_core.server.admission import compute_slots, long_requests, pools
 from deepcuts_core.server.server import Server
 from deepcuts_core.server.settings import ServerSettings
 from deepcuts_recommender.api import servicer
@@ -59,7 +57,7 @@ def gate(monkeypatch):
 
 
 def test_overload_is_shed_at_once_while_health_and_admitted_calls_are_answered(node, gate, monkeypatch):
-    monkeypatch.setattr(lanes, "_MOST_QUEUED", 4)
+    monkeypatch.setattr(pools, "_MAX_QUEUED", 4)
     calls = [node.recommender.Recommend.future(SLOW) for _ in range(60)]
     eventually(lambda: sum(call.done() for call in calls), 40)
     assert health(node) == "SERVING"
@@ -68,14 +66,14 @@ def test_overload_is_shed_at_once_while_health_and_admitted_calls_are_answered(n
     assert node.recommender.Recommend(REQUEST).recommendations
 
 
-def test_a_lane_queues_fewer_calls_the_longer_they_take():
+def test_a_worker_pool_queues_fewer_calls_the_longer_they_take():
     def admitted(seconds):
-        with lanes.Lane("test", 1, most_wait=0.05) as lane:
+        with pools.WorkerPool("test", 1, max_wait=0.05) as pool:
             for _ in range(10):
-                lane.submit(time.sleep, seconds).result()
+                pool.submit(time.sleep, seconds).result()
             release, count = threading.Event(), 0
-            while not lane.is_full():
-                lane.submit(release.wait)
+            while not pool.is_overloaded():
+                pool.submit(release.wait)
                 count += 1
             release.set()
         return count
@@ -83,26 +81,26 @@ def test_a_lane_queues_fewer_calls_the_longer_they_take():
     assert 1 <= admitted(0.05) <= 4 < admitted(0)
 
 
-def test_a_lane_whose_calls_have_stalled_is_full():
-    with lanes.Lane("test", 1, most_wait=0.05) as lane:
+def test_a_worker_pool_whose_calls_have_stalled_is_overloaded():
+    with pools.WorkerPool("test", 1, max_wait=0.05) as pool:
         release = threading.Event()
         for _ in range(2):
-            lane.submit(release.wait, 2 * PATIENCE_SECONDS)
-        eventually(lane.is_full)
+            pool.submit(release.wait, 2 * PATIENCE_SECONDS)
+        eventually(pool.is_overloaded)
         release.set()
 
 
 def test_only_a_few_calls_compute_at_once():
-    own, patient = turns.Turns(), SimpleNamespace(time_remaining=lambda: 1)
+    own, patient = compute_slots.ComputeSlots(), SimpleNamespace(time_remaining=lambda: 1)
 
     def one_more():
-        with own.taken(patient):
+        with own.acquire(patient):
             return "done"
 
     with ExitStack() as stack:
         pool, taken = stack.enter_context(ThreadPoolExecutor(1)), stack.enter_context(ExitStack())
-        for _ in range(turns.AT_ONCE):
-            taken.enter_context(own.taken(patient))
+        for _ in range(compute_slots.SLOTS):
+            taken.enter_context(own.acquire(patient))
         waiting = pool.submit(one_more)
         assert not wait([waiting], 0.1).done
         taken.close()
@@ -120,15 +118,18 @@ def test_a_call_whose_deadline_passed_in_the_queue_is_never_worked_on(node, gate
     assert len(gate.entered) == 16
 
 
-def test_long_batches_take_turns_and_hold_up_neither_single_calls_nor_short_batches(node, gate):
+def test_long_batches_are_interleaved_and_hold_up_neither_single_calls_nor_short_batches(node, gate):
     long = BatchRecommendRequest(requests=[SLOW] * 20)
-    calls = [node.recommender.BatchRecommend.future(long) for _ in range(bulk.MOST_IN_FLIGHT + 3)]
+    calls = [node.recommender.BatchRecommend.future(long) for _ in range(long_requests.MAX_IN_FLIGHT + 3)]
     eventually(lambda: sum(call.done() for call in calls), 3)
     assert node.client.recommend(SEED).recommendations
     assert len(node.client.batch_recommend([REQUEST] * 2)) == 2
     eventually(lambda: len(gate.entered), 2)
     gate.open.set()
-    assert Counter(call.code().name for call in calls) == {"OK": bulk.MOST_IN_FLIGHT, "RESOURCE_EXHAUSTED": 3}
+    assert Counter(call.code().name for call in calls) == {
+        "OK": long_requests.MAX_IN_FLIGHT,
+        "RESOURCE_EXHAUSTED": 3,
+    }
 
 
 def test_a_cut_off_replica_leaves_service_only_if_it_has_a_limit_and_then_comes_back(serve, sample_location):

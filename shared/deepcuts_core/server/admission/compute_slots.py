@@ -10,15 +10,15 @@ import joblib
 from deepcuts_core.server.admission.pools import drop_if_late
 
 # Beyond four, the GIL leaves nothing to gain. joblib's count heeds a container's CPU limit.
-AT_ONCE = min(joblib.cpu_count(), 4)
+SLOTS = min(joblib.cpu_count(), 4)
 
 
-class Turns:
+class ComputeSlots:
     def __init__(self) -> None:
-        self._free = threading.Semaphore(AT_ONCE)
+        self._free = threading.Semaphore(SLOTS)
 
     @contextmanager
-    def taken(self, context: grpc.ServicerContext) -> Iterator[None]:
+    def acquire(self, context: grpc.ServicerContext) -> Iterator[None]:
         with self._free:
             drop_if_late(context)
             yield

@@ -8,13 +8,14 @@ import grpc
 from deepcuts.errors import DeadlineExceeded, ResourceExhausted
 
 # A service that takes long requests needs more threads than this.
-MOST_IN_FLIGHT = 12
-_AT_WORK = 2
+MAX_IN_FLIGHT = 12
+_MAX_RUNNING = 2
 
 
-class Bulk:
+class LongRequestLimiter:
     def __init__(self) -> None:
-        self._places, self._turns = threading.Semaphore(MOST_IN_FLIGHT), threading.Semaphore(_AT_WORK)
+        self._in_flight = threading.Semaphore(MAX_IN_FLIGHT)
+        self._running = threading.Semaphore(_MAX_RUNNING)
 
     def run(
         self, context: grpc.ServicerContext, items: int, step: int, work: Callable[[slice], None]
@@ -23,15 +24,13 @@ class Bulk:
         if items <= step:
             work(slice(0, items))
             return
-        if not self._places.acquire(blocking=False):
-            raise ResourceExhausted(
-                f"the server is overloaded: it has {MOST_IN_FLIGHT} long requests already"
-            )
+        if not self._in_flight.acquire(blocking=False):
+            raise ResourceExhausted(f"the server is overloaded: it has {MAX_IN_FLIGHT} long requests already")
         try:
             for start in range(0, items, step):
-                with self._turns:
+                with self._running:
                     if not context.is_active():
                         raise DeadlineExceeded("the caller went away")
                     work(slice(start, min(start + step, items)))
         finally:
-            self._places.release()
+            self._in_flight.release()

@@ -11,9 +11,9 @@ import grpc
 
 from deepcuts.errors import DeadlineExceeded
 
-_MOST_QUEUED = 1000
-# The weight of the latest call in the mean of their durations.
-_LATEST = 0.05
+_MAX_QUEUED = 1000
+# The weight of the latest call in the moving average of their durations.
+_SMOOTHING = 0.05
 
 
 def drop_if_late(context: grpc.ServicerContext) -> None:
@@ -21,18 +21,18 @@ def drop_if_late(context: grpc.ServicerContext) -> None:
         raise DeadlineExceeded("the deadline passed while the call waited")
 
 
-class Lane(ThreadPoolExecutor):
+class WorkerPool(ThreadPoolExecutor):
     """The threads of one service or method."""
 
-    def __init__(self, name: str, threads: int, most_wait: float) -> None:
+    def __init__(self, name: str, threads: int, max_wait: float) -> None:
         super().__init__(threads, name)
-        self._size, self._most_wait = threads, most_wait
+        self._size, self._max_wait = threads, max_wait
         self._lock = threading.Lock()
         self._calls, self._mean_seconds = 0, 0.0
         # When each call came that has no thread yet.
         self._arrivals: deque[float] = deque()
 
-    def is_full(self) -> bool:
+    def is_overloaded(self) -> bool:
         """Whether one more call would wait too long for a thread."""
         if (queued := self._calls - self._size) < 0:
             return False
@@ -40,7 +40,7 @@ class Lane(ThreadPoolExecutor):
             # The mean knows nothing yet of calls that have stalled.
             waited = time.monotonic() - self._arrivals[0] if self._arrivals else 0
         expected = (queued + 1) * self._mean_seconds / self._size
-        return queued >= _MOST_QUEUED or max(waited, expected) > self._most_wait
+        return queued >= _MAX_QUEUED or max(waited, expected) > self._max_wait
 
     def submit(self, call: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         with self._lock:
@@ -57,10 +57,10 @@ class Lane(ThreadPoolExecutor):
         finally:
             with self._lock:
                 self._calls -= 1
-                self._mean_seconds += _LATEST * (time.monotonic() - began - self._mean_seconds)
+                self._mean_seconds += _SMOOTHING * (time.monotonic() - began - self._mean_seconds)
 
 
-class AtOnce(ThreadPoolExecutor):
+class InlineExecutor(ThreadPoolExecutor):
     """Runs a refusal on the thread that accepts calls. With no queue, refusals cannot pile up."""
 
     def submit(self, call: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
