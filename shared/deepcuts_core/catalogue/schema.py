@@ -27,6 +27,8 @@ class Column:
     keep: Literal["last", "max", "min", "sum"] = "last"
     # Whether it is stored as `tag_identity` gives it, which can be longer. The limit holds for both forms.
     folded: bool = False
+    # The kind of code that it is stored as, whether a code or a name was given.
+    code: Literal["language", "country"] | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def _microseconds(name: str) -> Column:
 _HUGE = 1e300
 _MOST_EXACT = 2**53
 _TRACK_ID = _id("track_id")
+_LANGUAGE = Column("language", required=True, code="language")
 
 TRACKS = Table(
     "tracks",
@@ -76,7 +79,7 @@ TRACKS = Table(
         Column("artist_id", most=limits.ID_LENGTH),
         Column("album"),
         Column("year", pa.int32(), default=0, most=limits.YEAR),
-        Column("language"),
+        Column("language", code="language"),
     ),
     key=("track_id",),
 )
@@ -128,7 +131,7 @@ REGIONS = Table(
     "regions",
     (
         _TRACK_ID,
-        _label("country"),
+        Column("country", required=True, code="country"),
         Column("popularity", pa.float64(), required=True, default=0.0, most=_HUGE),
     ),
     key=("track_id", "country"),
@@ -137,11 +140,11 @@ LYRICS = Table(
     "lyrics", (_TRACK_ID, Column("text", required=True, most=limits.LYRICS_LENGTH)), key=("track_id",)
 )
 AUDIO_LANGUAGES = Table(
-    "audio_languages", (_TRACK_ID, _label("language"), _share("probability")), key=("track_id", "language")
+    "audio_languages", (_TRACK_ID, _LANGUAGE, _share("probability")), key=("track_id", "language")
 )
 PREDICTED_LANGUAGES = Table(
     "predicted_languages",
-    (_TRACK_ID, _label("language"), _share("confidence"), _label("model")),
+    (_TRACK_ID, _LANGUAGE, _share("confidence"), _label("model")),
     key=("track_id", "language"),
 )
 
