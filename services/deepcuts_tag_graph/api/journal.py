@@ -1,11 +1,11 @@
-"""Writes edits to the log, and lets this process read its own writes."""
+"""Appends edits to the log, and finds the track ids in an edit that the catalogue lacks."""
 
 import hashlib
 import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Protocol
 
 from deepcuts import limits
@@ -16,7 +16,7 @@ from deepcuts_core.server import fields
 from deepcuts_tag_graph.recovery.history import History
 from deepcuts_tag_graph.store.contract import Store, Write
 
-_OWN_WRITE_SECONDS = 2.0
+_DELETION_WAIT_SECONDS = 2.0
 _OWN_RETRY_SECONDS = 60
 
 
@@ -30,10 +30,9 @@ class Journal:
     def __init__(self, store: Store, replica: Replica[Catalogue], history: History) -> None:
         self._store, self._replica, self._history = store, replica, history
         self._lock = threading.Lock()
-        # The last revision written here, until a read has waited for it.
-        self._unseen = 0
-        # The last tracks deleted here, which the replica may still hold.
+        # The last tracks deleted here, which the replica may still hold, and the latest deletion's revision.
         self._deleted: deque[str] = deque(maxlen=limits.BATCH_SIZE)
+        self._deletion_revision = 0
 
     def append(self, request: EditRequest, edit: sync_pb2.Edit) -> int:
         request_id = fields.text("request_id", request.request_id, limits.ID_LENGTH)
@@ -48,27 +47,33 @@ class Journal:
         )
         write = write if request_id else write._replace(remembered_seconds=_OWN_RETRY_SECONDS)
         revision = self._history.append(write, edit)
-        with self._lock:
-            self._unseen = max(self._unseen, revision)
-            self._deleted += edit.delete_tracks.track_ids
+        if deleted := edit.delete_tracks.track_ids:
+            with self._lock:
+                self._deleted += deleted
+                self._deletion_revision = max(self._deletion_revision, revision)
         return revision
 
     def catalogue(self, min_revision: int = 0, seconds: float | None = None) -> Catalogue:
-        if revision := self._unseen:
-            self._replica.await_edit(revision, _OWN_WRITE_SECONDS)
-            with self._lock:
-                # Cleared even if it never came, since a failover can lose a revision for good.
-                if self._unseen == revision:
-                    self._unseen = 0
-                    self._deleted.clear()
         return self._replica.view(min_revision, seconds)
+
+    def _await_deletions(self, track_ids: Set[str]) -> None:
+        """If this process has just deleted any of these tracks, waits until its replica shows that."""
+        with self._lock:
+            if track_ids.isdisjoint(self._deleted):
+                return
+            revision = self._deletion_revision
+        self._replica.await_edit(revision, _DELETION_WAIT_SECONDS)
+        with self._lock:
+            # Cleared even if it never came, since a failover can lose a revision for good.
+            if self._deletion_revision == revision:
+                self._deleted.clear()
+                self._deletion_revision = 0
 
     def unknown(self, track_ids: Iterable[str]) -> dict[str, None]:
         """The ids that are not in the catalogue, in order. Another process may have just added one."""
         asked = dict.fromkeys(track_ids)
-        with self._lock:
-            just_deleted = not asked.keys().isdisjoint(self._deleted)
-        catalogue = self.catalogue() if just_deleted else self._replica.view()
+        self._await_deletions(asked.keys())
+        catalogue = self._replica.view()
         missing = [track_id for track_id in asked if catalogue.row(track_id) is None]
         if missing:
             catalogue = self._replica.view(self._store.read(0, 0)[0].revision)

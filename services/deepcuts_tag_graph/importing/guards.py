@@ -11,7 +11,8 @@ from deepcuts_core.music.text import fold
 
 # Fewer rows than this are a correction, whatever their share.
 _LEAST_SUSPICIOUS = 10
-# Totals that only lag behind live listens lose far less than this, and a day's plays far more.
+# Totals that merely lag behind live listens lose far less than this share. One day's plays, imported as
+# totals by mistake, lose far more.
 _MOST_PLAYS_LOST = 1 / 5
 # Tags that are merely refreshed change far less than this.
 _MOST_LABELS_SWAPPED = 1 / 3
@@ -30,7 +31,7 @@ def _refuse_if_most(part: int, of: int, what: str, advice: str) -> None:
         raise _mistake(f"{part:,} of {of:,} {what}", advice)
 
 
-def reworded(merge: Merge, column: str) -> Mask:
+def is_renamed(merge: Merge, column: str) -> Mask:
     """Filling in a blank, or mending its case or accents, does not make it another song."""
     rows = merge.differs(column)
     before, after = (map_distinct(side[column].filter(rows), fold) for side in (merge.before, merge.after))
@@ -40,9 +41,9 @@ def reworded(merge: Merge, column: str) -> Mask:
 
 def check_tracks(merge: Merge, rows: pa.Table) -> None:
     """A title alone may change, if the import shows that the artist stays."""
-    retitled, what = reworded(merge, "title"), "another title, and no artist is given"
+    retitled, what = is_renamed(merge, "title"), "another title, and no artist is given"
     if "artist" in rows.column_names and pc.any(pc.not_equal(rows["artist"], "")).as_py():
-        retitled, what = retitled & reworded(merge, "artist"), "another title and artist"
+        retitled, what = retitled & is_renamed(merge, "artist"), "another title and artist"
     _refuse_if_most(
         int(retitled.sum()),
         int(merge.matched.sum()),
@@ -52,7 +53,7 @@ def check_tracks(merge: Merge, rows: pa.Table) -> None:
 
 
 def check_labels(table: str, merge: Merge, stored: int, tracks: int) -> None:
-    """The table had `stored` tags or genres, and `tracks` that had some get new ones."""
+    """`stored` is the table's row count. `tracks` counts those whose tags or genres are being replaced."""
     kept = int(merge.matched.sum())
     added = len(merge.matched) - kept
     lost = stored + added - len(merge.table)
@@ -82,7 +83,7 @@ def check_listens(merge: Merge) -> None:
 
 
 def check_single_plays(merge: Merge) -> None:
-    """For rows with no count. They cannot mean a lower one, so not even --force lets them."""
+    """Rows without a count cannot be meant to lower a stored count, so even --force refuses that."""
     fallen, lost, _ = _plays(merge)
     if fallen:
         raise FailedPrecondition(
@@ -96,7 +97,7 @@ def check_size(table: str, before: int, after: int) -> None:
     _refuse_if_most(before - after, before, f"rows of {table} would be lost", f"Use {_START_AGAIN}")
 
 
-def refuse_useless(source: str, table: str, rows: int, reason: str) -> None:
+def refuse_all_rejected(source: str, table: str, rows: int, reason: str) -> None:
     raise _mistake(
         f"all {rows:,} rows of {table} in {source or 'one source'} were rejected, because {reason}",
         "Bring their tracks too, or leave that file out",

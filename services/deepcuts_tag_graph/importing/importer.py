@@ -27,13 +27,13 @@ class Importer:
         self.rejections: list[Rejection] = []
         self.changes_anything = options.replace_all
         # Whether the result is another catalogue, of which the trained models know nothing.
-        self.starts_afresh = options.replace_all
+        self.replaces_catalogue = options.replace_all
         self._track_ids = pa.array([], LONG_TEXT)
-        self._brought: set[str] = set()
+        self._uploaded: set[str] = set()
 
     def run(self, uploads: dict[str, Upload]) -> None:
         """Empties `uploads` as it goes, to free their memory."""
-        self._brought, recorded = set(uploads), self.records.tables()
+        self._uploaded, recorded = set(uploads), self.records.tables()
         sizes = {
             name: len(self.tables.setdefault(name, table_of(table, [])))
             for name, table in schema.TABLES.items()
@@ -53,7 +53,7 @@ class Importer:
             if self._guarded:
                 guards.check_size(name, sizes[name], len(self.tables[name]))
             self.changes_anything |= bool(counts.added or counts.changed or counts.removed)
-            if name in self._brought or counts.removed:
+            if name in self._uploaded or counts.removed:
                 self.summary.tables.append(counts)
         if not self._options.force:
             guards.check_not_emptied(sizes["tracks"], len(self._track_ids))
@@ -62,12 +62,12 @@ class Importer:
 
     def _restore_records(self, uploads: dict[str, Upload]) -> list[import_pb2.TableSummary]:
         """An export's takedowns and erasures apply to what is stored, unless they were known already."""
-        brought = {name: uploads.pop(name).rows() for name in schema.RECORDS if name in uploads}
-        if not brought:
+        uploaded = {name: uploads.pop(name).rows() for name in schema.RECORDS if name in uploads}
+        if not uploaded:
             return []
         listeners, before = self.tables["listens"]["user_id"], self.records.tables()
         erased_at = self.records.erasure_times(listeners)
-        self.records.merge(brought)
+        self.records.merge(uploaded)
         tracks = self.tables["tracks"]
         self.tables["tracks"] = keep(tracks, ~among(tracks["track_id"], self.records.deleted_tracks))
         self.tables["listens"] = keep(
@@ -75,16 +75,18 @@ class Importer:
         )
         summaries = []
         for name, after in self.records.tables().items():
-            if name in brought:
-                added = min(len(_row_set(after) - _row_set(before[name])), len(brought[name]))
-                unchanged = len(brought[name]) - added
+            if name in uploaded:
+                added = min(len(_row_set(after) - _row_set(before[name])), len(uploaded[name]))
+                unchanged = len(uploaded[name]) - added
                 summaries.append(import_pb2.TableSummary(table=name, added=added, unchanged=unchanged))
         return summaries
 
     def _drop_outdated(self, table: schema.Table, has_lost_tracks: bool) -> None:
         stored = self.tables[table.name]
-        is_emptied = self._options.replace_all or (self.starts_afresh and table is schema.PREDICTED_LANGUAGES)
-        if is_emptied and table.name not in self._brought:
+        is_emptied = self._options.replace_all or (
+            self.replaces_catalogue and table is schema.PREDICTED_LANGUAGES
+        )
+        if is_emptied and table.name not in self._uploaded:
             self.tables[table.name] = table_of(table, [])
         elif has_lost_tracks and table is not schema.TRACKS and len(stored):
             stored = keep(stored, positions(stored["track_id"], self._track_ids) >= 0)
@@ -111,7 +113,7 @@ class Importer:
         if is_single is not None and is_single.all():
             guards.check_single_plays(merged)
         if not self._guarded:
-            self.starts_afresh |= "tracks" in self._brought and _is_swapped(table, size, merged)
+            self.replaces_catalogue |= "tracks" in self._uploaded and _is_swapped(table, size, merged)
         elif table is schema.TRACKS:
             guards.check_tracks(merged, rows)
         elif table is schema.LISTENS:
@@ -127,11 +129,11 @@ class Importer:
         counts.unchanged = matched - counts.changed
 
     def _drop_predictions(self, tracks: Merge) -> None:
-        """Those that were made for another title or artist."""
+        """Drops the predicted languages of tracks whose title or artist changed."""
         if len(predicted := self.tables["predicted_languages"]):
             renamed = np.zeros_like(tracks.matched)
             for column in ("title", "artist"):
-                renamed |= guards.reworded(tracks, column) & ~among(tracks.after[column], [""])
+                renamed |= guards.is_renamed(tracks, column) & ~among(tracks.after[column], [""])
             track_ids = tracks.new_rows["track_id"].filter(renamed).to_pylist()
             self.tables["predicted_languages"] = keep(predicted, ~among(predicted["track_id"], track_ids))
 
@@ -153,7 +155,7 @@ def _is_swapped(table: schema.Table, before: int, merged: Merge) -> bool:
         return False
     same = len(merged.table) - int(np.count_nonzero(~merged.matched))
     if table is schema.TRACKS:
-        same -= int((guards.reworded(merged, "title") | guards.reworded(merged, "artist")).sum())
+        same -= int((guards.is_renamed(merged, "title") | guards.is_renamed(merged, "artist")).sum())
     elif table is schema.PLAYLISTS:
         same -= int(merged.differs("track_id").sum())
     return 2 * same < min(before, len(merged.table))

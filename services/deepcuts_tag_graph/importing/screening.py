@@ -64,7 +64,9 @@ class Screening:
                 rows = numbers(rejection.rows["row"])
                 is_own = ((rows >= span.start) & (rows < span.stop)).any()
                 if is_own and rejection.reason not in (_DELETED, _ERASED):
-                    guards.refuse_useless(source, self._table.name, span.stop - span.start, rejection.reason)
+                    guards.refuse_all_rejected(
+                        source, self._table.name, span.stop - span.start, rejection.reason
+                    )
 
     def _faults(self, rows: pa.Table) -> Iterator[tuple[str, Mask]]:
         if deleted := self._records.deleted_tracks:

@@ -23,7 +23,7 @@ from deepcuts_tag_graph.upkeep.child import Child
 log = structlog.get_logger(service="tag-graph")
 
 _LOAD_SECONDS = 120
-# An import whose input is silent for this long lets other builds go first, and after the second it ends.
+# Without input for STALL_SECONDS, an import lets other builds go first. After GIVE_UP_SECONDS it ends.
 STALL_SECONDS = 20.0
 GIVE_UP_SECONDS = 900.0
 
@@ -34,7 +34,7 @@ def run_import(
     location: Location,
     replica: Replica[Catalogue],
     admit: Callable[..., None],
-    wanted: Callable[[], bool],
+    is_active: Callable[[], bool],
 ) -> Iterator[ImportTablesResponse]:
     first = next(requests, ImportTablesRequest())
     if not first.HasField("options"):
@@ -42,25 +42,25 @@ def run_import(
     options = first.options.SerializeToString()
     # A dry run with --replace-all needs no admission, and must not give up what the replicas hold.
     if not (first.options.dry_run and first.options.replace_all):
-        admit(afresh=first.options.replace_all)
-    with ExitStack() as place:
-        lease = place.enter_context(Lease(store))
+        admit(replaces_catalogue=first.options.replace_all)
+    with ExitStack() as queue_place:
+        lease = queue_place.enter_context(Lease(store))
         began_at = lease.revision
         with Child(import_job, location, began_at, options) as child:
             yield ImportTablesResponse(stage="Reading")
             inbox = _Inbox(requests)
             if not inbox.forward(child, STALL_SECONDS):
-                place.close()
+                queue_place.close()
                 log.warning(
                     "an import's input has stalled, so other builds may go first", seconds=STALL_SECONDS
                 )
                 yield ImportTablesResponse(stage="Waiting for input that has stalled")
                 if not inbox.forward(child, GIVE_UP_SECONDS):
                     raise Aborted(f"no input came for {GIVE_UP_SECONDS:.0f} s, and nothing was changed")
-                lease = place.enter_context(Lease(store))
+                lease = queue_place.enter_context(Lease(store))
             if not lease.is_first():
                 yield ImportTablesResponse(stage="Waiting for an earlier import or compaction")
-                if not lease.wait_until_first(wanted):
+                if not lease.wait_until_first(is_active):
                     return
             if current_log(Feed(store)).pointer.manifest.position.revision > began_at:
                 raise Aborted(
@@ -69,18 +69,18 @@ def run_import(
                 )
             child.send(lease.id)
             built, outcome = None, []
-            for result in child.results(wanted):
+            for result in child.results(is_active):
                 if isinstance(result, Built):
                     built = result
                 elif (response := ImportTablesResponse.FromString(result)).HasField("stage"):
                     yield response
                 else:
-                    # Sent later, since a caller who is slow to read them would hold up the line.
+                    # Sent later, since a caller who is slow to read them would block the queue.
                     outcome.append(response)
         summary = outcome[-1].summary
         summary.applied = built is not None
         if built:
-            admit(afresh=first.options.replace_all)
+            admit(replaces_catalogue=first.options.replace_all)
         summary.revision = store.publish(lease.id, built.expected, built.manifest, b"") if built else began_at
     if summary.applied:
         log.info("imported", revision=summary.revision, tables=[table.table for table in summary.tables])
@@ -96,14 +96,14 @@ class _Inbox:
         self._requests, self._is_reading = requests, False
         self._arrived = queue.SimpleQueue[ImportTablesRequest | Exception | None]()
 
-    def forward(self, child: Child, patience: float) -> bool:
-        """Hands batches to the child until `commit`. False if no message came for `patience` seconds."""
+    def forward(self, child: Child, timeout: float) -> bool:
+        """Hands batches to the child until `commit`. False if no message came for `timeout` seconds."""
         while True:
             if not self._is_reading:
                 self._is_reading = True
                 threading.Thread(target=self._read, name="import", daemon=True).start()
             try:
-                request = self._arrived.get(timeout=patience)
+                request = self._arrived.get(timeout=timeout)
             except queue.Empty:
                 return False
             self._is_reading = False

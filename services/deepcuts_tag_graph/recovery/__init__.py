@@ -1,1 +1,1 @@
-"""Notices a store that went backwards, was emptied or is damaged, and makes up for what it can."""
+"""Detects a store that was rolled back, emptied or damaged, and repairs what it can."""

@@ -1,4 +1,4 @@
-"""Notices when the store has lost writes that this process knows of, and makes up for what it can."""
+"""Detects a rollback, where the store has lost writes that this process knows of, and repairs it."""
 
 import secrets
 import threading
@@ -14,13 +14,13 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server.metrics import ROLLBACKS
 from deepcuts_tag_graph.recovery.holders import Holders
-from deepcuts_tag_graph.recovery.reapplying import Knowledge, Repair, plan_repair
+from deepcuts_tag_graph.recovery.reapplying import KnownRecords, Repair, plan_repair
 from deepcuts_tag_graph.store.contract import EMPTIED, LogMoved, State, Store, Write
 from deepcuts_tag_graph.store.feed import Feed, pointer_of
 
 log = structlog.get_logger(service="tag-graph")
 
-# Another tag-graph may have acknowledged revisions that this one never saw.
+# A repair skips this many revisions, since another tag-graph may have given out some that this one never saw.
 LEAP = 10_000
 # Redis's scripts count in doubles.
 _MOST_REVISION = 2**45
@@ -31,12 +31,12 @@ _WARNING_SECONDS = 24 * 3600
 
 
 class History:
-    """Every write and every stream passes here, so that none meets a store that went backwards."""
+    """Checks the store before every write and every stream, so that none uses a rolled-back store."""
 
     def __init__(self, store: Store, replica: Replica[Catalogue], holders: Holders) -> None:
         self._store, self._replica, self._holders = store, replica, holders
         self._lock, self._repairing, self._stopped = threading.Lock(), threading.Lock(), threading.Event()
-        # The store as it was last read, and as it last was while it had everything that is known here.
+        # The store's latest state, and its latest state that held every write known to this process.
         self._stored = self._trusted = State()
         # The highest revision that is known to have been given out.
         self._floor = 0
@@ -63,12 +63,12 @@ class History:
         when, loss = self._loss
         return [EMPTIED] * self.is_emptied + [loss] * (time.time() - when < _WARNING_SECONDS)
 
-    def admit(self, *, afresh: bool = False) -> None:
-        """Returns once the store may be written to. `afresh` gives up a catalogue that it has lost."""
+    def admit(self, *, replaces_catalogue: bool = False) -> None:
+        """Returns once the store may be written to. An emptied store admits only a replacement."""
         if not self._stored.catalogue_id:
             self._holders.await_followers()
-        self.check(afresh=afresh)
-        if self.is_emptied and not afresh:
+        self.check(replaces_catalogue=replaces_catalogue)
+        if self.is_emptied and not replaces_catalogue:
             raise FailedPrecondition(EMPTIED)
 
     def append(self, write: Write, edit: sync_pb2.Edit) -> int:
@@ -110,16 +110,16 @@ class History:
                     log.error("cannot check the store's history", exc_info=error)
                     self._stopped.wait(_RETRY_SECONDS)
 
-    def check(self, *, afresh: bool = False) -> int:
-        """Repairs the store if it went backwards. Returns a revision from which it is fit to be followed."""
-        if (revision := self._sound_revision(afresh)) is not None:
+    def check(self, *, replaces_catalogue: bool = False) -> int:
+        """Repairs the store if it went backwards. Returns the revision from which it is safe to follow."""
+        if (revision := self._consistent_revision(replaces_catalogue)) is not None:
             return revision
         with self._repairing:
             until, failure = self._failure
             if failure and time.monotonic() < until:
                 raise type(failure)(str(failure))
             for _ in range(_ATTEMPTS):
-                if (revision := self._sound_revision(afresh)) is not None:
+                if (revision := self._consistent_revision(replaces_catalogue)) is not None:
                     return revision
                 try:
                     with suppress(LogMoved):
@@ -129,24 +129,26 @@ class History:
                     raise
         raise Unavailable("the store went backwards, and other writers keep it from being repaired")
 
-    def _sound_revision(self, afresh: bool) -> int | None:
-        """None if the store needs repair. What is known is taken first, since the store may move on."""
+    def _consistent_revision(self, replaces_catalogue: bool) -> int | None:
+        """None if the store needs repair. Local state is read first, so newer writes cannot look lost."""
         holdings = self._holders.holdings()
         with self._lock:
             trusted, floor, recent = self._trusted, self._floor, self._recent[-1:]
-        state, on_course = self._passes_through(trusted)
+        state, continues = self._passes_through(trusted)
         self._stored = state
-        if self.is_emptied and not afresh:
+        if self.is_emptied and not replaces_catalogue:
             return 0
-        held = [one.revision for one in holdings if afresh or one.catalogue_id == state.catalogue_id]
+        held = [
+            one.revision for one in holdings if replaces_catalogue or one.catalogue_id == state.catalogue_id
+        ]
         floor = max([floor, *(revision for revision in held if revision < _MOST_REVISION)])
-        sound = on_course and state.revision >= floor and all(map(self._is_stored, recent))
+        is_consistent = continues and state.revision >= floor and all(map(self._is_stored, recent))
         with self._lock:
             if self._trusted is not trusted and not self._needs_repair:
                 # Another thread has looked meanwhile, and may have repaired it.
-                return state.revision if sound else None
+                return state.revision if is_consistent else None
             self._floor = max(self._floor, floor, state.revision)
-            self._needs_repair |= not sound
+            self._needs_repair |= not is_consistent
             if self._needs_repair:
                 return None
             self._trusted, received = state, self._received()
@@ -154,7 +156,7 @@ class History:
         return state.revision
 
     def _passes_through(self, trusted: State) -> tuple[State, bool]:
-        """A log that has been trimmed past that point counts as passing through it."""
+        """The store's state, and whether its log continues from `trusted` or was trimmed past it."""
         state, following = self._store.read(trusted.revision, 1)
         if not trusted.catalogue_id:
             return state, True
@@ -177,7 +179,7 @@ class History:
 
     def _repair(self) -> int:
         floor = self._floor
-        repair = plan_repair(Knowledge.of(self._replica, self.recent()), Feed(self._store))
+        repair = plan_repair(KnownRecords.of(self._replica, self.recent()), Feed(self._store))
         went = f"the store went backwards from revision {floor} to {repair.revision}"
         try:
             self._write(repair, leap_to=max(floor, repair.revision) + LEAP)

@@ -1,4 +1,4 @@
-"""What the replicas hold. When the store has lost the catalogue, theirs is the last copy."""
+"""Tracks which catalogue and revision each replica holds. If the store loses it, theirs is the last copy."""
 
 import threading
 import time
@@ -28,7 +28,7 @@ class Holders:
                 self._heard[holding.catalogue_id, holding.revision] = time.monotonic()
 
     def await_followers(self) -> None:
-        """Gives those that outlived the last tag-graph the time to come back."""
+        """Gives followers time to reconnect after tag-graph has restarted."""
         time.sleep(max(0, self._listening_since + RECONNECT_SECONDS - time.monotonic()))
 
     def holdings(self) -> list[sync_pb2.Holding]:

@@ -1,4 +1,4 @@
-"""Works out the edits that give a store back the takedowns and erasures that it has lost."""
+"""Plans the edits that restore the takedowns and erasures that a rolled-back store has lost."""
 
 import time
 from collections import defaultdict
@@ -20,13 +20,13 @@ from deepcuts_core.replica.replica import Replica
 from deepcuts_core.replica.source import Log, Source, current_log, load_parts
 
 
-class Knowledge(NamedTuple):
+class KnownRecords(NamedTuple):
     records: Records
     # The entries that the records already take into account.
     entry_ids: Collection[str]
 
     @classmethod
-    def of(cls, replica: Replica[Catalogue], recent: list[LogEntry]) -> "Knowledge":
+    def of(cls, replica: Replica[Catalogue], recent: list[LogEntry]) -> "KnownRecords":
         """What a replica holds, and the edits that it has not applied or not received yet."""
         copy, followed = replica.copy, replica.log or Log(Pointer())
         spares = copy.spares if copy else {}
@@ -57,10 +57,10 @@ class Repair:
         return bool(self.takedowns or self.erasures)
 
 
-def plan_repair(known: Knowledge, store: Source) -> Repair:
-    """It has at least one step, to carry the leap in revisions."""
+def plan_repair(known: KnownRecords, store: Source) -> Repair:
+    """A repair has at least one step, since only a write can make the revision skip ahead."""
     log = current_log(store)
-    stored = records_alone(_sound_parts(store, log, RECORD_PARTS), log)
+    stored = records_alone(_intact_parts(store, log, RECORD_PARTS), log)
     takedowns, erasures = _lost_takedowns(known, stored, log), _lost_erasures(known.records, stored)
     steps = []
     for made_at, track_ids in sorted(takedowns.items()):
@@ -77,7 +77,7 @@ def plan_repair(known: Knowledge, store: Source) -> Repair:
     return Repair(log.position.revision, steps, sum(map(len, takedowns.values())), len(erasures))
 
 
-def _sound_parts(store: Source, log: Log, names: Collection[str]) -> Tables:
+def _intact_parts(store: Source, log: Log, names: Collection[str]) -> Tables:
     """A damaged store must still take the records, so that the import that replaces it honours them."""
     try:
         return load_parts(store, log.pointer.manifest, names)
@@ -85,7 +85,7 @@ def _sound_parts(store: Source, log: Log, names: Collection[str]) -> Tables:
         return {}
 
 
-def _lost_takedowns(known: Knowledge, stored: Records, log: Log) -> dict[int, list[str]]:
+def _lost_takedowns(known: KnownRecords, stored: Records, log: Log) -> dict[int, list[str]]:
     """The ids, by the time of their takedown. A track that has been upserted since stays."""
     upserted_at = {
         track.track_id: microseconds(entry.edit.made_at)
@@ -113,7 +113,7 @@ def _lost_erasures(known: Records, stored: Records) -> list[Erasure]:
 
 def _listeners(store: Source, log: Log) -> set[str]:
     """An erased id is kept only as a digest, so it is found again among those that the store has."""
-    part = _sound_parts(store, log, ["listeners"]).get("listeners")
+    part = _intact_parts(store, log, ["listeners"]).get("listeners")
     logged = (listen.user_id for entry in log.entries for listen in entry.edit.add_listens.listens)
     return {*(part["user_id"].to_pylist() if part else ()), *logged}
 

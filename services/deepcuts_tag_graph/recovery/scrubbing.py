@@ -1,4 +1,4 @@
-"""Rereads the stored snapshot in the background, to find damage while replicas still hold a sound copy."""
+"""Rereads the stored snapshot in the background, to find damage while replicas still hold an intact copy."""
 
 import threading
 import time
@@ -28,7 +28,7 @@ class Scrubber:
         self._checked_at: dict[str, float] = {}
         self._damaged: dict[str, str] = {}
         self._suspects: set[str] = set()
-        self._rest_until = 0.0
+        self._throttled_until = 0.0
 
     def start(self) -> None:
         self._thread.start()
@@ -63,10 +63,10 @@ class Scrubber:
         for blob in self._due():
             name, part = parts[blob]
             damaged.pop(blob, None)
-            if not self._is_sound(part):
+            if not self._is_intact(part):
                 damaged[blob] = name
             self._checked_at[blob] = now = time.monotonic()
-            self._rest_until = max(self._rest_until, now) + part.size_bytes / _BYTES_PER_SECOND
+            self._throttled_until = max(self._throttled_until, now) + part.size_bytes / _BYTES_PER_SECOND
         # A snapshot that was replaced meanwhile may have been collected.
         stored = self._parts() if damaged else {}
         self._record({blob: name for blob, name in damaged.items() if blob in stored})
@@ -75,11 +75,11 @@ class Scrubber:
         suspects, self._suspects = self._suspects, set()
         for blob, checked_at in sorted(self._checked_at.items(), key=lambda item: item[1]):
             now = time.monotonic()
-            has_turn = now - checked_at >= RECHECK_SECONDS and self._rest_until < now + TICK_SECONDS
+            has_turn = now - checked_at >= RECHECK_SECONDS and self._throttled_until < now + TICK_SECONDS
             if not self._stopped.is_set() and (has_turn or (blob in suspects and blob not in self._damaged)):
                 yield blob
 
-    def _is_sound(self, part: sync_pb2.Part) -> bool:
+    def _is_intact(self, part: sync_pb2.Part) -> bool:
         return all(
             zlib.crc32(self._store.chunk(part.blob, number) or b"") == checksum
             for number, checksum in enumerate(part.checksums)

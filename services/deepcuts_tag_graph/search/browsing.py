@@ -15,7 +15,7 @@ from deepcuts_core.music.text import tag_identity
 from deepcuts_tag_graph.api.paging import Listing
 from deepcuts_tag_graph.search.discography import discography
 
-_SPARE_FACTOR = 4
+_OVERSAMPLING = 4
 
 
 class TagStatistics(NamedTuple):
@@ -45,7 +45,7 @@ def tag_statistics(catalogue: Catalogue, tag: int) -> TagStatistics:
 
 
 def tags_by_use(catalogue: Catalogue, prefix: str, start: int, stop: int) -> list[TagStatistics]:
-    """Tags with as many tracks come in the order of their CRC, which edits and imports agree on."""
+    """Ties are broken by the tag's CRC, so the order is the same after an edit as after an import."""
     graph = catalogue.graph
     # "rock " must not find "rockabilly".
     tags = graph.tags.with_prefix(
@@ -95,7 +95,7 @@ def sample(catalogue: Catalogue, count: int, random_seed: int, least_tags: int) 
     eligible = catalogue.graph.tag_counts(len(keys)) >= least_tags
     eligible[list(catalogue.overlay.deleted_rows)] = False
     # Keys are uniform, so the first bound nearly always lets enough through, and only those are sorted.
-    bound = _SPARE_FACTOR * count / max(int(np.count_nonzero(eligible)), 1)
+    bound = _OVERSAMPLING * count / max(int(np.count_nonzero(eligible)), 1)
     while len(rows := np.flatnonzero(eligible & (keys < bound))) < count and bound < 1:
-        bound *= _SPARE_FACTOR
+        bound *= _OVERSAMPLING
     return [catalogue.track_ids[row] for row in rows[np.argsort(keys[rows])[:count]].tolist()]

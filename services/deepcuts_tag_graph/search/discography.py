@@ -20,13 +20,13 @@ from deepcuts_core.catalogue.track import Track
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
 
-# Shorter lists are not kept. A track is in four lists at most, so the kept ones need no eviction.
-_LEAST_KEPT = 200
+# Shorter lists are not cached. A track is in four lists at most, so the cache needs no eviction.
+_LEAST_CACHED = 200
 # About how many tracks a binary search reads.
 _READS_PER_SEARCH = 16
 
 
-class _Place(NamedTuple):
+class _SortKey(NamedTuple):
     is_undated: bool
     year: int
     album: str
@@ -53,7 +53,7 @@ class Discography:
 
 
 _EMPTY = Discography(np.empty(0, np.int32), np.empty(0, np.object_), np.empty(0, np.int32), {})
-_KEPT = WeakKeyDictionary[Snapshot, dict[AlbumKey, Discography]]()
+_CACHE = WeakKeyDictionary[Snapshot, dict[AlbumKey, Discography]]()
 
 
 def discography(catalogue: Catalogue, artist: ArtistKey, album: str = "") -> Discography:
@@ -64,13 +64,13 @@ def discography(catalogue: Catalogue, artist: ArtistKey, album: str = "") -> Dis
     rows = album_rows(facets, AlbumKey(album, artist)) if album else rows
     edited_rows = rows[facets.stale[rows]].tolist() if len(facets.stale) else []
     edited = {row: catalogue.overlay.tracks[row] for row in edited_rows}
-    if len(rows) < _LEAST_KEPT:
+    if len(rows) < _LEAST_CACHED:
         return _updated(catalogue, _EMPTY, rows, edited)
-    kept = _KEPT.setdefault(catalogue.snapshot, {})
+    cache = _CACHE.setdefault(catalogue.snapshot, {})
     key = AlbumKey(fold(album), ArtistKey("" if artist.artist_id else fold(artist.name), artist.artist_id))
-    found = kept.get(key, _EMPTY)
+    found = cache.get(key, _EMPTY)
     if found.edited != edited or not np.array_equal(found.indexed, rows):
-        found = kept[key] = _updated(catalogue, found, rows, edited)
+        found = cache[key] = _updated(catalogue, found, rows, edited)
     return found
 
 
@@ -79,9 +79,9 @@ def _updated(
 ) -> Discography:
     """Tracks that are as they were in `known` keep their order, and the others are put in among them."""
 
-    def place(row: int) -> _Place:
+    def sort_key(row: int) -> _SortKey:
         track = catalogue.metadata(row)
-        return _Place(
+        return _SortKey(
             not track.year, track.year, intern(fold(track.album)), fold(track.title), track.track_id, row
         )
 
@@ -90,9 +90,9 @@ def _updated(
     if (len(rows) - stays.sum()) * _READS_PER_SEARCH > len(rows):
         stays[:] = False
     staying = known.rows[stays]
-    arriving = sorted(map(place, rows[~np.isin(rows, staying)].tolist()))
+    arriving = sorted(map(sort_key, rows[~np.isin(rows, staying)].tolist()))
     in_order = staying.tolist()
-    slots = np.array([bisect_left(in_order, one, key=place) for one in arriving], np.intp)
+    slots = np.array([bisect_left(in_order, one, key=sort_key) for one in arriving], np.intp)
     return Discography(
         np.insert(staying, slots, [one.row for one in arriving]),
         np.insert(known.album_names[stays], slots, np.array([one.album for one in arriving], np.object_)),

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from deepcuts.errors import Aborted, DeepcutsError, FailedPrecondition, InvalidArgument
 
-Standing: TypeAlias = Literal["first", "waiting", "lost"]
+LeaseStatus: TypeAlias = Literal["first", "waiting", "lost"]
 
 # A request id is remembered for this long.
 RETRY_SECONDS = 600
@@ -74,19 +74,19 @@ class Store(Protocol):
         """The entry's revision. A catalogue id that is given must be the stored one."""
 
     def take_lease(self, lease: str, seconds: float) -> int:
-        """Joins the line of builders, and returns the revision at that moment."""
+        """Joins the queue of builders, and returns the revision at that moment."""
 
-    def renew_lease(self, lease: str, seconds: float) -> Standing: ...
+    def renew_lease(self, lease: str, seconds: float) -> LeaseStatus: ...
 
     def release_lease(self, lease: str) -> None: ...
 
     def put_chunk(self, lease: str, blob: str, number: int, chunk: bytes) -> None:
-        """Chunks are put in order. The lease must be first in line."""
+        """Chunks are put in order. The lease must be first in the queue."""
 
     def chunk(self, blob: str, number: int) -> bytes | None: ...
 
     def publish(self, lease: str, expected: bytes, manifest: bytes, import_mark: bytes | None) -> int:
-        """Moves the pointer from the expected manifest. The lease must be first in line.
+        """Moves the pointer from the expected manifest. The lease must be first in the queue.
 
         An import also appends its mark to the log. Returns the revision of the last import.
         """

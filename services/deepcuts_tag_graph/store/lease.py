@@ -1,4 +1,4 @@
-"""A place in the line of builders. Only the first in line may write chunks, publish or collect."""
+"""A place in the queue of builders. Only the first may write chunks, publish or collect."""
 
 import secrets
 import threading
@@ -10,9 +10,9 @@ from typing import Self
 from deepcuts.errors import DeepcutsError
 from deepcuts_tag_graph.store.contract import Store, refusal
 
-# A killed builder holds up the line for this long.
+# A killed builder blocks the queue for this long.
 LEASE_SECONDS = 15.0
-_LINE_POLL_SECONDS = 0.1
+_QUEUE_POLL_SECONDS = 0.1
 
 
 class Lease:
@@ -22,7 +22,7 @@ class Lease:
         self._store = store
         self._released = threading.Event()
         self.id = secrets.token_hex(8)
-        # The build holds the log up to here, and later edits replay over it.
+        # The new snapshot contains the edits up to this revision. Later ones are replayed on top.
         self.revision = store.take_lease(self.id, LEASE_SECONDS)
 
     def __enter__(self) -> Self:
@@ -39,16 +39,16 @@ class Lease:
             with suppress(DeepcutsError):  # If it is lost, the builder's next write says so.
                 self.is_first()
 
-    def wait_until_first(self, wanted: Callable[[], bool]) -> bool:
-        """False if the work stopped being wanted first."""
+    def wait_until_first(self, is_active: Callable[[], bool]) -> bool:
+        """False if the caller cancels first."""
         while not self.is_first():
-            if not wanted():
+            if not is_active():
                 return False
-            time.sleep(_LINE_POLL_SECONDS)
+            time.sleep(_QUEUE_POLL_SECONDS)
         return True
 
     def is_first(self) -> bool:
-        standing = self._store.renew_lease(self.id, LEASE_SECONDS)
-        if standing == "lost":
+        status = self._store.renew_lease(self.id, LEASE_SECONDS)
+        if status == "lost":
             raise refusal("lease")
-        return standing == "first"
+        return status == "first"

@@ -1,4 +1,4 @@
-"""Tells a replica that the store is away, so that it does not take the silence for being cut off."""
+"""Tells a replica when the store is down, so that it does not conclude that it is cut off itself."""
 
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -31,7 +31,7 @@ def reporting_outages(
 
 
 class OwnSource:
-    """The feed as tag-graph's own replica follows it. `check` gets to see all that the replica does."""
+    """The feed as tag-graph's own replica follows it. `check` runs before new entries reach it."""
 
     def __init__(self, feed: Feed, check: Callable[[], object]) -> None:
         self._feed, self._check = feed, check

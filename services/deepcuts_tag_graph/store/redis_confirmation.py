@@ -18,35 +18,35 @@ class Confirmation:
     def __init__(self, wait_replicas: int, min_replicas: int) -> None:
         """Waits for `wait_replicas` if that many are online, and never for fewer than `min_replicas`."""
         self._most, self._least = max(wait_replicas, min_replicas), min_replicas
-        self._last_wanted = 0
+        self._last_required = 0
 
     def run(self, write: Callable[[Send], Reply], seconds: float, send: Send) -> Reply:
         """WAIT covers only what its own connection wrote, so even a repeated write must change something."""
-        wanted = self._wanted(send)
+        required = self._required(send)
         reply = write(send)
         deadline = time.monotonic() + seconds
-        while wanted and (confirmed := send("WAIT", wanted, _WAIT_MS)) < wanted:
+        while required and (confirmed := send("WAIT", required, _WAIT_MS)) < required:
             if time.monotonic() > deadline:
                 raise Unavailable(
-                    f"Redis took the write, but {confirmed} of {wanted} replicas confirmed it within "
+                    f"Redis took the write, but {confirmed} of {required} replicas confirmed it within "
                     f"{seconds:g} s, so a failover may undo it. Try again, with the same request_id if any"
                 )
             # The replica may have gone for good.
-            wanted = self._wanted(send)
+            required = self._required(send)
         return reply
 
-    def _wanted(self, send: Send) -> int:
+    def _required(self, send: Send) -> int:
         if not self._most:
             return 0
         online = _online_replicas(send)
         if online < self._least:
             raise Unavailable(f"Redis has {online} replicas online, and min_replicas is {self._least}")
         # A primary that was just promoted has no replica, and writes must go on.
-        wanted = min(online, self._most)
-        if wanted < self._last_wanted:
-            log.warning("fewer Redis replicas confirm writes", replicas=wanted)
-        self._last_wanted = wanted
-        return wanted
+        required = min(online, self._most)
+        if required < self._last_required:
+            log.warning("fewer Redis replicas confirm writes", replicas=required)
+        self._last_required = required
+        return required
 
 
 def _online_replicas(send: Send) -> int:

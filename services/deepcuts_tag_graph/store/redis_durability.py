@@ -41,7 +41,7 @@ def volatility(send: Send) -> list[str]:
     return risks
 
 
-def late_syncing(send: Send) -> list[str]:
+def fsync_risks(send: Send) -> list[str]:
     """Only ever a warning: INFO does not show `appendfsync`, and the kernel outlives a killed Redis."""
     try:
         setting = b"".join(send("CONFIG", "GET", "appendfsync")[1:]).decode()

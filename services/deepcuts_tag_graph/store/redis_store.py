@@ -15,11 +15,11 @@ from deepcuts.errors import InvalidArgument
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_core.catalogue.snapshot import FORMAT
 from deepcuts_core.replica.source import refuse_newer
-from deepcuts_tag_graph.store.contract import Entry, Standing, State, VolatileStore, Write, refusal
+from deepcuts_tag_graph.store.contract import Entry, LeaseStatus, State, VolatileStore, Write, refusal
 from deepcuts_tag_graph.store.redis_confirmation import Confirmation
 from deepcuts_tag_graph.store.redis_durability import (
+    fsync_risks,
     if_durable,
-    late_syncing,
     persistence,
     refuse_volatile,
     volatility,
@@ -30,14 +30,15 @@ from deepcuts_tag_graph.store.redis_url import Address, parse_url
 log = structlog.get_logger(service="tag-graph")
 
 _SCRIPT = (files(__package__) / "operations.lua").read_bytes()
-# Collection needs a lease and a pointer move, so a full Redis must take those. They add next to nothing.
+# Garbage collection needs a lease and a pointer move, so a full Redis must take those. They add next to
+# nothing.
 _SCRIPT_WHEN_FULL = b"#!lua flags=allow-oom\n" + _SCRIPT
 _RUN_WHEN_FULL = {"take_lease", "renew_lease", "release_lease", "publish", "delete_chunk", "trim"}
 _DIGESTS = {
     script: hashlib.sha1(script, usedforsecurity=False).hexdigest() for script in (_SCRIPT, _SCRIPT_WHEN_FULL)
 }
 # How long replicas get to confirm an operation. An edit is cheap to retry, and a build is not.
-# The other operations are repeated or made up for if a failover loses them.
+# The other operations are repeated or repaired later if a failover loses them.
 _CONFIRM_SECONDS = {"append": 2, "take_lease": 5, "put_chunk": 10, "publish": 10}
 
 
@@ -74,7 +75,7 @@ class RedisStore:
         return self._primary.run(work)
 
     def warnings(self) -> list[str]:
-        found = self._primary.survey(lambda send: volatility(send) or late_syncing(send))
+        found = self._primary.survey(lambda send: volatility(send) or fsync_risks(send))
         warnings = [f"Redis at {node} {risk}" for node, risks in found.items() for risk in risks]
         if warnings:
             try:
@@ -104,8 +105,8 @@ class RedisStore:
     def take_lease(self, lease: str, seconds: float) -> int:
         return int(self._run("take_lease", lease, int(seconds * 1000)))
 
-    def renew_lease(self, lease: str, seconds: float) -> Standing:
-        return cast(Standing, self._run("renew_lease", lease, int(seconds * 1000)).decode())
+    def renew_lease(self, lease: str, seconds: float) -> LeaseStatus:
+        return cast(LeaseStatus, self._run("renew_lease", lease, int(seconds * 1000)).decode())
 
     def release_lease(self, lease: str) -> None:
         self._run("release_lease", lease)

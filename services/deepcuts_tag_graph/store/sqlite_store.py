@@ -11,7 +11,7 @@ from pathlib import Path
 from deepcuts.errors import FailedPrecondition, ResourceExhausted, Unavailable
 from deepcuts_core.catalogue.snapshot import FORMAT
 from deepcuts_core.replica.source import refuse_newer
-from deepcuts_tag_graph.store.contract import Entry, Standing, State, Write, refusal
+from deepcuts_tag_graph.store.contract import Entry, LeaseStatus, State, Write, refusal
 from deepcuts_tag_graph.store.privacy import create_privately, make_private
 
 FILE_NAME = "catalogue.sqlite"
@@ -102,7 +102,7 @@ class SqliteStore:
     def _forget_old_requests(self) -> None:
         self._db.execute("DELETE FROM requests WHERE expires < ?", (time.time(),))
 
-    def _standing(self, lease: str) -> Standing:
+    def _lease_status(self, lease: str) -> LeaseStatus:
         rows = self._db.execute("SELECT id FROM leases WHERE expires > ? ORDER BY place", (time.time(),))
         line = [held for (held,) in rows]
         return "lost" if lease not in line else "first" if line[0] == lease else "waiting"
@@ -148,12 +148,12 @@ class SqliteStore:
             db.execute("INSERT INTO leases (id, expires) VALUES (?, ?)", (lease, time.time() + seconds))
             return self._state().revision
 
-    def renew_lease(self, lease: str, seconds: float) -> Standing:
+    def renew_lease(self, lease: str, seconds: float) -> LeaseStatus:
         with self._transaction() as db:
-            standing = self._standing(lease)
-            if standing != "lost":
+            status = self._lease_status(lease)
+            if status != "lost":
                 db.execute("UPDATE leases SET expires = ? WHERE id = ?", (time.time() + seconds, lease))
-            return standing
+            return status
 
     def release_lease(self, lease: str) -> None:
         with self._transaction() as db:
@@ -161,7 +161,7 @@ class SqliteStore:
 
     def put_chunk(self, lease: str, blob: str, number: int, chunk: bytes) -> None:
         with self._transaction() as db:
-            if self._standing(lease) != "first":
+            if self._lease_status(lease) != "first":
                 raise refusal("lease")
             db.execute("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?)", (blob, number, chunk))
 
@@ -177,7 +177,7 @@ class SqliteStore:
             state = self._state()
             if state.manifest == manifest:
                 return state.import_revision
-            if self._standing(lease) != "first":
+            if self._lease_status(lease) != "first":
                 raise refusal("lease")
             if state.manifest != expected:
                 raise refusal("moved")

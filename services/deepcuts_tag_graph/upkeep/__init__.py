@@ -1,1 +1,1 @@
-"""Builds, publishes and collects snapshots."""
+"""Builds, publishes and garbage-collects snapshots."""

@@ -33,7 +33,7 @@ class Built:
 
 
 class Build:
-    """Make one only when its lease is first in line."""
+    """Make one only when its lease is first in the queue."""
 
     def __init__(self, store: Store, lease: str, revision: int) -> None:
         self._store, self._lease, self._feed = store, lease, Feed(store)
@@ -62,20 +62,20 @@ class Build:
         parts = load_parts(self._feed, self._log.pointer.manifest, RECORD_PARTS if stored else ())
         return records_alone(parts, self._log)
 
-    def write(self, tables: Tables, records: Records, *, afresh: bool = False) -> Built:
+    def write(self, tables: Tables, records: Records, *, replaces_catalogue: bool = False) -> Built:
         """Stores the chunks, which show once they are published. Empties `tables` to free their memory.
 
-        Trained models and a later release's parts carry over, unless the catalogue starts afresh.
+        Trained models and a later release's parts carry over, unless this replaces the catalogue.
         """
         parts = pack(tables | records.tables())
         tables.clear()
-        parts = parts if afresh else self._unknown.added_to(parts)
+        parts = parts if replaces_catalogue else self._unknown.added_to(parts)
         previous, position = self._log.pointer.manifest, self._log.position
         manifest = successor(
-            previous, self._lease, position, lambda name: bool(model_of(name)) and not afresh
+            previous, self._lease, position, lambda name: bool(model_of(name)) and not replaces_catalogue
         )
         manifest.format = FORMAT
-        if afresh:
+        if replaces_catalogue:
             manifest.generation = self._lease
         for name in sorted(parts):
             store_part(self._store, manifest, name, to_bytes(parts.pop(name), "zstd"))

@@ -14,9 +14,10 @@ from deepcuts.errors import Aborted, DeepcutsError
 
 _POLL_SECONDS = 0.2
 # Children inherit these. Freed arrays then go back to the system, which lowers a large build's peak.
-_THRIFTY_ALLOCATION = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_MMAP_THRESHOLD_": str(2**20)}
+_ALLOCATOR_SETTINGS = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_MMAP_THRESHOLD_": str(2**20)}
 
-# It gets what the parent sends, and then its arguments. What it yields goes to the parent.
+# A job takes a function that receives the parent's next message, and then its own arguments. What it yields
+# goes to the parent.
 Job = Callable[..., Iterator[object]]
 
 
@@ -24,7 +25,7 @@ class Child:
     """The process is killed when the `with` block ends."""
 
     def __init__(self, job: Job, *arguments: object) -> None:
-        for name, value in _THRIFTY_ALLOCATION.items():
+        for name, value in _ALLOCATOR_SETTINGS.items():
             os.environ.setdefault(name, value)
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
@@ -49,10 +50,10 @@ class Child:
                 pass
             raise
 
-    def results(self, wanted: Callable[[], bool]) -> Iterator[Any]:
-        """What the job yields, for as long as it is wanted. The job's errors are raised here."""
+    def results(self, is_active: Callable[[], bool]) -> Iterator[Any]:
+        """What the job yields, until the caller cancels. The job's errors are raised here."""
         while True:
-            if not wanted():
+            if not is_active():
                 raise Aborted("the work was cancelled, and nothing was changed")
             try:
                 # On Windows, it is the poll that fails once the child has gone.

@@ -1,4 +1,4 @@
-"""Deletes what no follower can need any more: retired snapshots, their log, and failed builds."""
+"""Garbage collection of what no follower needs any more: retired snapshots, their log, and failed builds."""
 
 import time
 

@@ -55,13 +55,13 @@ def store_model(
     requests: Iterator[PublishModelRequest],
     store: Store,
     admit: Callable[[], None],
-    wanted: Callable[[], bool],
+    is_active: Callable[[], bool],
 ) -> int:
     """Replaces the model of the same name, and returns the revision from which replicas serve it."""
     header, parts = _receive(requests)
     admit()
     with Lease(store) as lease:
-        if not lease.wait_until_first(wanted):
+        if not lease.wait_until_first(is_active):
             raise Aborted("the call was cancelled, and nothing was changed")
         expected = store.read(0, 0)[0].manifest
         previous = sync_pb2.Manifest.FromString(expected)

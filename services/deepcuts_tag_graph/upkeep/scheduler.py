@@ -1,4 +1,4 @@
-"""Migrates, compacts and collects in the background."""
+"""Runs migration, compaction and garbage collection in the background."""
 
 import os
 import threading
@@ -27,8 +27,8 @@ FAILURES = Counter("deepcuts_upkeep_failures", "Migrations, compactions and coll
 
 _CHECK_SECONDS = 1.0
 _FIRST_LOG_POLL_SECONDS = 0.02
-_REST_AFTER_FAILURE_SECONDS = 10.0
-_MOST_REST_SECONDS = 300.0
+_FIRST_BACKOFF_SECONDS = 10.0
+_MOST_BACKOFF_SECONDS = 300.0
 _NICENESS = 10
 
 
@@ -71,8 +71,8 @@ class Upkeep:
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
         # The log that was last measured, how many of its entries, and their size.
         self._measured: tuple[Log | None, int, int] = (None, 0, 0)
-        # When a compaction may be tried again, and the rest after its next failure.
-        self._retry_at, self._rest = 0.0, _REST_AFTER_FAILURE_SECONDS
+        # When a compaction may be tried again, and the backoff after its next failure.
+        self._retry_at, self._backoff = 0.0, _FIRST_BACKOFF_SECONDS
 
     def start(self) -> None:
         self._thread.start()
@@ -91,7 +91,7 @@ class Upkeep:
                 pass  # The store's warnings say so, and the work waits until it is mended.
             except Exception as error:
                 self._report(error)
-                self._stopped.wait(_REST_AFTER_FAILURE_SECONDS)
+                self._stopped.wait(_FIRST_BACKOFF_SECONDS)
             else:
                 self._compact_if_due(followed)
             self._pause(until_first_log=followed is None)
@@ -111,16 +111,16 @@ class Upkeep:
         """A build that does not fit fills the store until it is collected, so it is tried ever less often."""
         try:
             if not self._is_due(followed):
-                self._retry_at, self._rest = 0.0, _REST_AFTER_FAILURE_SECONDS
+                self._retry_at, self._backoff = 0.0, _FIRST_BACKOFF_SECONDS
             elif time.monotonic() >= self._retry_at:
                 self._compact()
-                self._rest = _REST_AFTER_FAILURE_SECONDS
+                self._backoff = _FIRST_BACKOFF_SECONDS
         except VolatileStore:
             pass
         except Exception as error:
             self._report(error)
-            self._retry_at = time.monotonic() + self._rest
-            self._rest = min(2 * self._rest, _MOST_REST_SECONDS)
+            self._retry_at = time.monotonic() + self._backoff
+            self._backoff = min(2 * self._backoff, _MOST_BACKOFF_SECONDS)
 
     def _is_due(self, followed: Log | None) -> bool:
         if followed is None:

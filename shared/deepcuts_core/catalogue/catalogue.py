@@ -43,7 +43,7 @@ class Catalogue:
     overlay: Overlay
     track_ids: Names
     graph: Adjacency
-    # These four hold what the loaded parts allow.
+    # These four are empty or None unless the service loaded their parts.
     predictions: Predictions | None
     traits: Adjacency | None
     indexes: Mapping[str, Index]
@@ -75,7 +75,7 @@ class Catalogue:
 
     @cached_property
     def statistics(self) -> Statistics:
-        """Needs the baskets. It is kept, since counting passes over every track, tag and basket."""
+        """Needs the baskets. It is cached, since counting passes over every track, tag and basket."""
         counts = self.graph.document_counts
         listeners, playlists = (self.baskets[name].sizes(self.overlay.deleted_rows) for name in _BASKETS)
         return Statistics(
@@ -122,30 +122,31 @@ class Catalogue:
             track_ids=self.track_ids.extended(draft.new_ids),
             predictions=self.predictions and self.predictions.without(draft.renamed_rows),
             baskets={
-                name: baskets.replaced(self._refilled(name, draft)) for name, baskets in self.baskets.items()
+                name: baskets.replaced(self._edited_baskets(name, draft))
+                for name, baskets in self.baskets.items()
             },
         )
         return after._reindexed(draft.tracks) if draft.tracks else after
 
-    def _refilled(self, name: str, draft: Draft) -> dict[str, Ints]:
+    def _edited_baskets(self, name: str, draft: Draft) -> dict[str, Ints]:
         if name == "playlists":
             return {playlist: np.array(rows, np.int32) for playlist, rows in draft.playlists.items()}
-        refilled = {}
+        edited = {}
         for user_id, listens in draft.listens.items():
             earlier = [] if user_id in draft.erased else self.baskets[name].rows(user_id).tolist()
-            refilled[user_id] = np.array(sorted({*earlier, *(listen.row for listen in listens)}), np.int32)
-        return refilled
+            edited[user_id] = np.array(sorted({*earlier, *(listen.row for listen in listens)}), np.int32)
+        return edited
 
     def _reindexed(self, changes: Mapping[int, Track | None]) -> "Catalogue":
         tags = {row: track.tags if track else () for row, track in changes.items()}
-        living = {row: track for row, track in changes.items() if track}
-        tables = tables_of(list(living.values()))
+        existing = {row: track for row, track in changes.items() if track}
+        tables = tables_of(list(existing.values()))
         ids = whole(tables["tracks"]["track_id"])
         tables = {
             name: with_columns(table, track_id=coded(positions(table["track_id"], ids), ids))
             for name, table in tables.items()
         }
-        rows = [*living, *(row for row in changes if row not in living)]
+        rows = [*existing, *(row for row in changes if row not in existing)]
         return replace(
             self,
             graph=self.graph.retagged(tags, self.track_ids.tie_keys),

@@ -1,4 +1,4 @@
-"""What the log's entries mean. They are folded, in order, into an overlay on the snapshot."""
+"""Applies the log's edits, in order, to an overlay on top of the snapshot."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Overlay:
     erased_listeners: Mapping[str, int] = field(default_factory=dict)
 
 
-def _is_reworded(before: str, after: str) -> bool:
+def _is_renamed(before: str, after: str) -> bool:
     return bool(before and after) and before != after and fold(before) != fold(after)
 
 
@@ -65,7 +65,7 @@ class Draft:
         self._created_tracks: dict[str, int] = {}
 
     def add(self, edit: sync_pb2.Edit) -> None:
-        """The mark of an import has no change, and does nothing here."""
+        """The log entry that marks an import holds no change, and does nothing here."""
         change, made_at = edit.WhichOneof("change"), microseconds(edit.made_at)
         if change == "upsert_tracks":
             for message in edit.upsert_tracks.tracks:
@@ -99,7 +99,7 @@ class Draft:
             name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)
         ]
         self.tracks[row] = after = current._replace(**{name: getattr(given, name) for name in fields})
-        if _is_reworded(current.title, after.title) or _is_reworded(current.artist, after.artist):
+        if _is_renamed(current.title, after.title) or _is_renamed(current.artist, after.artist):
             self.renamed_rows.add(row)
 
     def _delete(self, track_id: str, made_at: int) -> None:

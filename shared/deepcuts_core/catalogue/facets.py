@@ -24,7 +24,7 @@ class AlbumKey(NamedTuple):
     artist: ArtistKey
 
 
-_FORMS: dict[str, Callable[[str], str]] = {
+_NORMALISERS: dict[str, Callable[[str], str]] = {
     "artist_id": str,
     "artist": fold,
     "album": fold,
@@ -35,7 +35,7 @@ _FORMS: dict[str, Callable[[str], str]] = {
 
 def _label(kind: str, value: str) -> str:
     """Blank for a blank value, which no track is indexed under."""
-    form = _FORMS[kind](value)
+    form = _NORMALISERS[kind](value)
     return form and f"{kind}:{form}"
 
 
@@ -47,7 +47,7 @@ def _attribute_label(name: str, value: str) -> str:
 def _labelled(tables: Tables) -> Iterator[tuple[list[str], Ints, Ints]]:
     """Labels, and the label and the track of each entry."""
     tracks, attributes = tables["tracks"], tables["attributes"]
-    for kind in _FORMS:
+    for kind in _NORMALISERS:
         codes, values = encode(tracks[kind].cast(LONG_TEXT))
         labels = [_label(kind, value) for value in values.to_pylist()]
         rows = np.flatnonzero(np.array(list(map(bool, labels)), np.bool_)[codes]).astype(np.int32)

@@ -1,4 +1,4 @@
-"""Folds a catalogue's overlay into its snapshot, giving plain tables again."""
+"""Merges a catalogue's overlay into its snapshot, giving plain tables again."""
 
 from collections.abc import Collection
 

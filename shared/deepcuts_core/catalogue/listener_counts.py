@@ -13,8 +13,8 @@ def count_listeners(catalogue: Catalogue, before: tuple[Catalogue, Ints] | None)
     """Given the counts of an earlier catalogue on the same snapshot, it only counts what differs."""
     row_count = len(catalogue.track_ids)
     counts = before[1] if before else np.zeros(row_count, np.int32)
-    gone: list[int] = []
-    come: list[int] = []
+    removed: list[int] = []
+    added: list[int] = []
     for kind, baskets in catalogue.baskets.items():
         earlier = before[0].baskets[kind] if before else baskets.unedited()
         if not before:
@@ -23,15 +23,17 @@ def count_listeners(catalogue: Catalogue, before: tuple[Catalogue, Ints] | None)
             if rows is not earlier.edited.get(name):
                 # A row counts once, however often a playlist repeats it.
                 old, new = set(earlier.rows(name).tolist()), set(rows.tolist())
-                gone += old - new
-                come += new - old
-    return frozen(_recounted(frozen(counts), row_count, np.array(gone, np.int32), np.array(come, np.int32)))
+                removed += old - new
+                added += new - old
+    return frozen(
+        _recounted(frozen(counts), row_count, np.array(removed, np.int32), np.array(added, np.int32))
+    )
 
 
 @kernel
-def _recounted(counts: Ints, row_count: int, gone: Ints, come: Ints) -> Ints:
+def _recounted(counts: Ints, row_count: int, removed: Ints, added: Ints) -> Ints:
     counts = grown(counts, row_count)
-    for rows, change in ((gone, -1), (come, 1)):
+    for rows, change in ((removed, -1), (added, 1)):
         for row in rows:
             counts[row] += change
     return counts

@@ -18,14 +18,14 @@ from deepcuts_core.kernels.ordering import order_by
 
 Mode: TypeAlias = Literal["update", "add", "replace"]
 
-_PIECE_ROWS = 8_000_000
+_PARTITION_ROWS = 8_000_000
 _REDUCERS: dict[str, np.ufunc] = {"max": np.fmax, "min": np.fmin, "sum": np.add}
 
 
 @dataclass(frozen=True)
 class Merge:
     table: pa.Table
-    # The values of the distinct new rows as merged, and beside each its stored values or nulls.
+    # For each distinct new row: its values after the merge, and its stored values before (nulls if none).
     after: pa.Table
     before: pa.Table
     # Which of those rows were stored already.
@@ -49,36 +49,41 @@ class Merge:
 
 
 def merge(table: schema.Table, old: pa.Table, new: pa.Table, mode: Mode = "update") -> Merge:
-    """New rows replace the old rows in their scope.
+    """New rows replace the old rows that share their first `table.scope` key columns.
 
     In "add" mode, counts add up and saves stay. In "replace" mode, nothing old survives.
     """
     columns = [column for column in table.columns if column.name in table.key or _is_used(column, old, new)]
     old, new, dictionaries = _with_shared_codes(table, columns, old, new)
     sizes = [_key_size(name, old, new, dictionaries) for name in table.key]
-    # A piece at a time, since the working arrays take several times the room of the rows.
-    count = 1 + (len(old) + len(new)) // _PIECE_ROWS
-    pieces = [
-        _merge_coded(table, old_piece, new_piece, sizes, mode)
-        for old_piece, new_piece in zip(_pieces(table, old, count), _pieces(table, new, count), strict=True)
+    # One hash partition at a time, since the working arrays take several times the memory of the rows.
+    count = 1 + (len(old) + len(new)) // _PARTITION_ROWS
+    partitions = [
+        _merge_coded(table, old_partition, new_partition, sizes, mode)
+        for old_partition, new_partition in zip(
+            _partitions(table, old, count), _partitions(table, new, count), strict=True
+        )
     ]
     del old, new
-    merged = pa.concat_tables([piece.table for piece in pieces])
-    stops = accumulate(len(piece.table) for piece in pieces)
+    merged = pa.concat_tables([partition.table for partition in partitions])
+    stops = accumulate(len(partition.table) for partition in partitions)
     decoded = {name: coded(numbers(merged[name]), dictionary) for name, dictionary in dictionaries.items()}
     return Merge(
         with_columns(merged, **decoded),
-        pa.concat_tables([piece.after for piece in pieces]),
-        pa.concat_tables([piece.before for piece in pieces]),
-        np.concatenate([piece.matched for piece in pieces]),
-        tuple(slice(stop - len(piece.matched), stop) for stop, piece in zip(stops, pieces, strict=True)),
+        pa.concat_tables([partition.after for partition in partitions]),
+        pa.concat_tables([partition.before for partition in partitions]),
+        np.concatenate([partition.matched for partition in partitions]),
+        tuple(
+            slice(stop - len(partition.matched), stop)
+            for stop, partition in zip(stops, partitions, strict=True)
+        ),
     )
 
 
-def _pieces(table: schema.Table, rows: pa.Table, count: int) -> Iterator[pa.Table]:
-    """Rows that share their first key column land in the same piece."""
-    piece_of = (numbers(rows[table.key[0]]) % count).astype(np.min_scalar_type(count))
-    return (keep(rows, piece_of == piece) for piece in range(count))
+def _partitions(table: schema.Table, rows: pa.Table, count: int) -> Iterator[pa.Table]:
+    """Rows that share their first key column land in the same partition."""
+    partition_of = (numbers(rows[table.key[0]]) % count).astype(np.min_scalar_type(count))
+    return (keep(rows, partition_of == partition) for partition in range(count))
 
 
 def _merge_coded(table: schema.Table, old: pa.Table, new: pa.Table, sizes: list[int], mode: Mode) -> Merge:
@@ -168,8 +173,8 @@ def _distinct(table: schema.Table, rows: pa.Table, keys: Longs) -> tuple[pa.Tabl
 def _combined(column: schema.Column, values: pa.ChunkedArray, starts: Longs) -> pa.Array:
     """One value for each run of duplicates."""
     if column.keep == "last":
-        brought = np.where(numbers(pc.is_valid(values)), np.arange(len(values)), -1)
-        last = np.maximum.reduceat(brought, starts)
+        given = np.where(numbers(pc.is_valid(values)), np.arange(len(values)), -1)
+        last = np.maximum.reduceat(given, starts)
         return values.take(pa.array(last, mask=last < 0))
     plain = pa.int64() if column.type == schema.TIME else column.type
     floats = numbers(values.cast(plain).cast(pa.float64()).fill_null(_neutral(column)))

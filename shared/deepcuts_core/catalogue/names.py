@@ -35,7 +35,7 @@ class Texts:
 
 
 def tie_keys_of(names: pa.Array) -> TieKeys:
-    """A distinct number for each name that orders names by CRC-32 and then by text.
+    """A unique tie-break key for each name. The keys order names by CRC-32 and then by text.
 
     The CRC is the upper half. The lower half is the name's rank among those with the same CRC.
     """
@@ -54,8 +54,8 @@ class Names:
 
     stored: Texts
     tie_keys: TieKeys
-    # The stored names' numbers and tie-break keys, both in order of key.
-    _by_tie_keys: memoryview
+    # The stored names' numbers and tie-break keys, both sorted by that key.
+    _by_tie_key: memoryview
     _sorted_tie_keys: memoryview
     # Where the CRCs with the same leading bits start among those, which saves most of a search.
     _buckets: memoryview
@@ -74,7 +74,7 @@ class Names:
         return len(self.tie_keys)
 
     def __getitem__(self, number: int) -> str:
-        past_stored = number - len(self._by_tie_keys)
+        past_stored = number - len(self._by_tie_key)
         return self.stored[number] if past_stored < 0 else self.added[past_stored]
 
     def number(self, name: str) -> int | None:
@@ -89,7 +89,7 @@ class Names:
         found = _stored_numbers(
             *_buffers(names),
             *_buffers(self.stored.array),
-            *map(np.asarray, (self._by_tie_keys, self._sorted_tie_keys, self._buckets)),
+            *map(np.asarray, (self._by_tie_key, self._sorted_tie_keys, self._buckets)),
         )
         if self.added:
             for at, name in enumerate(names.to_pylist()):
@@ -112,7 +112,7 @@ class Names:
         bucket = crc >> _BUCKET_SHIFT
         at = bisect_left(in_order, crc << CHECKSUM_SHIFT, self._buckets[bucket], self._buckets[bucket + 1])
         while at < len(in_order) and in_order[at] >> CHECKSUM_SHIFT == crc:
-            yield self._by_tie_keys[at]
+            yield self._by_tie_key[at]
             at += 1
 
     def extended(self, names: Iterable[str]) -> "Names":
@@ -156,7 +156,7 @@ def _stored_numbers(
     data: Bytes,
     stored_starts: Longs,
     stored: Bytes,
-    by_tie_keys: Ints,
+    by_tie_key: Ints,
     in_order: TieKeys,
     buckets: Longs,
 ) -> Ints:
@@ -176,7 +176,7 @@ def _stored_numbers(
     for name in range(len(crcs)):
         place, start, length = int(places[name]), starts[name], starts[name + 1] - starts[name]
         while place < len(in_order) and np.int64(in_order[place] >> np.uint64(CHECKSUM_SHIFT)) == crcs[name]:
-            number = by_tie_keys[place]
+            number = by_tie_key[place]
             differs = stored_starts[number + 1] - stored_starts[number] != length
             for at in range(0 if differs else length):
                 differs |= stored[stored_starts[number] + at] != data[start + at]

@@ -87,7 +87,7 @@ def _graph(kind: Kind, rows: Ints, edges: pa.Table, tracks: pa.Table) -> Tables:
     }
 
 
-def _owners(id_column: str, names: pa.Array, codes: Ints) -> pa.Table:
+def _basket_names(id_column: str, names: pa.Array, codes: Ints) -> pa.Table:
     counts = np.bincount(codes, minlength=len(names))
     return pa.table({id_column: names, "tie_key": tie_keys_of(names), "track_count": counts})
 
@@ -99,7 +99,7 @@ def _listens(listens: pa.Table, track_ids: pa.Array) -> Tables:
     optional = [name for name in ("saved", "played_at") if name in listens.column_names]
     in_use = [name for name in optional if listens[name].null_count < len(listens)]
     return {
-        "listeners": _owners("user_id", names, users),
+        "listeners": _basket_names("user_id", names, users),
         "listens": pa.table({"track": rows[order]}),
         "listen_counts": listens.select(["plays", *in_use]).take(order),
     }
@@ -109,7 +109,7 @@ def _playlists(playlists: pa.Table, track_ids: pa.Array) -> Tables:
     lists, names = encode_sorted(playlists["playlist_id"])
     order = order_by(lists, numbers(playlists["position"]))
     return {
-        "playlists": _owners("playlist_id", names, lists),
+        "playlists": _basket_names("playlist_id", names, lists),
         "playlist_tracks": pa.table({"track": positions(playlists["track_id"], track_ids)[order]}),
     }
 

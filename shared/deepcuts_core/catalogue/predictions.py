@@ -28,11 +28,11 @@ class Predictions:
         rows, confidences = numbers(part["track"]), numbers(part["confidence"])
         codes, values = encode(part["language"])
         names = values.to_pylist()
-        unsure = rows[np.array([name == UNDETERMINED for name in names], np.bool_)[codes]]
-        sure = np.flatnonzero((confidences >= CONFIDENT) & ~np.isin(rows, unsure))
-        sure = sure[np.lexsort((-confidences[sure], rows[sure]))]
-        sure = sure[np.diff(rows[sure], prepend=-1) > 0]
-        return cls(names, rows[sure], codes[sure], confidences[sure])
+        abstained = rows[np.array([name == UNDETERMINED for name in names], np.bool_)[codes]]
+        confident = np.flatnonzero((confidences >= CONFIDENT) & ~np.isin(rows, abstained))
+        confident = confident[np.lexsort((-confidences[confident], rows[confident]))]
+        confident = confident[np.diff(rows[confident], prepend=-1) > 0]
+        return cls(names, rows[confident], codes[confident], confidences[confident])
 
     def without(self, rows: Collection[int]) -> "Predictions":
         if not any(map(self.of, rows)):

@@ -90,7 +90,7 @@ class Records:
         return {track_id for track_id, takedown in self.takedowns.items() if takedown.deleted}
 
     def note_takedown(self, track_id: str, takedown: Takedown) -> None:
-        """An edit is later than the record that it follows, whatever the clocks say."""
+        """The new time is always after the recorded one, even if the clock went backwards."""
         earlier = self.takedowns.get(track_id)
         least = earlier.changed_at + 1 if earlier else 0
         self.takedowns[track_id] = takedown._replace(changed_at=max(takedown.changed_at, least))

@@ -37,7 +37,7 @@ RECORD_PARTS = frozenset(schema.RECORDS)
 # A trained model's parts are named NAME.PART. Asking for NAME loads those that there are.
 MODEL_NAMES = ("ranker", "language")
 
-# A part, its column of counts, and the part whose rows those count.
+# A part, its column of counts, and the part whose number of rows must equal their sum.
 _COUNTED_BY = (
     ("tracks", "tag_count", "track_tags"),
     ("tracks", "trait_count", "track_traits"),
@@ -72,7 +72,7 @@ def _split_metadata(tracks: pa.Table) -> pa.Table:
 
 
 def _joined_metadata(tracks: pa.Table) -> pa.Table:
-    """In memory, each track's values are in one piece, which is one cache miss away and not a dozen."""
+    """Joins each track's values into one string, so that reading a track costs one cache miss."""
     names = [column.name for column in schema.TRACKS.columns]
     about = {b"metadata": " ".join(names).encode()}
     if tracks.schema.metadata == about:

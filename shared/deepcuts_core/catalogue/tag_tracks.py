@@ -36,7 +36,7 @@ class TagTracks(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Some of a tag's tracks: a range of the snapshot, less a range of `dropped`, plus a range of added."""
+    """Some of a tag's tracks: a range of snapshot edges, minus dropped ones, plus added ones."""
 
     start: int
     stop: int
@@ -69,9 +69,9 @@ def inverse_document_frequency(tracks: int, document_count: int) -> float:
 
 
 @kernel
-def edge_tie(tie_keys: np.uint64, other_end: np.uint64) -> np.uint64:
-    """Orders the edges of one tag, or of one track: by the XOR of both CRCs, and then by text."""
-    return tie_keys ^ (other_end & CHECKSUM_BITS)
+def edge_tie(tie_key: np.uint64, other_end: np.uint64) -> np.uint64:
+    """An edge's tie-break key among those of one tag or one track: the XOR of both CRCs, then text order."""
+    return tie_key ^ (other_end & CHECKSUM_BITS)
 
 
 @inlined
@@ -137,17 +137,17 @@ def rows_between(edges: TagTracks, tag: int, start: int, stop: int) -> Ints:
 
 
 @kernel
-def _locate(edges: TagTracks, new: Edges, of_tracks: TieKeys, of_tags: TieKeys, in_added: bool) -> Longs:
+def _locate(edges: TagTracks, new: Edges, track_keys: TieKeys, tag_keys: TieKeys, in_added: bool) -> Longs:
     """Where each new edge belongs among the snapshot's edges, or among the added ones."""
     rows, tfs = (edges.added_rows, edges.added_tfs) if in_added else (edges.rows, edges.tfs)
     found = np.empty(len(new.rows), np.int64)
     for edge, tag in enumerate(new.tags):
         span = whole_span(edges, tag)
         low, high = (span.added_start, span.added_stop) if in_added else (span.start, span.stop)
-        tie = edge_tie(of_tracks[new.rows[edge]], of_tags[tag])
+        tie = edge_tie(track_keys[new.rows[edge]], tag_keys[tag])
         while low < high:
             middle = (low + high) // 2
-            if beats(tfs[middle], edge_tie(of_tracks[rows[middle]], of_tags[tag]), new.tfs[edge], tie):
+            if beats(tfs[middle], edge_tie(track_keys[rows[middle]], tag_keys[tag]), new.tfs[edge], tie):
                 low = middle + 1
             else:
                 high = middle
@@ -155,27 +155,28 @@ def _locate(edges: TagTracks, new: Edges, of_tracks: TieKeys, of_tags: TieKeys, 
     return found
 
 
-def in_visiting_order(edges: Edges, of_tracks: TieKeys, of_tags: TieKeys) -> Edges:
-    ties = of_tracks[edges.rows] ^ (of_tags[edges.tags] & CHECKSUM_BITS)
+def in_visiting_order(edges: Edges, track_keys: TieKeys, tag_keys: TieKeys) -> Edges:
+    ties = track_keys[edges.rows] ^ (tag_keys[edges.tags] & CHECKSUM_BITS)
     order = order_by(edges.tags, falling(edges.tfs), ties >> np.uint64(CHECKSUM_SHIFT), ties & ~CHECKSUM_BITS)
     return Edges(frozen(edges.rows[order]), frozen(edges.tags[order]), frozen(edges.tfs[order]))
 
 
 @kernel
 def patched(
-    edges: TagTracks, stored: Edges, edited: Edges, new: Edges, of_tracks: TieKeys, of_tags: TieKeys
+    edges: TagTracks, stored: Edges, edited: Edges, new: Edges, track_keys: TieKeys, tag_keys: TieKeys
 ) -> tuple[Longs, Ints, Ints, Floats, Longs]:
-    """The fields from `dropped` on, without the snapshot's `stored` edges and earlier edits' `edited` ones.
+    """New values for the fields of `TagTracks` from `dropped` on.
 
-    The `new` edges go in. They must be in visiting order.
+    It removes `stored` (edges of the snapshot) and `edited` (edges of earlier edits). It inserts `new`,
+    which must be in visiting order.
     """
-    dropping = np.sort(_locate(edges, stored, of_tracks, of_tags, False))
-    leaving = np.sort(_locate(edges, edited, of_tracks, of_tags, True))
-    arriving = _locate(edges, new, of_tracks, of_tags, True)
+    dropping = np.sort(_locate(edges, stored, track_keys, tag_keys, False))
+    leaving = np.sort(_locate(edges, edited, track_keys, tag_keys, True))
+    arriving = _locate(edges, new, track_keys, tag_keys, True)
     return (
         spliced(edges.dropped, leaving[:0], np.searchsorted(edges.dropped, dropping), dropping),
         spliced(edges.added_tags, leaving, arriving, new.tags),
         spliced(edges.added_rows, leaving, arriving, new.rows),
         spliced(edges.added_tfs, leaving, arriving, new.tfs),
-        spliced(edges.added_slots, leaving, arriving, _locate(edges, new, of_tracks, of_tags, False)),
+        spliced(edges.added_slots, leaving, arriving, _locate(edges, new, track_keys, tag_keys, False)),
     )

@@ -29,7 +29,7 @@ class Track(NamedTuple):
         return Track(*self[: len(schema.TRACKS.columns)])  # type: ignore[arg-type]
 
 
-# The tables that a Track holds all of its rows of.
+# A Track value holds all of the track's rows in these tables.
 TRACK_TABLES = (schema.TRACKS, schema.TAGS, schema.GENRES, schema.ATTRIBUTES, schema.LYRICS)
 
 

@@ -73,7 +73,10 @@ class Unknown:
                 keys = _keys(catalogue.snapshot, name)
                 columns[name] = with_columns(keys, **{column: stored[name][column] for column in extra})
         return cls(
-            *({name: _living(catalogue, rows) for name, rows in own.items()} for own in (parts, columns))
+            *(
+                {name: _without_deleted(catalogue, rows) for name, rows in own.items()}
+                for own in (parts, columns)
+            )
         )
 
     def added_to(self, parts: Tables) -> Tables:
@@ -103,7 +106,7 @@ def _keys(snapshot: Snapshot, part: str) -> pa.Table:
     )
 
 
-def _living(catalogue: Catalogue, rows: pa.Table) -> pa.Table:
+def _without_deleted(catalogue: Catalogue, rows: pa.Table) -> pa.Table:
     overlay = catalogue.overlay
     deleted = [catalogue.track_ids[row] for row in overlay.deleted_rows]
     for column, gone in (("track", deleted), ("track_id", deleted), ("user_id", overlay.erased_listeners)):

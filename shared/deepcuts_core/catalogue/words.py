@@ -1,4 +1,4 @@
-"""The words by which search finds a track, and how strongly each one belongs to it (BM25F)."""
+"""The words by which search finds a track, and each one's term weight (BM25F), called its strength."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ from deepcuts_core.music.text import fold
 class Field(NamedTuple):
     boost: float
     # Fixed, not measured, so that a track's entries depend on that track alone.
-    usual_length: float
+    average_length: float
 
 
 FIELDS = {
@@ -108,15 +108,15 @@ def word_entries(tables: Tables) -> Entries:
     shares = np.empty(len(phrase_codes), np.float32)
     bounds = starts_of(np.array([len(rows) for _, _, rows, _ in uses]))
     for (_, column, _, share), (start, stop) in zip(uses, pairwise(bounds), strict=True):
-        relative_lengths = lengths[phrase_codes[start:stop]] / FIELDS[column].usual_length
+        relative_lengths = lengths[phrase_codes[start:stop]] / FIELDS[column].average_length
         shares[start:stop] = FIELDS[column].boost * share / (1 - B + B * relative_lengths)
-    users = np.concatenate([rows for _, _, rows, _ in uses])
+    track_rows = np.concatenate([rows for _, _, rows, _ in uses])
     by_track = (
-        sparse.csr_array((shares, (users, phrase_codes)), shape=(len(tracks), len(phrases))) @ by_phrase
+        sparse.csr_array((shares, (track_rows, phrase_codes)), shape=(len(tracks), len(phrases))) @ by_phrase
     )
 
-    fame = np.minimum(np.log1p(tag_counts) / np.log1p(TAGS_FOR_FULL_BONUS), 1)
-    scale = (FULL_STRENGTH * (1 + MOST_TAG_BONUS * fame) / (1 + MOST_TAG_BONUS)).astype(np.float32)
+    tag_bonus = np.minimum(np.log1p(tag_counts) / np.log1p(TAGS_FOR_FULL_BONUS), 1)
+    scale = (FULL_STRENGTH * (1 + MOST_TAG_BONUS * tag_bonus) / (1 + MOST_TAG_BONUS)).astype(np.float32)
     rows = owners(np.diff(by_track.indptr))
     strengths = np.ceil(scale[rows] * by_track.data / (by_track.data + K1)).clip(1, FULL_STRENGTH)
     return Entries(coded(by_track.indices, vocabulary), rows, strengths.astype(np.uint8))

@@ -1,4 +1,4 @@
-"""Holds out whole listeners and playlists: a few of their tracks are the seeds, and the rest are wanted."""
+"""Holds out whole listeners and playlists: a few tracks of each are seeds, and the rest count as relevant."""
 
 from collections.abc import Callable, Sequence
 from itertools import compress
@@ -14,7 +14,7 @@ from deepcuts_core.metrics.ranking import ndcg, recall
 
 SEEDS = 10
 LEAST_TRACKS = 15
-# Where few are that long, shorter ones take part, with half of their tracks as the seeds.
+# If few baskets have that many tracks, shorter ones take part, with half of their tracks as the seeds.
 _LEAST_SHORT_TRACKS = 4
 _ENOUGH_LONG = 250
 LEAST_BASKETS = 50
@@ -23,13 +23,13 @@ LEAST_BASKETS = 50
 class Case(NamedTuple):
     basket: int
     seeds: Ints
-    wanted: Ints
+    relevant: Ints
 
 
 class Contender(NamedTuple):
-    # From a case's seeds, and nothing else of it, to rows.
+    # Ranks rows from a case's seeds. It never sees the relevant tracks.
     rank: Callable[[Ints], Sequence[int]]
-    # Where the dial stands, for the blend.
+    # The blend's `discovery` setting. None for other rankers.
     discovery: float | None = None
 
 
@@ -86,22 +86,20 @@ def eligible(baskets: sparse.csr_array) -> Ints:
     return np.flatnonzero(sizes >= least).astype(np.int32)
 
 
-def draw_cases(baskets: sparse.csr_array, most: int, chance: np.random.Generator) -> list[Case]:
+def draw_cases(baskets: sparse.csr_array, most: int, rng: np.random.Generator) -> list[Case]:
     """Holds out a fifth of the eligible baskets, but no more than `most`."""
-    candidates = chance.permutation(eligible(baskets))
+    candidates = rng.permutation(eligible(baskets))
     if (count := len(candidates)) < LEAST_BASKETS:
         raise FailedPrecondition(
             f"this needs at least {LEAST_BASKETS} listeners or playlists with {_LEAST_SHORT_TRACKS} or more "
             f"tracks, and the catalogue has {count}. Import a `listens` or `playlists` table. "
             "Recommending from tags works without one"
         )
-    return [draw_case(baskets, basket, chance) for basket in candidates[: min(count // 5, most)].tolist()]
+    return [draw_case(baskets, basket, rng) for basket in candidates[: min(count // 5, most)].tolist()]
 
 
-def draw_case(
-    baskets: sparse.csr_array, basket: int, chance: np.random.Generator, seeds: int = SEEDS
-) -> Case:
-    rows = chance.permutation(baskets.indices[baskets.indptr[basket] : baskets.indptr[basket + 1]]).astype(
+def draw_case(baskets: sparse.csr_array, basket: int, rng: np.random.Generator, seeds: int = SEEDS) -> Case:
+    rows = rng.permutation(baskets.indices[baskets.indptr[basket] : baskets.indptr[basket + 1]]).astype(
         np.int32
     )
     count = min(seeds, len(rows) - (LEAST_TRACKS - SEEDS) if len(rows) >= LEAST_TRACKS else len(rows) // 2)
@@ -116,8 +114,8 @@ def without(baskets: sparse.csr_array, held_out: Sequence[int] | Ints) -> sparse
 
 def score_lists(lists: Sequence[Sequence[int]], cases: Sequence[Case], tail: Mask) -> Scores:
     rows = []
-    for ranked, (_, _, wanted) in zip(lists, cases, strict=True):
-        every, in_tail = set(wanted.tolist()), set(wanted[tail[wanted]].tolist())
+    for ranked, (_, _, relevant) in zip(lists, cases, strict=True):
+        every, in_tail = set(relevant.tolist()), set(relevant[tail[relevant]].tolist())
         rows.append((ndcg(ranked, every), recall(ranked, every), recall(ranked, in_tail)))
     return Scores(*np.array(rows).T)
 

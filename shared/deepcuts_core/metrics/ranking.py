@@ -12,23 +12,23 @@ CUTOFF = 30
 _RESAMPLES = 1000
 
 
-def ndcg(ranked: Sequence[int], wanted: Collection[int], cutoff: int = CUTOFF) -> float:
-    """The sum of 1 / log2(rank + 1) over the wanted tracks, divided by the most that it could be.
+def ndcg(ranked: Sequence[int], relevant: Collection[int], cutoff: int = CUTOFF) -> float:
+    """The sum of 1 / log2(rank + 1) over the relevant tracks, divided by the most that it could be.
 
     >>> round(ndcg([7, 1, 2], {1, 9}), 3)  # (1 / log2(3)) / (1 + 1 / log2(3))
     0.387
     """
-    gain = sum(1 / math.log2(rank + 2) for rank, row in enumerate(ranked[:cutoff]) if row in wanted)
-    return gain / sum(1 / math.log2(rank + 2) for rank in range(min(cutoff, len(wanted))))
+    gain = sum(1 / math.log2(rank + 2) for rank, row in enumerate(ranked[:cutoff]) if row in relevant)
+    return gain / sum(1 / math.log2(rank + 2) for rank in range(min(cutoff, len(relevant))))
 
 
-def recall(ranked: Sequence[int], wanted: Collection[int], cutoff: int = CUTOFF) -> float:
-    """The share of the wanted tracks that were found. It is NaN if none is wanted.
+def recall(ranked: Sequence[int], relevant: Collection[int], cutoff: int = CUTOFF) -> float:
+    """The share of the relevant tracks that were found. It is NaN if none is relevant.
 
     >>> recall([7, 1, 2], {1, 9})
     0.5
     """
-    return sum(row in wanted for row in ranked[:cutoff]) / len(wanted) if wanted else math.nan
+    return sum(row in relevant for row in ranked[:cutoff]) / len(relevant) if relevant else math.nan
 
 
 def long_tail(listeners: Ints) -> Mask:

@@ -1,4 +1,4 @@
-"""A replica's copy of the catalogue: what it holds, and what the log's entries make of that."""
+"""A replica's copy of the catalogue: a snapshot, with the log's entries applied on top."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

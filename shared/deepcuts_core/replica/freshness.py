@@ -5,14 +5,14 @@ import time
 from collections import deque
 from typing import NamedTuple
 
-_MOST_MARKS = 1000
-# Heartbeats come every second, so an excuse that still holds is renewed before it runs out.
-EXCUSE_SECONDS = 3.0
+_MOST_HEARTBEATS = 1000
+# Heartbeats come every second, so a pause whose cause remains is renewed before it runs out.
+PAUSE_SECONDS = 3.0
 
 
 class _Moment(NamedTuple):
     clock: float
-    # A second clock, which stands still during an excuse.
+    # The staleness clock, which stands still during a pause.
     counted: float
 
 
@@ -20,14 +20,14 @@ class Freshness:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         # When the store was heard to be at each revision that is not served yet.
-        self._marks: deque[tuple[_Moment, int]] = deque(maxlen=_MOST_MARKS)
+        self._heartbeats: deque[tuple[_Moment, int]] = deque(maxlen=_MOST_HEARTBEATS)
         self._current_at, self._served = _Moment(time.monotonic(), 0), -1
-        # Where the second clock last stopped, and when it goes on.
-        self._pause = self._current_at
+        # When the staleness clock resumes, and the reading at which it stopped.
+        self._paused_until = self._current_at
 
     def _now(self) -> _Moment:
-        pause, clock = self._pause, time.monotonic()
-        return _Moment(clock, pause.counted + max(0, clock - pause.clock))
+        resume, clock = self._paused_until, time.monotonic()
+        return _Moment(clock, resume.counted + max(0, clock - resume.clock))
 
     @property
     def lag_seconds(self) -> float:
@@ -38,26 +38,26 @@ class Freshness:
         current_at = self._current_at
         return self._now().counted - current_at.counted
 
-    def excuse(self) -> None:
-        """The next moments do not count as stale. The time that has been counted stays."""
+    def pause(self) -> None:
+        """Stops the staleness clock for `PAUSE_SECONDS`, without resetting it."""
         with self._lock:
             now = self._now()
-            self._pause = _Moment(now.clock + EXCUSE_SECONDS, now.counted)
+            self._paused_until = _Moment(now.clock + PAUSE_SECONDS, now.counted)
 
     def heard(self, revision: int) -> None:
         with self._lock:
-            self._marks.append((self._now(), revision))
+            self._heartbeats.append((self._now(), revision))
             if revision <= self._served:
-                self._settle()
+                self._advance()
 
     def serving(self, revision: int) -> None:
         with self._lock:
             self._served = revision
-            self._settle()
+            self._advance()
 
-    def _settle(self) -> None:
-        # Revisions can fall after a failover, so the marks are not in order of revision.
-        reached = (when for when, revision in self._marks if revision <= self._served)
+    def _advance(self) -> None:
+        # Revisions can fall after a failover, so the heartbeats are not in order of revision.
+        reached = (when for when, revision in self._heartbeats if revision <= self._served)
         self._current_at = max(reached, default=self._current_at)
-        while self._marks and self._marks[0][0] <= self._current_at:
-            self._marks.popleft()
+        while self._heartbeats and self._heartbeats[0][0] <= self._current_at:
+            self._heartbeats.popleft()

@@ -23,6 +23,6 @@ def records_of(catalogue: Catalogue, log: Log) -> Records:
 
 
 def records_alone(record_parts: Tables, log: Log) -> Records:
-    """It needs none of the tables, which may be large or damaged."""
+    """The records, read without the tables, which may be large or damaged."""
     edits = (entry.edit for entry in log.entries)
     return records_of(Catalogue.load(empty_parts() | record_parts).apply(edits), log)

@@ -16,14 +16,14 @@ from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.replica.copies import Copy, View, same_snapshot, would_wipe
-from deepcuts_core.replica.freshness import EXCUSE_SECONDS, Freshness
+from deepcuts_core.replica.freshness import PAUSE_SECONDS, Freshness
 from deepcuts_core.replica.source import Log, Source, gather, load_parts
 from deepcuts_core.replica.spares import load_spares
 
 MOST_WAIT_SECONDS = 5.0
-# Resting this many times as long as the last edits took leaves most of the CPU to requests.
-_REST_FACTOR = 20
-_MOST_REST_SECONDS = 0.4
+# Edits are batched so that they take about 5% of the CPU. An edit waits 0.4 s at most.
+_BATCH_DELAY_FACTOR = 20
+_MOST_BATCH_DELAY_SECONDS = 0.4
 _DAMAGE_RETRY_SECONDS = 5.0
 _SWAP_SECONDS = 2.0
 
@@ -31,8 +31,8 @@ _SWAP_SECONDS = 2.0
 class Replica(Generic[View]):
     """Receiving, loading snapshots and applying edits each have a thread, so edits never wait for a load.
 
-    `prepare` makes what the service reads from each catalogue. It also gets the view before, if edits
-    alone lead from that one to this. `warm_up` gets a view of each snapshot before anybody else does.
+    `prepare` turns each catalogue into the view that the service reads. If only edits were applied since
+    the previous view, it gets that view too. `warm_up` runs on each new snapshot before it is served.
     """
 
     def __init__(
@@ -113,8 +113,8 @@ class Replica(Generic[View]):
         if min_revision < 0:
             raise InvalidArgument(f"min_revision must be 0 or more, not {min_revision}")
         # Leave time for the error to arrive before the caller's deadline.
-        patience = MOST_WAIT_SECONDS if seconds is None else min(0.9 * seconds, MOST_WAIT_SECONDS)
-        self._await(lambda copy: self._has(copy, min_revision), patience)
+        timeout = MOST_WAIT_SECONDS if seconds is None else min(0.9 * seconds, MOST_WAIT_SECONDS)
+        self._await(lambda copy: self._has(copy, min_revision), timeout)
         served = self._served
         if served is None:
             raise Unavailable(f"the catalogue is not loaded yet{self._problem and ': '}{self._problem}")
@@ -175,12 +175,12 @@ class Replica(Generic[View]):
             except Exception as error:
                 if not self._stopped.is_set():
                     self._report(str(error), None if isinstance(error, DeepcutsError) else error)
-                self._rest(
+                self._back_off(
                     log, _DAMAGE_RETRY_SECONDS if isinstance(error, DataLoss) else MOST_BACKOFF_SECONDS / 2
                 )
 
-    def _rest(self, failed: Log | None, seconds: float) -> None:
-        """A new pointer may name a sound snapshot, so it ends the rest."""
+    def _back_off(self, failed: Log | None, seconds: float) -> None:
+        """A new pointer may name an undamaged snapshot, so it ends the wait early."""
         self._wait(lambda: self.log is not failed, seconds)
 
     def _report(self, problem: str, bug: Exception | None = None) -> None:
@@ -214,9 +214,9 @@ class Replica(Generic[View]):
             yield message
 
     def _note_store_away(self) -> None:
-        """Nothing can be taken down meanwhile, so the replica misses nothing."""
-        self._store_away_until = time.monotonic() + EXCUSE_SECONDS
-        self._freshness.excuse()
+        """No write can succeed while the store is down, so the replica is not getting stale."""
+        self._store_away_until = time.monotonic() + PAUSE_SECONDS
+        self._freshness.pause()
 
     def _heard(self, log: Log) -> None:
         served = self._served
@@ -226,7 +226,7 @@ class Replica(Generic[View]):
         if self._loaded and same_snapshot(self._loaded.pointer, log.pointer):
             self._problem, self._cannot_load = "", False
         elif not self._cannot_load:
-            self._freshness.excuse()
+            self._freshness.pause()
 
     def _load(self) -> None:
         def outdated() -> bool:
@@ -240,7 +240,7 @@ class Replica(Generic[View]):
         try:
             loaded = self._download(pointer)
         except Exception:
-            # The attempts that follow do not count as loading, or they would excuse it for ever.
+            # Retries do not count as loading, or they would pause the staleness clock for ever.
             self._cannot_load = True
             raise
         catalogue = loaded.unedited
@@ -264,11 +264,11 @@ class Replica(Generic[View]):
         catalogue = replace(catalogue, revision=manifest.position.revision)
         spares = load_spares(self._source, manifest, self._parts)
         view = self._prepare(catalogue, None)
-        self._warm_up(self._prepare(catalogue.apply([_WARMING_EDIT]), view))
+        self._warm_up(self._prepare(catalogue.apply([_WARM_UP_EDIT]), view))
         return Copy(pointer, catalogue, spares, catalogue, view)
 
     def _held_parts(self) -> Tables:
-        """By blob. A new model comes with the same parts as before."""
+        """The loaded parts by blob. Publishing a model keeps them, so they are not downloaded again."""
         if self._loaded is None:
             return {}
         stored, held = self._loaded.pointer.manifest.parts, self._loaded.unedited.snapshot.parts
@@ -291,16 +291,16 @@ class Replica(Generic[View]):
             self._freshness.serving(served.catalogue.revision if served else -1)
             self._notify()
         del served
-        # Time spent waiting for a busy CPU counts as rest, or edits would lag most when load is highest.
-        rest = min(_REST_FACTOR * (time.thread_time() - began), _MOST_REST_SECONDS)
-        self._hurried.wait(rest - (time.monotonic() - clock))
+        # Time spent waiting for a busy CPU counts towards the delay, or edits would lag most under load.
+        delay = min(_BATCH_DELAY_FACTOR * (time.thread_time() - began), _MOST_BATCH_DELAY_SECONDS)
+        self._hurried.wait(delay - (time.monotonic() - clock))
         self._hurried.clear()
         self._wait(
             lambda: self.log is not log or self._loaded is not loaded or position != (log and log.position)
         )
 
 
-def _warming_edit() -> sync_pb2.Edit:
+def _warm_up_edit() -> sync_pb2.Edit:
     """Gets the edit kernels compiled, and gives `warm_up` a track to ask about. It is never served."""
     edit = sync_pb2.Edit()
     edit.upsert_tracks.tracks.add(track_id=WARMING_NAME, title=WARMING_NAME).tags.add(
@@ -310,4 +310,4 @@ def _warming_edit() -> sync_pb2.Edit:
 
 
 WARMING_NAME = "warming"
-_WARMING_EDIT = _warming_edit()
+_WARM_UP_EDIT = _warm_up_edit()

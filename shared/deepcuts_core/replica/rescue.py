@@ -96,7 +96,7 @@ class ReceivedCopy:
 
 
 def find_copy(servers: Iterable[Connection], unwanted_id: str = "") -> ReceivedCopy:
-    """The first whole copy of another catalogue than the unwanted one, or else the one that lacks least."""
+    """The first complete copy, or else the one that lacks the fewest tables. It skips `unwanted_id`."""
     partial, problems = [], []
     for server in {server.address: server for server in servers}.values():
         try:

@@ -29,7 +29,7 @@ class Source(Protocol):
     def chunks(self, part: sync_pb2.Part) -> Iterator[bytes]: ...
 
     def hurry(self) -> None:
-        """Somebody is waiting for the next message."""
+        """Asks for the next message without the usual polling delay, since a caller is waiting."""
 
 
 class RemoteSource:
@@ -70,7 +70,7 @@ class Log:
     def after(self, position: sync_pb2.LogPosition) -> list[sync_pb2.LogEntry] | None:
         """The entries that follow a position, or None if this log does not pass through it."""
         start = self.pointer.manifest.position
-        # Revisions leap after a store has gone backwards.
+        # Revisions have gaps after a store was rolled back, so the position needs a search.
         passed = bisect_right(self.entries, position.revision, key=lambda entry: entry.position.revision)
         own = self.entries[passed - 1].position if passed else start
         return self.entries[passed:] if own == position else None

@@ -19,7 +19,7 @@ class Spare:
     chunks: list[bytes]
 
 
-# By blob. The services of one process share them, and a new model's snapshot takes them over.
+# By blob. The services of one process share them, and they are reused when a model is published.
 _held: WeakValueDictionary[str, Spare] = WeakValueDictionary()
 
 

@@ -45,4 +45,4 @@ def test_short_baskets_take_part_only_where_long_ones_are_few(long_ones, first):
 @pytest.mark.parametrize(("size", "seeds"), [(4, 2), (14, 7), (15, 10), (100, 10)])
 def test_a_basket_is_split_into_seeds_and_wanted_tracks(size, seeds):
     case = draw_case(baskets_of([1, size]), 1, np.random.default_rng(0))
-    assert (len(case.seeds), sorted([*case.seeds, *case.wanted])) == (seeds, list(range(size)))
+    assert (len(case.seeds), sorted([*case.seeds, *case.relevant])) == (seeds, list(range(size)))

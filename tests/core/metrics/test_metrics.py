@@ -11,14 +11,14 @@ from deepcuts_core.metrics.ranking import estimate, long_tail, ndcg, recall
 
 
 @pytest.mark.parametrize("cutoff", [1, 5, 30])
-@pytest.mark.parametrize("wanted_count", [1, 10, 50])
-def test_ndcg_and_recall_equal_scikit_learns(cutoff, wanted_count):
-    chance = np.random.default_rng(wanted_count)
+@pytest.mark.parametrize("relevant_count", [1, 10, 50])
+def test_ndcg_and_recall_equal_scikit_learns(cutoff, relevant_count):
+    rng = np.random.default_rng(relevant_count)
     for _ in range(5):
-        ranked, wanted = chance.permutation(60), set(chance.permutation(60)[:wanted_count].tolist())
-        relevant, places = [row in wanted for row in ranked], np.arange(60)
-        assert ndcg(ranked, wanted, cutoff) == pytest.approx(ndcg_score([relevant], [-places], k=cutoff))
-        assert recall(ranked, wanted, cutoff) == pytest.approx(recall_score(relevant, places < cutoff))
+        ranked, relevant = rng.permutation(60), set(rng.permutation(60)[:relevant_count].tolist())
+        labels, places = [row in relevant for row in ranked], np.arange(60)
+        assert ndcg(ranked, relevant, cutoff) == pytest.approx(ndcg_score([labels], [-places], k=cutoff))
+        assert recall(ranked, relevant, cutoff) == pytest.approx(recall_score(labels, places < cutoff))
 
 
 def test_a_short_ranking_is_measured_against_a_full_one():

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from deepcuts_core.replica import freshness
-from deepcuts_core.replica.freshness import EXCUSE_SECONDS, Freshness
+from deepcuts_core.replica.freshness import PAUSE_SECONDS, Freshness
 from deepcuts_core.server.settings import ServerSettings
 from deepcuts_recommender import service
 from tests.harness.metrics import highest
@@ -29,13 +29,13 @@ def await_lag_past_the_limit(metrics):
     eventually(lambda: highest(metrics, "deepcuts_replica_lag_seconds") > LIMIT + 0.5, pause=0.1)
 
 
-def test_an_excuse_stops_the_count_and_forgives_nothing(monkeypatch):
+def test_a_pause_stops_the_staleness_clock_without_resetting_it(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(freshness, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
     replica = Freshness()
     now[0] = 100
-    replica.excuse()
-    now[0] += EXCUSE_SECONDS + 20
+    replica.pause()
+    now[0] += PAUSE_SECONDS + 20
     assert (replica.lag_seconds, replica.stale_seconds) == (now[0], 120)
     replica.heard(1)
     replica.serving(1)
@@ -69,7 +69,7 @@ def test_a_replica_stays_in_service_while_it_loads_an_import(sample_location, se
 
 
 def test_a_replica_that_cannot_load_an_import_leaves_service(sample_location, serve, monkeypatch):
-    monkeypatch.setattr(freshness, "EXCUSE_SECONDS", 0.1)
+    monkeypatch.setattr(freshness, "PAUSE_SECONDS", 0.1)
     tag_graph = serve(sample_location, recommender=False)
     follower = serve(follow=tag_graph.address, settings=strict(metrics := free_address()))
     tag_graph.close()

@@ -187,7 +187,7 @@ def test_edits_resume_once_a_build_that_filled_redis_is_collected(redis, store):
 def test_a_failed_compaction_is_counted_and_does_not_hold_up_collection(
     redis, location, store, serve, monkeypatch
 ):
-    monkeypatch.setattr(upkeep, "_REST_AFTER_FAILURE_SECONDS", 10 * PATIENCE_SECONDS)
+    monkeypatch.setattr(upkeep, "_FIRST_BACKOFF_SECONDS", 10 * PATIENCE_SECONDS)
     import_directly(location, SAMPLE)
     erasure = Edit(erase_listener={"user_id": "bob"})
     store.append(Write("a", erasure.SerializeToString(), "a", "digest"), "")
