@@ -11,8 +11,17 @@ from deepcuts.errors import InvalidArgument
 
 @dataclass(frozen=True)
 class Credentials:
+    """How a client proves who it is, and checks who the server is. Any of the three files turns TLS on.
+
+    Args:
+        token: The access token to send with each call.
+        tls: Uses TLS, and trusts the system's root certificates unless `ca` is given.
+        ca: The path of a PEM file with the certificate authorities to trust.
+        client_cert: For mutual TLS, the path of a PEM file with this client's certificate.
+        client_key: The path of a PEM file with that certificate's key.
+    """
+
     token: str = field(default="", repr=False)
-    # TLS with the system's roots. Any of the files turns TLS on too.
     tls: bool = False
     ca: str | Path | None = None
     client_cert: str | Path | None = None

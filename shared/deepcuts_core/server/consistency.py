@@ -7,12 +7,12 @@ from typing import Any
 
 import grpc
 
-from deepcuts import own_writes
 from deepcuts.errors import Unavailable
-from deepcuts.own_writes import OwnWrites, Write
+from deepcuts.own_writes import HEADER, OwnWrites, Write
 from deepcuts_core.replica import replica as replicas
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server.absences import Absences, Patience
+from deepcuts_core.server.writes_header import read_header
 
 # So many edits in so many seconds are a stream. Applying each one alone costs more than a read does.
 _STREAM_EDITS, _STREAM_SECONDS = 200, 10.0
@@ -24,9 +24,7 @@ _MOST_REMEMBERED = 2000
 
 def named_writes(context: grpc.ServicerContext) -> tuple[tuple[str, str], ...]:
     """The caller's header, for a call that a service makes on its behalf."""
-    return tuple(
-        (key, str(value)) for key, value in context.invocation_metadata() if key == own_writes.HEADER
-    )
+    return tuple((key, str(value)) for key, value in context.invocation_metadata() if key == HEADER)
 
 
 class Consistency:
@@ -68,7 +66,7 @@ class Consistency:
 
     def before_read(self, replica: Replica[Any], context: grpc.ServicerContext) -> None:
         headers = named_writes(context)
-        named = [write for _, listed in headers for write in own_writes.read_header(listed)]
+        named = [write for _, listed in headers for write in read_header(listed)]
         local = (self._urgent if headers else self._taken).latest
         # Leave time for the error to arrive before the caller's deadline.
         deadline = time.monotonic() + min(0.9 * context.time_remaining(), replicas.MOST_WAIT_SECONDS)

@@ -1,0 +1,96 @@
+"""The calls of tag-graph that edit the catalogue."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+import grpc
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from deepcuts.client.arguments import listed
+from deepcuts.client.base import BaseClient, Request, Response
+from deepcuts.tag_graph.v1 import edit_pb2
+from deepcuts.type.v1.track_pb2 import Track
+
+
+class EditingCalls(BaseClient):
+    def upsert_tracks(
+        self, tracks: Iterable[Track], *, fields: Iterable[str] = (), request_id: str = ""
+    ) -> int:
+        """Creates or replaces tracks, and returns the edit's revision. Listens and playlists stay.
+
+        Args:
+            tracks: 1 to 10,000 tracks. If an id comes twice, the last one wins.
+            fields: The fields of `Track` to write, or "*" for all. The others stay as they are. The default
+                writes the metadata and tags, and also genres, attributes and lyrics where they are not empty.
+            request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
+                nothing more. By default, each call gets a new id.
+        """
+        mask = FieldMask(paths=listed(fields, str))
+        request = edit_pb2.UpsertTracksRequest(
+            tracks=tracks, update_mask=mask, request_id=request_id or _new_id()
+        )
+        return self._edit(self._tag_graph_stub.UpsertTracks, request).revision
+
+    def delete_tracks(self, track_ids: Iterable[str], *, request_id: str = "") -> int:
+        """Deletes tracks, and returns the edit's revision.
+
+        Args:
+            track_ids: One id or up to 10,000. An unknown id is no error, and is kept out of later imports
+                too.
+            request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
+                nothing more. By default, each call gets a new id.
+        """
+        request = edit_pb2.DeleteTracksRequest(
+            track_ids=listed(track_ids, str), request_id=request_id or _new_id()
+        )
+        return self._edit(self._tag_graph_stub.DeleteTracks, request).revision
+
+    def add_listens(
+        self, listens: Iterable[edit_pb2.Listen], *, request_id: str = ""
+    ) -> edit_pb2.AddListensResponse:
+        """Adds plays to the stored counts. The response has the revision and any unknown track ids.
+
+        Args:
+            listens: 1 to 10,000 listens. Those of unknown tracks are left out, and the rest are stored.
+            request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
+                nothing more. By default, each call gets a new id.
+        """
+        request = edit_pb2.AddListensRequest(listens=listens, request_id=request_id or _new_id())
+        return self._edit(self._tag_graph_stub.AddListens, request)
+
+    def upsert_playlists(
+        self, playlists: Mapping[str, Iterable[str]], *, request_id: str = ""
+    ) -> edit_pb2.UpsertPlaylistsResponse:
+        """Creates or replaces playlists. The response has the revision and any unknown track ids.
+
+        Args:
+            playlists: Track ids in order, by playlist id: up to 10,000 playlists of up to 10,000 tracks.
+                Unknown tracks are left out. An empty list removes the playlist.
+            request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
+                nothing more. By default, each call gets a new id.
+        """
+        request = edit_pb2.UpsertPlaylistsRequest(request_id=request_id or _new_id())
+        for playlist_id, track_ids in playlists.items():
+            request.playlists.add(playlist_id=playlist_id, track_ids=listed(track_ids, str))
+        return self._edit(self._tag_graph_stub.UpsertPlaylists, request)
+
+    def erase_listener(self, user_id: str, *, request_id: str = "") -> int:
+        """Erases a listener's listens, and returns the edit's revision.
+
+        Args:
+            user_id: The listener's id. An unknown id is no error. From now on, imports bring only single
+                plays with a later time for this id.
+            request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
+                nothing more. By default, each call gets a new id.
+        """
+        request = edit_pb2.EraseListenerRequest(user_id=user_id, request_id=request_id or _new_id())
+        return self._edit(self._tag_graph_stub.EraseListener, request).revision
+
+    def _edit(self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
+        response = self._call(self.tag_graph, method, request)
+        self._writes.add(response.revision)  # type: ignore[attr-defined]
+        return response
+
+
+def _new_id() -> str:
+    return os.urandom(16).hex()
