@@ -18,6 +18,8 @@ from deepcuts_core.metrics import holdout
 
 _OWNER_COLUMNS = {"listens": ("listeners", "user_id"), "playlists": ("playlists", "playlist_id")}
 CASE_COLUMN = "case_id"
+# The files of an exported split, and the field of a case that each holds.
+_CASE_FILES = {"seeds.parquet": "seeds", "wanted.parquet": "relevant"}
 
 
 @dataclass(frozen=True)
@@ -55,28 +57,24 @@ def write_split(catalogue: Catalogue, split: Split, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     write_tables(seen_rows, folder / "train")
-    for role in ("seeds", "wanted"):
+    for file_name, field in _CASE_FILES.items():
         pairs = [
             (case_id, catalogue.track_ids[row])
             for case_id, case in split.cases.items()
-            for row in getattr(case, role).tolist()
+            for row in getattr(case, field).tolist()
         ]
         parquet.write_table(
-            pa.table(list(zip(*pairs, strict=True)), [CASE_COLUMN, "track_id"]), folder / f"{role}.parquet"
+            pa.table(list(zip(*pairs, strict=True)), [CASE_COLUMN, "track_id"]), folder / file_name
         )
 
 
 def read_split(catalogue: Catalogue, folder: Path) -> Split:
-    """Tracks that were deleted since the export drop out, and so do cases that lose all their seeds or wanted
-    tracks.
-    """
-    seeds, wanted = (
-        read_track_lists(folder / f"{role}.parquet", CASE_COLUMN) for role in ("seeds", "wanted")
-    )
+    """Drops tracks deleted since the export, and cases that are left without seeds or relevant tracks."""
+    seeds, relevant = (read_track_lists(folder / file_name, CASE_COLUMN) for file_name in _CASE_FILES)
     basket_of = {name: basket for basket, name in enumerate(holdout.basket_names(catalogue)) if name in seeds}
     cases = {}
     for case_id in seeds:
-        own = [np.array(catalogue.rows(lists.get(case_id, ())), np.int32) for lists in (seeds, wanted)]
+        own = [np.array(catalogue.rows(lists.get(case_id, ())), np.int32) for lists in (seeds, relevant)]
         if case_id in basket_of and all(map(len, own)):
             cases[case_id] = holdout.Case(basket_of[case_id], *own)
     if not cases:
