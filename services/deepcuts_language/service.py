@@ -9,10 +9,10 @@ from deepcuts.language.v1 import language_pb2_grpc
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_core.replica.replica import WARMING_NAME
 from deepcuts_language.api.servicer import LanguageServicer
-from deepcuts_language.model import MODEL_NAME
-from deepcuts_language.predicting import predict
-from deepcuts_language.songs import PARTS
-from deepcuts_language.view import View, prepare
+from deepcuts_language.methods.inputs.catalogue_songs import PARTS
+from deepcuts_language.methods.model import MODEL_NAME
+from deepcuts_language.methods.predict import predict
+from deepcuts_language.methods.view import View, prepare
 
 
 class LanguageService(Follower[View]):

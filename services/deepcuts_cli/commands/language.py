@@ -69,7 +69,7 @@ def train_with_progress(
     publish: bool = True,
 ) -> Training:
     with progress("Training") as report:
-        from deepcuts_language.model import Method
+        from deepcuts_language.methods.model import Method
         from deepcuts_language.training import job
 
         training = job.train(

@@ -12,11 +12,11 @@ from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server import fields
 from deepcuts_core.server.admission.long_requests import LongRequestLimiter
 from deepcuts_core.server.metrics import Share
-from deepcuts_language.abstention import Abstention
-from deepcuts_language.model import Model
-from deepcuts_language.predicting import SONGS_PER_PIECE, Prediction, predict
-from deepcuts_language.song import Song
-from deepcuts_language.view import View
+from deepcuts_language.methods.abstention import Abstention
+from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.model import Model
+from deepcuts_language.methods.predict import SONGS_PER_PIECE, Prediction, predict
+from deepcuts_language.methods.view import View
 
 _NOTHING = Song()
 _UNSURE = Share("deepcuts_predictions", "Songs asked about.", "und")

@@ -1,1 +1,1 @@
-"""The classifiers: the default, the thesis's, and the untrained one."""
+"""The classifiers (default, thesis and untrained), their inputs, and how their output becomes an answer."""

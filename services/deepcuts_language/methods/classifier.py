@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from deepcuts_core.kernels.arrays import Singles
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 
 
 class Guesses(NamedTuple):

@@ -11,7 +11,7 @@ import pyarrow as pa
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Singles, numbers
 from deepcuts_language.methods.classifier import Guesses, Votes
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.tokenising import without_general_words
 
 # In the order in which they lie in `Song.listening`.

@@ -8,7 +8,7 @@ import numpy as np
 from deepcuts_language.methods.classifier import Guesses
 from deepcuts_language.methods.default.knowledge import Knowledge
 from deepcuts_language.methods.default.signals import WEIGHTS, signals
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text import lexicon
 from deepcuts_language.text.detector import detect
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.kernels.arrays import Floats, Mask
-from deepcuts_language.listening import Listening
-from deepcuts_language.model import Method, Model
-from deepcuts_language.predicting import Prediction, predict
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.model import Method, Model
+from deepcuts_language.methods.predict import Prediction, predict
 from deepcuts_language.training.examples import Examples
 from deepcuts_language.training.fitting import fit
 

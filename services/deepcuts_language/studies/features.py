@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from deepcuts_core.kernels.arrays import Mask, Singles
 from deepcuts_core.reports.report import Cell, Section, Table
-from deepcuts_language.listening import Listening
+from deepcuts_language.methods.inputs.listening import Listening
 from deepcuts_language.methods.thesis import GROUPS, VECTOR_GROUPS, Columns, values_of, vectors_of
 from deepcuts_language.studies import paper
 from deepcuts_language.studies.protocol import Split

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from deepcuts_core.reports.report import Cell, Section, Table
+from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.model import untrained_model
 from deepcuts_language.methods.thesis import GROUPS, values_of
-from deepcuts_language.model import untrained_model
-from deepcuts_language.song import Song
 from deepcuts_language.studies.answers import TARGET_ACCURACY, Answers, Contender, share
 from deepcuts_language.studies.protocol import Split
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from deepcuts_core.catalogue.predictions import CONFIDENT
 from deepcuts_core.kernels.arrays import Floats, Ints, Mask, Singles, frozen
-from deepcuts_language.abstention import Thresholds
+from deepcuts_language.methods.abstention import Thresholds
 from deepcuts_language.methods.classifier import Guesses
 
 _START = np.array([0.6, 0.3, -2.0])

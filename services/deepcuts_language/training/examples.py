@@ -13,11 +13,11 @@ from deepcuts_core.catalogue.names import tie_keys_of
 from deepcuts_core.kernels.arrays import LONG_TEXT, Ints, Mask, map_distinct, positions, whole
 from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.music.text import checksum
-from deepcuts_language.listening import Listening
-from deepcuts_language.predicting import SONGS_PER_PIECE
-from deepcuts_language.song import Song
-from deepcuts_language.songs import Songs
-from deepcuts_language.text.lyrics import lyrics_languages
+from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.lyrics import lyrics_languages
+from deepcuts_language.methods.predict import SONGS_PER_PIECE
 from deepcuts_language.text.tokenising import artist_key
 
 _NO_LANGUAGE = ("", UNDETERMINED, "mul", "mis")

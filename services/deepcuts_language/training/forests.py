@@ -6,8 +6,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_core.kernels.arrays import Ints, Singles
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.thesis import Columns, ThesisClassifier, values_of, vectors_of
-from deepcuts_language.song import Song
 
 TREES = 150
 _SAMPLE_ROWS = 2000

@@ -11,7 +11,7 @@ from deepcuts_core.kernels.arrays import Ints, Mask, Singles
 from deepcuts_language.methods.default.candidates import Candidates, candidates
 from deepcuts_language.methods.default.knowledge import Knowledge
 from deepcuts_language.methods.default.signals import Signals, signals
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.training.weighing import contests, fit_weights
 
 FOLDS = 5

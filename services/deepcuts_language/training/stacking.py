@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.kernels.arrays import Ints, Singles, frozen
-from deepcuts_language.abstention import Thresholds, has_evidence
+from deepcuts_language.methods.abstention import Thresholds, has_evidence
 from deepcuts_language.methods.default.candidates import Candidates
 from deepcuts_language.methods.default.classifier import STRANGE, VERDICTS, DefaultClassifier, confide
 from deepcuts_language.methods.default.knowledge import Knowledge
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.training.calibration import Validation, calibrate, pick_thresholds
 from deepcuts_language.training.forests import forest, sample_of
 from deepcuts_language.training.out_of_fold import INLINE, rehearse

@@ -18,10 +18,10 @@ from deepcuts_core.ingest import Batch
 from deepcuts_core.ingest.upload import upload
 from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
-from deepcuts_language.model import MODEL_NAME, Model
-from deepcuts_language.predicting import LEAST_LISTED, predict
-from deepcuts_language.songs import PARTS
-from deepcuts_language.view import View, prepare
+from deepcuts_language.methods.inputs.catalogue_songs import PARTS
+from deepcuts_language.methods.model import MODEL_NAME, Model
+from deepcuts_language.methods.predict import LEAST_LISTED, predict
+from deepcuts_language.methods.view import View, prepare
 
 _TRACKS_PER_BATCH = 2048
 # One gathers songs in Python while the other is in the kernels and the forest.

@@ -25,7 +25,7 @@ from deepcuts_core.kernels.arrays import (
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.ordering import order_by
 from deepcuts_core.music.text import checksum
-from deepcuts_language.listening import Listening
+from deepcuts_language.methods.inputs.listening import Listening
 from deepcuts_language.methods.thesis import DIMENSIONS, VECTOR_GROUPS
 
 # The thesis publishes no weights. A listen weighs ln(1 + plays), and these say the rest.

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.model import Method
+from deepcuts_language.methods.predict import predict
 from deepcuts_language.methods.thesis import DIMENSIONS, Columns, values_of, vectors_of
-from deepcuts_language.model import Method
-from deepcuts_language.predicting import predict
-from deepcuts_language.song import Song
-from deepcuts_language.songs import Songs
 from deepcuts_language.training.examples import labelled_songs
 from deepcuts_language.training.fitting import fit
 from deepcuts_language.training.vectors import listening_vectors

@@ -5,10 +5,10 @@ import pytest
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_language.methods.default.labels import label_texts
-from deepcuts_language.model import Method, model_parts, read_model
-from deepcuts_language.predicting import predict
-from deepcuts_language.song import Song
-from deepcuts_language.songs import Songs
+from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.model import Method, model_parts, read_model
+from deepcuts_language.methods.predict import predict
 from deepcuts_language.training import vectors
 from deepcuts_language.training.examples import labelled_songs
 from deepcuts_language.training.exporting import export

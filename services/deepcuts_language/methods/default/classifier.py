@@ -13,7 +13,7 @@ from deepcuts_language.methods.classifier import Guesses, Votes
 from deepcuts_language.methods.default.candidates import OPEN_LEAD, SHARE, Candidates, candidates
 from deepcuts_language.methods.default.knowledge import Knowledge
 from deepcuts_language.methods.default.signals import WEIGHTS, signals
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 
 # The forest's classes. STRANGE is a song in a language that the knowledge lacks.
 WRONG, RIGHT, STRANGE = VERDICTS = range(3)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Singles, frozen, numbers
 from deepcuts_language.methods.default import labels
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text import lexicon
 from deepcuts_language.text.lookup import Entries, Lookup, letters_of, word_entries
 from deepcuts_language.text.reading import Memo, Readers

@@ -7,7 +7,7 @@ import numpy as np
 from deepcuts_core.kernels.arrays import Ints, Singles
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.music.text import checksum
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.lookup import END, Letters, Lookup, find, word_end, word_key
 from deepcuts_language.text.tokenising import artist_key
 

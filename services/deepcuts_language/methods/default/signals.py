@@ -9,7 +9,7 @@ from deepcuts_core.kernels.arrays import Ints, Mask, Singles, frozen
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_language.methods.default import labels
 from deepcuts_language.methods.default.knowledge import NAME_SEED, OPTIONAL, TITLE_SEED, Knowledge
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.detector import detect
 from deepcuts_language.text.lookup import letters_of
 from deepcuts_language.text.reading import JOINT, LISTED, OWN, Reading, read

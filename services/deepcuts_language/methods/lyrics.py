@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.untrained import by_script, text_classifier
-from deepcuts_language.song import Song
 from deepcuts_language.text import lexicon
 from deepcuts_language.text.detector import detect
 from deepcuts_language.text.tokenising import lyrics_words

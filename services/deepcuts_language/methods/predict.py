@@ -6,11 +6,11 @@ from typing import NamedTuple
 from deepcuts_core.kernels.arrays import Singles
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.music.codes import UNDETERMINED
-from deepcuts_language.abstention import Abstention
+from deepcuts_language.methods.abstention import Abstention
+from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.lyrics import lyrics_languages
+from deepcuts_language.methods.model import Method, Model
 from deepcuts_language.methods.untrained import by_script
-from deepcuts_language.model import Method, Model
-from deepcuts_language.song import Song
-from deepcuts_language.text.lyrics import lyrics_languages
 from deepcuts_language.text.tokenising import title_words
 
 # A piece's signals stay in the CPU's cache.

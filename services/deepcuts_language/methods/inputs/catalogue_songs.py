@@ -9,9 +9,9 @@ from deepcuts_core.catalogue import schema, snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.kernels.arrays import encode, numbers
-from deepcuts_language.listening import Listening
 from deepcuts_language.methods.default.labels import first_labels
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.tokenising import artist_key, title_words
 
 PARTS = snapshot.GRAPH_PARTS | snapshot.FACET_PARTS | {"genres", "regions", "lyrics"}

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from deepcuts_language.song import Song
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.tokenising import lyrics_words, title_words
 
 

@@ -6,8 +6,8 @@ import structlog
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.snapshot import model_of
-from deepcuts_language.model import MODEL_NAME, Model, read_model, untrained_model
-from deepcuts_language.songs import Songs
+from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.model import MODEL_NAME, Model, read_model, untrained_model
 
 log = structlog.get_logger()
 

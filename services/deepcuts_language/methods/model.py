@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Singles
-from deepcuts_language.abstention import Thresholds
-from deepcuts_language.listening import Listening
+from deepcuts_language.methods.abstention import Thresholds
 from deepcuts_language.methods.classifier import Classifier, Guesses
 from deepcuts_language.methods.default.classifier import DefaultClassifier
 from deepcuts_language.methods.forest import Forest
+from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.thesis import ThesisClassifier
 from deepcuts_language.methods.untrained import text_classifier
-from deepcuts_language.song import Song
 
 MODEL_NAME = "language"
 # Another CPU may round a feature across one tree's split.
