@@ -1,0 +1,57 @@
+"""Tracks in the order in which they were heard: playlists, and listeners' unbroken runs of plays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts_core.catalogue.baskets import Baskets
+from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen, owners, starts_of
+
+# A silence this long ends a run of listening.
+GAP_SECONDS = 30 * 60
+
+
+class Runs(NamedTuple):
+    starts: Longs
+    rows: Ints
+    # By run: the number of its listener or playlist, and when it began in seconds since 1970, or 0.
+    baskets: Ints
+    began_at: Longs
+
+    @classmethod
+    def of_playlists(cls, playlists: Baskets, first_basket: int) -> "Runs":
+        """The stored ones."""
+        numbers = np.arange(len(playlists.starts) - 1, dtype=np.int32)
+        return cls(playlists.starts, playlists.stored, first_basket + numbers, np.zeros(len(numbers), np.int64))
+
+    @classmethod
+    def of_plays(cls, listeners: Ints, rows: Ints, times: Longs) -> "Runs":
+        """Takes plays in order of listener and then of time."""
+        begins = np.ones(len(rows), np.bool_)
+        begins[1:] = (listeners[1:] != listeners[:-1]) | (np.diff(times) >= GAP_SECONDS)
+        firsts = np.flatnonzero(begins)
+        return cls(np.append(firsts, len(rows)), rows, listeners[firsts], times[firsts])
+
+    @classmethod
+    def joined(cls, *pieces: "Runs") -> "Runs":
+        sizes, rows, baskets, began_at = (
+            np.concatenate(columns) for columns in zip(*((own.sizes, *own[1:]) for own in pieces), strict=True)
+        )
+        return cls(starts_of(sizes), frozen(rows), baskets, began_at)
+
+    @property
+    def sizes(self) -> Longs:
+        return np.diff(self.starts)
+
+    def run(self, number: int) -> Ints:
+        return self.rows[self.starts[number] : self.starts[number + 1]]
+
+    def where(self, kept: Mask) -> "Runs":
+        """The runs that a mask selects."""
+        rows = frozen(self.rows[np.repeat(kept, self.sizes)])
+        return Runs(starts_of(self.sizes[kept]), rows, self.baskets[kept], self.began_at[kept])
+
+    def with_rows(self, kept: Mask) -> "Runs":
+        """Only the entries that a mask over `rows` selects."""
+        sizes = np.bincount(owners(self.sizes)[kept], minlength=len(self.baskets))
+        return self._replace(starts=starts_of(sizes), rows=frozen(self.rows[kept]))
