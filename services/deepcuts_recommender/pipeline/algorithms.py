@@ -11,7 +11,7 @@ from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.blend.ranker import BlendRanker
 from deepcuts_recommender.rankers.cosine.ranker import Cosine
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
-from deepcuts_recommender.rankers.ranker import Ranker
+from deepcuts_recommender.rankers.ranker import Intent, Ranker
 from deepcuts_recommender.rankers.traversal import Traversal
 
 DEFAULT_FRACTION = 0.5
@@ -36,13 +36,17 @@ class Settings:
     alpha: float = DEFAULT_FRACTION
     beta: float = DEFAULT_FRACTION
     discovery: float = DEFAULT_DISCOVERY
+    # None leaves it to the seeds.
+    intent: Intent | None = None
 
 
-def best_algorithm(view: View) -> Algorithm:
+def best_algorithm(view: View, intent: Intent = Intent.MIX) -> Algorithm:
     return Algorithm.BLEND if view.blend and view.blend.model.beats_cosine else Algorithm.TAG_COSINE
 
 
-def make_ranker(view: View, algorithm: Algorithm, settings: Settings, seeds: Resolved) -> Ranker:
+def make_ranker(
+    view: View, algorithm: Algorithm, intent: Intent, settings: Settings, seeds: Resolved
+) -> Ranker:
     catalogue = view.catalogue
     if algorithm.is_papers:
         tags = [tag for tag in map(catalogue.graph.number, seeds.tags) if tag is not None]

@@ -22,7 +22,7 @@ from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, resolve
 from deepcuts_recommender.pipeline.transitions import smooth_order
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
-from deepcuts_recommender.rankers.ranker import Allowed
+from deepcuts_recommender.rankers.ranker import Allowed, Intent
 from deepcuts_recommender.rankers.reasons import Reason
 
 DEFAULT_PER_ARTIST = 3
@@ -63,8 +63,9 @@ def recommend(view: View, request: Request) -> Page:
     if not view.catalogue.track_count:
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
     seeds = resolve(view, request.seeds, request.matches)
-    algorithm = request.settings.algorithm or best_algorithm(view)
-    ranker = make_ranker(view, algorithm, request.settings, seeds)
+    intent = request.settings.intent or Intent.MIX
+    algorithm = request.settings.algorithm or best_algorithm(view, intent)
+    ranker = make_ranker(view, algorithm, intent, request.settings, seeds)
     allowed, diversity = _rules(view, request, algorithm, seeds)
 
     size = min(request.page_size, limits.PAGING_DEPTH - len(request.served))

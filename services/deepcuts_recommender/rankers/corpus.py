@@ -8,6 +8,7 @@ import numpy as np
 from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.listener_counts import count_listeners
+from deepcuts_core.catalogue.runs import Runs
 from deepcuts_core.kernels.accumulators import EVERY_ROW
 from deepcuts_core.kernels.arrays import Floats, Ints, Mask, TieKeys, frozen
 from deepcuts_core.kernels.hashing import draws
@@ -27,6 +28,7 @@ class Corpus:
     basket_counts: Ints
     # In training, these stand in for the catalogue's listeners and playlists.
     training_baskets: TrackSets | None = None
+    training_runs: Runs | None = None
 
     @classmethod
     def of(cls, catalogue: Catalogue, before: "Corpus | None") -> "Corpus":

@@ -1,6 +1,8 @@
 """What every algorithm provides, and the values that pass between ranking and re-ranking."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +17,26 @@ from deepcuts_recommender.rankers.reasons import Reason
 _NO_ROWS = frozen(np.empty(0, np.int32))
 
 
+# Under `Intent.NEXT`, each step back in the history counts this many times as much.
+HISTORY_DECAY = 0.7
+
+
+class Intent(Enum):
+    """The values are those of the protobuf enum."""
+
+    SIMILAR = 1
+    MIX = 2
+    NEXT = 3
+
+
+def recency_weights(history: Sequence[int]) -> dict[int, float]:
+    """By row, for plays in order. The last play counts 1."""
+    weights: dict[int, float] = {}
+    for age, row in enumerate(reversed(history)):
+        weights[row] = weights.get(row, 0) + HISTORY_DECAY**age
+    return weights
+
+
 @dataclass
 class WeightedSeeds:
     """Rows and tags with their weights, of which the largest is 1. A negative weight is a dislike."""
@@ -23,6 +45,8 @@ class WeightedSeeds:
     tags: dict[str, float] = field(default_factory=dict)
     # The listeners whose tracks are among `tracks`.
     listeners: list[str] = field(default_factory=list)
+    # Under `Intent.NEXT`: the rows that were played and not skipped, in order. The last one is playing.
+    history: list[int] = field(default_factory=list)
 
 
 class Allowed(NamedTuple):

@@ -17,6 +17,8 @@ class Kind(IntEnum):
     DISLIKE = 7
     VARIETY = 8
     OTHER = 9
+    SEQUENCE = 10
+    HISTORY = 11
 
 
 class Reason(NamedTuple):

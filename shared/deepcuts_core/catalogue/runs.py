@@ -22,7 +22,9 @@ class Runs(NamedTuple):
     def of_playlists(cls, playlists: Baskets, first_basket: int) -> "Runs":
         """The stored ones."""
         numbers = np.arange(len(playlists.starts) - 1, dtype=np.int32)
-        return cls(playlists.starts, playlists.stored, first_basket + numbers, np.zeros(len(numbers), np.int64))
+        return cls(
+            playlists.starts, playlists.stored, first_basket + numbers, np.zeros(len(numbers), np.int64)
+        )
 
     @classmethod
     def of_plays(cls, listeners: Ints, rows: Ints, times: Longs) -> "Runs":
@@ -35,7 +37,8 @@ class Runs(NamedTuple):
     @classmethod
     def joined(cls, *pieces: "Runs") -> "Runs":
         sizes, rows, baskets, began_at = (
-            np.concatenate(columns) for columns in zip(*((own.sizes, *own[1:]) for own in pieces), strict=True)
+            np.concatenate(columns)
+            for columns in zip(*((own.sizes, *own[1:]) for own in pieces), strict=True)
         )
         return cls(starts_of(sizes), frozen(rows), baskets, began_at)
 

@@ -90,7 +90,11 @@ class Transitions(NamedTuple):
 
 @kernel
 def _sampled(items: Ints, run_starts: Longs, owners: Ints, order: Longs, starts: Longs) -> tuple[Ints, Ints]:
-    places, baskets, filled = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int32), starts[:-1].copy()
+    places, baskets, filled = (
+        np.empty(starts[-1], np.int32),
+        np.empty(starts[-1], np.int32),
+        starts[:-1].copy(),
+    )
     for run in order:
         for place in range(run_starts[run] + run + 1, run_starts[run + 1] + run + 1):
             item = items[place]
@@ -111,7 +115,9 @@ def _copy_window(items: Ints, place: int, windows: NDArray[np.int32], window: in
 
 
 @kernel
-def _windows(index: Occurrences, hidden: Mask, recent: Ints, history: Ints) -> tuple[NDArray[np.int32], Longs]:
+def _windows(
+    index: Occurrences, hidden: Mask, recent: Ints, history: Ints
+) -> tuple[NDArray[np.int32], Longs]:
     """The items around each occurrence, for one item of the history after another."""
     items, starts, places, baskets = index
     # The playing item matters most, so more of its occurrences are read.

@@ -8,6 +8,7 @@ from deepcuts.type.v1 import track_pb2 as _track_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,6 +19,30 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Heard:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _HeardEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Heard.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    HEARD_UNSPECIFIED: _Heard.ValueType  # 0
+    """The same as HEARD_EXCLUDE."""
+    HEARD_EXCLUDE: _Heard.ValueType  # 1
+    HEARD_ALLOW: _Heard.ValueType  # 2
+    HEARD_ONLY: _Heard.ValueType  # 3
+
+class Heard(_Heard, metaclass=_HeardEnumTypeWrapper):
+    """Whether tracks that were heard may come again: those of a listener seed, and the seeds themselves.
+    The track that is playing under INTENT_NEXT never does.
+    """
+
+HEARD_UNSPECIFIED: Heard.ValueType  # 0
+"""The same as HEARD_EXCLUDE."""
+HEARD_EXCLUDE: Heard.ValueType  # 1
+HEARD_ALLOW: Heard.ValueType  # 2
+HEARD_ONLY: Heard.ValueType  # 3
+Global___Heard: _TypeAlias = Heard  # noqa: Y015
 
 @_typing.final
 class Filter(_message.Message):
@@ -45,6 +70,7 @@ class Filter(_message.Message):
     MAX_PER_ARTIST_FIELD_NUMBER: _builtins.int
     MAX_PER_ALBUM_FIELD_NUMBER: _builtins.int
     ONE_VERSION_FIELD_NUMBER: _builtins.int
+    HEARD_FIELD_NUMBER: _builtins.int
     min_year: _builtins.int
     """Both ends are included, and 0 leaves that end open. A track with no year fails either."""
     max_year: _builtins.int
@@ -60,6 +86,7 @@ class Filter(_message.Message):
     """Give one version of a song (live, remastered, re-released), and no other version of a seed or a
     recent track. Unset means true, but false for the paper's algorithms.
     """
+    heard: Global___Heard.ValueType
     @_builtins.property
     def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """BCP 47 codes or names. "pt" matches "pt-BR". A track's language is its given label, or else a
@@ -115,10 +142,11 @@ class Filter(_message.Message):
         max_per_artist: _builtins.int | None = ...,
         max_per_album: _builtins.int = ...,
         one_version: _builtins.bool | None = ...,
+        heard: Global___Heard.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist", "_one_version", b"_one_version", "max_per_artist", b"max_per_artist", "one_version", b"one_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist", "_one_version", b"_one_version", "albums", b"albums", "artists", b"artists", "attributes", b"attributes", "exclude_albums", b"exclude_albums", "exclude_artists", b"exclude_artists", "exclude_attributes", b"exclude_attributes", "exclude_languages", b"exclude_languages", "exclude_seed_artists", b"exclude_seed_artists", "exclude_tags", b"exclude_tags", "exclude_track_ids", b"exclude_track_ids", "languages", b"languages", "max_per_album", b"max_per_album", "max_per_artist", b"max_per_artist", "max_year", b"max_year", "min_year", b"min_year", "one_version", b"one_version", "tags", b"tags", "track_ids", b"track_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist", "_one_version", b"_one_version", "albums", b"albums", "artists", b"artists", "attributes", b"attributes", "exclude_albums", b"exclude_albums", "exclude_artists", b"exclude_artists", "exclude_attributes", b"exclude_attributes", "exclude_languages", b"exclude_languages", "exclude_seed_artists", b"exclude_seed_artists", "exclude_tags", b"exclude_tags", "exclude_track_ids", b"exclude_track_ids", "heard", b"heard", "languages", b"languages", "max_per_album", b"max_per_album", "max_per_artist", b"max_per_artist", "max_year", b"max_year", "min_year", b"min_year", "one_version", b"one_version", "tags", b"tags", "track_ids", b"track_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_per_artist: _TypeAlias = _typing.Literal["max_per_artist"]  # noqa: Y015
     _WhichOneofArgType__max_per_artist: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist"]  # noqa: Y015

@@ -26,7 +26,7 @@ from deepcuts.recommender.v1 import filter_pb2 as deepcuts_dot_recommender_dot_v
 from deepcuts.type.v1 import track_pb2 as deepcuts_dot_type_dot_v1_dot_track__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)deepcuts/recommender/v1/recommender.proto\x12\x17\x64\x65\x65pcuts.recommender.v1\x1a$deepcuts/recommender/v1/filter.proto\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\"\xd1\x01\n\x04Seed\x12\x12\n\x08track_id\x18\x01 \x01(\tH\x00\x12\x0f\n\x05query\x18\x03 \x01(\tH\x00\x12-\n\x06\x61rtist\x18\x04 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKeyH\x00\x12+\n\x05\x61lbum\x18\x05 \x01(\x0b\x32\x1a.deepcuts.type.v1.AlbumKeyH\x00\x12\r\n\x03tag\x18\x06 \x01(\tH\x00\x12\x11\n\x07user_id\x18\x07 \x01(\tH\x00\x12\x13\n\x06weight\x18\x02 \x01(\x01H\x01\x88\x01\x01\x42\x06\n\x04kindB\t\n\x07_weight\"\xc6\x03\n\x10RecommendRequest\x12,\n\x05seeds\x18\x01 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\x12\x35\n\talgorithm\x18\x02 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x12\n\x05\x61lpha\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\x04\x62\x65ta\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\tdiscovery\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12/\n\x06\x66ilter\x18\x06 \x01(\x0b\x32\x1f.deepcuts.recommender.v1.Filter\x12\x0f\n\x07\x65xplain\x18\x07 \x01(\x08\x12\x11\n\tpage_size\x18\x08 \x01(\x05\x12\x12\n\npage_token\x18\t \x01(\t\x12\x14\n\x0cmin_revision\x18\n \x01(\x03\x12\x14\n\x0cinclude_tags\x18\x0b \x01(\x08\x12\x18\n\x10recent_track_ids\x18\x0c \x03(\t\x12\x18\n\x0brandom_seed\x18\r \x01(\x04H\x03\x88\x01\x01\x12\x14\n\x0csmooth_order\x18\x0e \x01(\x08\x42\x08\n\x06_alphaB\x07\n\x05_betaB\x0c\n\n_discoveryB\x0e\n\x0c_random_seed\"\xc2\x01\n\x0eRecommendation\x12&\n\x05track\x18\x01 \x01(\x0b\x32\x17.deepcuts.type.v1.Track\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x30\n\x07reasons\x18\x03 \x03(\x0b\x32\x1f.deepcuts.recommender.v1.Reason\x12\x0e\n\x06\x66iller\x18\x04 \x01(\x08\x12\x1a\n\x12predicted_language\x18\x05 \x01(\t\x12\x1b\n\x13language_confidence\x18\x06 \x01(\x01\"\x98\x01\n\x06Reason\x12\x14\n\x0c\x63ontribution\x18\x01 \x01(\x01\x12\x31\n\x04kind\x18\x02 \x01(\x0e\x32#.deepcuts.recommender.v1.ReasonKind\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05label\x18\x04 \x01(\t\x12\x15\n\rseed_track_id\x18\x05 \x01(\t\x12\x11\n\tlisteners\x18\x06 \x01(\x05\"\x9e\x02\n\x11RecommendResponse\x12@\n\x0frecommendations\x18\x01 \x03(\x0b\x32\'.deepcuts.recommender.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x35\n\talgorithm\x18\x04 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x34\n\runknown_seeds\x18\x05 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\x12/\n\x0ematched_tracks\x18\x06 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\"\xfe\x01\n\x17RecommendArtistsRequest\x12,\n\x05seeds\x18\x01 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\x12\x35\n\talgorithm\x18\x02 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x16\n\tdiscovery\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12/\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x1f.deepcuts.recommender.v1.Filter\x12\x11\n\tpage_size\x18\x05 \x01(\x05\x12\x14\n\x0cmin_revision\x18\x06 \x01(\x03\x42\x0c\n\n_discovery\"{\n\x14\x41rtistRecommendation\x12+\n\x06\x61rtist\x18\x01 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\r\n\x05score\x18\x02 \x01(\x01\x12\'\n\x06tracks\x18\x03 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\"\xd9\x01\n\x18RecommendArtistsResponse\x12>\n\x07\x61rtists\x18\x01 \x03(\x0b\x32-.deepcuts.recommender.v1.ArtistRecommendation\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x35\n\talgorithm\x18\x03 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x34\n\runknown_seeds\x18\x04 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\"T\n\x15\x42\x61tchRecommendRequest\x12;\n\x08requests\x18\x01 \x03(\x0b\x32).deepcuts.recommender.v1.RecommendRequest\"S\n\x16\x42\x61tchRecommendResponse\x12\x39\n\x07results\x18\x01 \x03(\x0b\x32(.deepcuts.recommender.v1.RecommendResult\"\x8d\x01\n\x0fRecommendResult\x12>\n\x08response\x18\x01 \x01(\x0b\x32*.deepcuts.recommender.v1.RecommendResponseH\x00\x12/\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x1e.deepcuts.recommender.v1.ErrorH\x00\x42\t\n\x07outcome\"&\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\")\n\x11GetReplicaRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"\x8d\x01\n\x12GetReplicaResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06tracks\x18\x02 \x01(\x03\x12=\n\x11\x64\x65\x66\x61ult_algorithm\x18\x03 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x16\n\x0eranker_version\x18\x04 \x01(\t*}\n\tAlgorithm\x12\x19\n\x15\x41LGORITHM_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x41LGORITHM_TF\x10\x01\x12\x14\n\x10\x41LGORITHM_TF_IDF\x10\x02\x12\x18\n\x14\x41LGORITHM_TAG_COSINE\x10\x03\x12\x13\n\x0f\x41LGORITHM_BLEND\x10\x04*\x8b\x02\n\nReasonKind\x12\x1b\n\x17REASON_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_KIND_TAG\x10\x01\x12\x15\n\x11REASON_KIND_GENRE\x10\x02\x12\x16\n\x12REASON_KIND_ARTIST\x10\x03\x12\x1c\n\x18REASON_KIND_CO_LISTENING\x10\x04\x12\x1a\n\x16REASON_KIND_POPULARITY\x10\x05\x12\x19\n\x15REASON_KIND_DISCOVERY\x10\x06\x12\x17\n\x13REASON_KIND_DISLIKE\x10\x07\x12\x17\n\x13REASON_KIND_VARIETY\x10\x08\x12\x15\n\x11REASON_KIND_OTHER\x10\t2\xdf\x03\n\x12RecommenderService\x12g\n\tRecommend\x12).deepcuts.recommender.v1.RecommendRequest\x1a*.deepcuts.recommender.v1.RecommendResponse\"\x03\x90\x02\x01\x12v\n\x0e\x42\x61tchRecommend\x12..deepcuts.recommender.v1.BatchRecommendRequest\x1a/.deepcuts.recommender.v1.BatchRecommendResponse\"\x03\x90\x02\x01\x12|\n\x10RecommendArtists\x12\x30.deepcuts.recommender.v1.RecommendArtistsRequest\x1a\x31.deepcuts.recommender.v1.RecommendArtistsResponse\"\x03\x90\x02\x01\x12j\n\nGetReplica\x12*.deepcuts.recommender.v1.GetReplicaRequest\x1a+.deepcuts.recommender.v1.GetReplicaResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)deepcuts/recommender/v1/recommender.proto\x12\x17\x64\x65\x65pcuts.recommender.v1\x1a$deepcuts/recommender/v1/filter.proto\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\"\xd1\x01\n\x04Seed\x12\x12\n\x08track_id\x18\x01 \x01(\tH\x00\x12\x0f\n\x05query\x18\x03 \x01(\tH\x00\x12-\n\x06\x61rtist\x18\x04 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKeyH\x00\x12+\n\x05\x61lbum\x18\x05 \x01(\x0b\x32\x1a.deepcuts.type.v1.AlbumKeyH\x00\x12\r\n\x03tag\x18\x06 \x01(\tH\x00\x12\x11\n\x07user_id\x18\x07 \x01(\tH\x00\x12\x13\n\x06weight\x18\x02 \x01(\x01H\x01\x88\x01\x01\x42\x06\n\x04kindB\t\n\x07_weight\"\xf7\x03\n\x10RecommendRequest\x12,\n\x05seeds\x18\x01 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\x12\x35\n\talgorithm\x18\x02 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x12\n\x05\x61lpha\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\x04\x62\x65ta\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\tdiscovery\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12/\n\x06\x66ilter\x18\x06 \x01(\x0b\x32\x1f.deepcuts.recommender.v1.Filter\x12\x0f\n\x07\x65xplain\x18\x07 \x01(\x08\x12\x11\n\tpage_size\x18\x08 \x01(\x05\x12\x12\n\npage_token\x18\t \x01(\t\x12\x14\n\x0cmin_revision\x18\n \x01(\x03\x12\x14\n\x0cinclude_tags\x18\x0b \x01(\x08\x12\x18\n\x10recent_track_ids\x18\x0c \x03(\t\x12\x18\n\x0brandom_seed\x18\r \x01(\x04H\x03\x88\x01\x01\x12\x14\n\x0csmooth_order\x18\x0e \x01(\x08\x12/\n\x06intent\x18\x0f \x01(\x0e\x32\x1f.deepcuts.recommender.v1.IntentB\x08\n\x06_alphaB\x07\n\x05_betaB\x0c\n\n_discoveryB\x0e\n\x0c_random_seed\"\xc2\x01\n\x0eRecommendation\x12&\n\x05track\x18\x01 \x01(\x0b\x32\x17.deepcuts.type.v1.Track\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x30\n\x07reasons\x18\x03 \x03(\x0b\x32\x1f.deepcuts.recommender.v1.Reason\x12\x0e\n\x06\x66iller\x18\x04 \x01(\x08\x12\x1a\n\x12predicted_language\x18\x05 \x01(\t\x12\x1b\n\x13language_confidence\x18\x06 \x01(\x01\"\x98\x01\n\x06Reason\x12\x14\n\x0c\x63ontribution\x18\x01 \x01(\x01\x12\x31\n\x04kind\x18\x02 \x01(\x0e\x32#.deepcuts.recommender.v1.ReasonKind\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05label\x18\x04 \x01(\t\x12\x15\n\rseed_track_id\x18\x05 \x01(\t\x12\x11\n\tlisteners\x18\x06 \x01(\x05\"\xcf\x02\n\x11RecommendResponse\x12@\n\x0frecommendations\x18\x01 \x03(\x0b\x32\'.deepcuts.recommender.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x35\n\talgorithm\x18\x04 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x34\n\runknown_seeds\x18\x05 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\x12/\n\x0ematched_tracks\x18\x06 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12/\n\x06intent\x18\x07 \x01(\x0e\x32\x1f.deepcuts.recommender.v1.Intent\"\xaf\x02\n\x17RecommendArtistsRequest\x12,\n\x05seeds\x18\x01 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\x12\x35\n\talgorithm\x18\x02 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x16\n\tdiscovery\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12/\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x1f.deepcuts.recommender.v1.Filter\x12\x11\n\tpage_size\x18\x05 \x01(\x05\x12\x14\n\x0cmin_revision\x18\x06 \x01(\x03\x12/\n\x06intent\x18\x07 \x01(\x0e\x32\x1f.deepcuts.recommender.v1.IntentB\x0c\n\n_discovery\"{\n\x14\x41rtistRecommendation\x12+\n\x06\x61rtist\x18\x01 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\r\n\x05score\x18\x02 \x01(\x01\x12\'\n\x06tracks\x18\x03 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\"\xd9\x01\n\x18RecommendArtistsResponse\x12>\n\x07\x61rtists\x18\x01 \x03(\x0b\x32-.deepcuts.recommender.v1.ArtistRecommendation\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x35\n\talgorithm\x18\x03 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x34\n\runknown_seeds\x18\x04 \x03(\x0b\x32\x1d.deepcuts.recommender.v1.Seed\"T\n\x15\x42\x61tchRecommendRequest\x12;\n\x08requests\x18\x01 \x03(\x0b\x32).deepcuts.recommender.v1.RecommendRequest\"S\n\x16\x42\x61tchRecommendResponse\x12\x39\n\x07results\x18\x01 \x03(\x0b\x32(.deepcuts.recommender.v1.RecommendResult\"\x8d\x01\n\x0fRecommendResult\x12>\n\x08response\x18\x01 \x01(\x0b\x32*.deepcuts.recommender.v1.RecommendResponseH\x00\x12/\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x1e.deepcuts.recommender.v1.ErrorH\x00\x42\t\n\x07outcome\"&\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\")\n\x11GetReplicaRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"\x8d\x01\n\x12GetReplicaResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06tracks\x18\x02 \x01(\x03\x12=\n\x11\x64\x65\x66\x61ult_algorithm\x18\x03 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x16\n\x0eranker_version\x18\x04 \x01(\t*}\n\tAlgorithm\x12\x19\n\x15\x41LGORITHM_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x41LGORITHM_TF\x10\x01\x12\x14\n\x10\x41LGORITHM_TF_IDF\x10\x02\x12\x18\n\x14\x41LGORITHM_TAG_COSINE\x10\x03\x12\x13\n\x0f\x41LGORITHM_BLEND\x10\x04*U\n\x06Intent\x12\x16\n\x12INTENT_UNSPECIFIED\x10\x00\x12\x12\n\x0eINTENT_SIMILAR\x10\x01\x12\x0e\n\nINTENT_MIX\x10\x02\x12\x0f\n\x0bINTENT_NEXT\x10\x03*\xbe\x02\n\nReasonKind\x12\x1b\n\x17REASON_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_KIND_TAG\x10\x01\x12\x15\n\x11REASON_KIND_GENRE\x10\x02\x12\x16\n\x12REASON_KIND_ARTIST\x10\x03\x12\x1c\n\x18REASON_KIND_CO_LISTENING\x10\x04\x12\x1a\n\x16REASON_KIND_POPULARITY\x10\x05\x12\x19\n\x15REASON_KIND_DISCOVERY\x10\x06\x12\x17\n\x13REASON_KIND_DISLIKE\x10\x07\x12\x17\n\x13REASON_KIND_VARIETY\x10\x08\x12\x15\n\x11REASON_KIND_OTHER\x10\t\x12\x18\n\x14REASON_KIND_SEQUENCE\x10\n\x12\x17\n\x13REASON_KIND_HISTORY\x10\x0b\x32\xdf\x03\n\x12RecommenderService\x12g\n\tRecommend\x12).deepcuts.recommender.v1.RecommendRequest\x1a*.deepcuts.recommender.v1.RecommendResponse\"\x03\x90\x02\x01\x12v\n\x0e\x42\x61tchRecommend\x12..deepcuts.recommender.v1.BatchRecommendRequest\x1a/.deepcuts.recommender.v1.BatchRecommendResponse\"\x03\x90\x02\x01\x12|\n\x10RecommendArtists\x12\x30.deepcuts.recommender.v1.RecommendArtistsRequest\x1a\x31.deepcuts.recommender.v1.RecommendArtistsResponse\"\x03\x90\x02\x01\x12j\n\nGetReplica\x12*.deepcuts.recommender.v1.GetReplicaRequest\x1a+.deepcuts.recommender.v1.GetReplicaResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,38 +41,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RECOMMENDERSERVICE'].methods_by_name['RecommendArtists']._serialized_options = b'\220\002\001'
   _globals['_RECOMMENDERSERVICE'].methods_by_name['GetReplica']._loaded_options = None
   _globals['_RECOMMENDERSERVICE'].methods_by_name['GetReplica']._serialized_options = b'\220\002\001'
-  _globals['_ALGORITHM']._serialized_start=2592
-  _globals['_ALGORITHM']._serialized_end=2717
-  _globals['_REASONKIND']._serialized_start=2720
-  _globals['_REASONKIND']._serialized_end=2987
+  _globals['_ALGORITHM']._serialized_start=2739
+  _globals['_ALGORITHM']._serialized_end=2864
+  _globals['_INTENT']._serialized_start=2866
+  _globals['_INTENT']._serialized_end=2951
+  _globals['_REASONKIND']._serialized_start=2954
+  _globals['_REASONKIND']._serialized_end=3272
   _globals['_SEED']._serialized_start=139
   _globals['_SEED']._serialized_end=348
   _globals['_RECOMMENDREQUEST']._serialized_start=351
-  _globals['_RECOMMENDREQUEST']._serialized_end=805
-  _globals['_RECOMMENDATION']._serialized_start=808
-  _globals['_RECOMMENDATION']._serialized_end=1002
-  _globals['_REASON']._serialized_start=1005
-  _globals['_REASON']._serialized_end=1157
-  _globals['_RECOMMENDRESPONSE']._serialized_start=1160
-  _globals['_RECOMMENDRESPONSE']._serialized_end=1446
-  _globals['_RECOMMENDARTISTSREQUEST']._serialized_start=1449
-  _globals['_RECOMMENDARTISTSREQUEST']._serialized_end=1703
-  _globals['_ARTISTRECOMMENDATION']._serialized_start=1705
-  _globals['_ARTISTRECOMMENDATION']._serialized_end=1828
-  _globals['_RECOMMENDARTISTSRESPONSE']._serialized_start=1831
-  _globals['_RECOMMENDARTISTSRESPONSE']._serialized_end=2048
-  _globals['_BATCHRECOMMENDREQUEST']._serialized_start=2050
-  _globals['_BATCHRECOMMENDREQUEST']._serialized_end=2134
-  _globals['_BATCHRECOMMENDRESPONSE']._serialized_start=2136
-  _globals['_BATCHRECOMMENDRESPONSE']._serialized_end=2219
-  _globals['_RECOMMENDRESULT']._serialized_start=2222
-  _globals['_RECOMMENDRESULT']._serialized_end=2363
-  _globals['_ERROR']._serialized_start=2365
-  _globals['_ERROR']._serialized_end=2403
-  _globals['_GETREPLICAREQUEST']._serialized_start=2405
-  _globals['_GETREPLICAREQUEST']._serialized_end=2446
-  _globals['_GETREPLICARESPONSE']._serialized_start=2449
-  _globals['_GETREPLICARESPONSE']._serialized_end=2590
-  _globals['_RECOMMENDERSERVICE']._serialized_start=2990
-  _globals['_RECOMMENDERSERVICE']._serialized_end=3469
+  _globals['_RECOMMENDREQUEST']._serialized_end=854
+  _globals['_RECOMMENDATION']._serialized_start=857
+  _globals['_RECOMMENDATION']._serialized_end=1051
+  _globals['_REASON']._serialized_start=1054
+  _globals['_REASON']._serialized_end=1206
+  _globals['_RECOMMENDRESPONSE']._serialized_start=1209
+  _globals['_RECOMMENDRESPONSE']._serialized_end=1544
+  _globals['_RECOMMENDARTISTSREQUEST']._serialized_start=1547
+  _globals['_RECOMMENDARTISTSREQUEST']._serialized_end=1850
+  _globals['_ARTISTRECOMMENDATION']._serialized_start=1852
+  _globals['_ARTISTRECOMMENDATION']._serialized_end=1975
+  _globals['_RECOMMENDARTISTSRESPONSE']._serialized_start=1978
+  _globals['_RECOMMENDARTISTSRESPONSE']._serialized_end=2195
+  _globals['_BATCHRECOMMENDREQUEST']._serialized_start=2197
+  _globals['_BATCHRECOMMENDREQUEST']._serialized_end=2281
+  _globals['_BATCHRECOMMENDRESPONSE']._serialized_start=2283
+  _globals['_BATCHRECOMMENDRESPONSE']._serialized_end=2366
+  _globals['_RECOMMENDRESULT']._serialized_start=2369
+  _globals['_RECOMMENDRESULT']._serialized_end=2510
+  _globals['_ERROR']._serialized_start=2512
+  _globals['_ERROR']._serialized_end=2550
+  _globals['_GETREPLICAREQUEST']._serialized_start=2552
+  _globals['_GETREPLICAREQUEST']._serialized_end=2593
+  _globals['_GETREPLICARESPONSE']._serialized_start=2596
+  _globals['_GETREPLICARESPONSE']._serialized_end=2737
+  _globals['_RECOMMENDERSERVICE']._serialized_start=3275
+  _globals['_RECOMMENDERSERVICE']._serialized_end=3754
 # @@protoc_insertion_point(module_scope)

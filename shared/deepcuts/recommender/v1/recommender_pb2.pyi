@@ -57,6 +57,38 @@ ALGORITHM_BLEND: Algorithm.ValueType  # 4
 """A learned mix of co-listening and tags. It needs `deepcuts train`."""
 Global___Algorithm: _TypeAlias = Algorithm  # noqa: Y015
 
+class _Intent:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _IntentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Intent.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    INTENT_UNSPECIFIED: _Intent.ValueType  # 0
+    """INTENT_SIMILAR for one track, query, artist or album, and otherwise INTENT_MIX. The response names it."""
+    INTENT_SIMILAR: _Intent.ValueType  # 1
+    """What is like this? Results resemble the seeds first, and listening orders them."""
+    INTENT_MIX: _Intent.ValueType  # 2
+    """What belongs with these?"""
+    INTENT_NEXT: _Intent.ValueType  # 3
+    """What should play now? The seeds are in the order in which they were played, and the last one is
+    playing. A negative weight is a skip, and a listener seed adds their taste.
+    """
+
+class Intent(_Intent, metaclass=_IntentEnumTypeWrapper):
+    """What a request asks. The paper's algorithms ignore it."""
+
+INTENT_UNSPECIFIED: Intent.ValueType  # 0
+"""INTENT_SIMILAR for one track, query, artist or album, and otherwise INTENT_MIX. The response names it."""
+INTENT_SIMILAR: Intent.ValueType  # 1
+"""What is like this? Results resemble the seeds first, and listening orders them."""
+INTENT_MIX: Intent.ValueType  # 2
+"""What belongs with these?"""
+INTENT_NEXT: Intent.ValueType  # 3
+"""What should play now? The seeds are in the order in which they were played, and the last one is
+playing. A negative weight is a skip, and a listener seed adds their taste.
+"""
+Global___Intent: _TypeAlias = Intent  # noqa: Y015
+
 class _ReasonKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -82,6 +114,10 @@ class _ReasonKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonKind
     """The effect of `random_seed`."""
     REASON_KIND_OTHER: _ReasonKind.ValueType  # 9
     """All smaller reasons together."""
+    REASON_KIND_SEQUENCE: _ReasonKind.ValueType  # 10
+    """The track, or its artist, is often played after a seed."""
+    REASON_KIND_HISTORY: _ReasonKind.ValueType  # 11
+    """The listener plays this track or its artist a lot."""
 
 class ReasonKind(_ReasonKind, metaclass=_ReasonKindEnumTypeWrapper): ...
 
@@ -104,6 +140,10 @@ REASON_KIND_VARIETY: ReasonKind.ValueType  # 8
 """The effect of `random_seed`."""
 REASON_KIND_OTHER: ReasonKind.ValueType  # 9
 """All smaller reasons together."""
+REASON_KIND_SEQUENCE: ReasonKind.ValueType  # 10
+"""The track, or its artist, is often played after a seed."""
+REASON_KIND_HISTORY: ReasonKind.ValueType  # 11
+"""The listener plays this track or its artist a lot."""
 Global___ReasonKind: _TypeAlias = ReasonKind  # noqa: Y015
 
 @_typing.final
@@ -188,6 +228,7 @@ class RecommendRequest(_message.Message):
     RECENT_TRACK_IDS_FIELD_NUMBER: _builtins.int
     RANDOM_SEED_FIELD_NUMBER: _builtins.int
     SMOOTH_ORDER_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
     algorithm: Global___Algorithm.ValueType
     alpha: _builtins.float
     """For the paper's algorithms: the share of each seed's tags to follow, in (0, 1]. Unset means 0.5."""
@@ -213,6 +254,7 @@ class RecommendRequest(_message.Message):
     """Varies the results at random. The same value gives the same results. Unset varies nothing."""
     smooth_order: _builtins.bool
     """Order the page so that neighbouring tracks are alike, starting from the best one, and not by score."""
+    intent: Global___Intent.ValueType
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]:
         """At most 10,000, standing for at most 20,000 tracks. A track that comes twice counts once, with
@@ -245,10 +287,11 @@ class RecommendRequest(_message.Message):
         recent_track_ids: _abc.Iterable[_builtins.str] | None = ...,
         random_seed: _builtins.int | None = ...,
         smooth_order: _builtins.bool = ...,
+        intent: Global___Intent.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "_random_seed", b"_random_seed", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery", "filter", b"filter", "random_seed", b"random_seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "_random_seed", b"_random_seed", "algorithm", b"algorithm", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery", "explain", b"explain", "filter", b"filter", "include_tags", b"include_tags", "min_revision", b"min_revision", "page_size", b"page_size", "page_token", b"page_token", "random_seed", b"random_seed", "recent_track_ids", b"recent_track_ids", "seeds", b"seeds", "smooth_order", b"smooth_order"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "_random_seed", b"_random_seed", "algorithm", b"algorithm", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery", "explain", b"explain", "filter", b"filter", "include_tags", b"include_tags", "intent", b"intent", "min_revision", b"min_revision", "page_size", b"page_size", "page_token", b"page_token", "random_seed", b"random_seed", "recent_track_ids", b"recent_track_ids", "seeds", b"seeds", "smooth_order", b"smooth_order"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__alpha: _TypeAlias = _typing.Literal["alpha"]  # noqa: Y015
     _WhichOneofArgType__alpha: _TypeAlias = _typing.Literal["_alpha", b"_alpha"]  # noqa: Y015
@@ -363,12 +406,15 @@ class RecommendResponse(_message.Message):
     ALGORITHM_FIELD_NUMBER: _builtins.int
     UNKNOWN_SEEDS_FIELD_NUMBER: _builtins.int
     MATCHED_TRACKS_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     revision: _builtins.int
     """The revision of the catalogue that gave this answer."""
     algorithm: Global___Algorithm.ValueType
     """The algorithm that was used."""
+    intent: Global___Intent.ValueType
+    """The intent that was used."""
     @_builtins.property
     def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]: ...
     @_builtins.property
@@ -388,10 +434,11 @@ class RecommendResponse(_message.Message):
         algorithm: Global___Algorithm.ValueType = ...,
         unknown_seeds: _abc.Iterable[Global___Seed] | None = ...,
         matched_tracks: _abc.Iterable[_track_pb2.Track] | None = ...,
+        intent: Global___Intent.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "matched_tracks", b"matched_tracks", "next_page_token", b"next_page_token", "recommendations", b"recommendations", "revision", b"revision", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "intent", b"intent", "matched_tracks", b"matched_tracks", "next_page_token", b"next_page_token", "recommendations", b"recommendations", "revision", b"revision", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -409,11 +456,13 @@ class RecommendArtistsRequest(_message.Message):
     FILTER_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     MIN_REVISION_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
     algorithm: Global___Algorithm.ValueType
     discovery: _builtins.float
     page_size: _builtins.int
     """At most 1,000. 0 means 30. There is one page."""
     min_revision: _builtins.int
+    intent: Global___Intent.ValueType
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]:
         """Required."""
@@ -431,10 +480,11 @@ class RecommendArtistsRequest(_message.Message):
         filter: _filter_pb2.Filter | None = ...,
         page_size: _builtins.int = ...,
         min_revision: _builtins.int = ...,
+        intent: Global___Intent.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "discovery", b"discovery", "filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "algorithm", b"algorithm", "discovery", b"discovery", "filter", b"filter", "min_revision", b"min_revision", "page_size", b"page_size", "seeds", b"seeds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "algorithm", b"algorithm", "discovery", b"discovery", "filter", b"filter", "intent", b"intent", "min_revision", b"min_revision", "page_size", b"page_size", "seeds", b"seeds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__discovery: _TypeAlias = _typing.Literal["discovery"]  # noqa: Y015
     _WhichOneofArgType__discovery: _TypeAlias = _typing.Literal["_discovery", b"_discovery"]  # noqa: Y015
