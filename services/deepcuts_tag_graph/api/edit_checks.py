@@ -6,14 +6,21 @@ from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts.tag_graph.v1 import edit_pb2
 from deepcuts.type.v1 import track_pb2
-from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue import schema, values
 from deepcuts_core.catalogue.track import Track, write_track
 from deepcuts_core.server import fields
+from deepcuts_core.server.fields import stored_number, stored_text
 
+_TRACK = {column.name: column for column in schema.TRACKS.columns}
+_TRACK_ID = _TRACK["track_id"]
+# A blank tag or genre is dropped, and blank lyrics are none.
+_TAG = values.optional(schema.TAGS.column("tag"))
+_GENRE = values.optional(schema.GENRES.column("genre"))
+_LYRICS = values.optional(schema.LYRICS.column("text"))
 _WEIGHT = schema.TAGS.column("weight")
 _DISTANCE = schema.GENRES.column("distance")
-# The start of the year 10000, where protobuf's timestamps end.
-_END_OF_TIME = 253_402_300_800
+_USER_ID, _PLAYS = map(schema.LISTENS.column, ("user_id", "plays"))
+_PLAYLIST_ID = schema.PLAYLISTS.column("playlist_id")
 
 
 def _batch(field: str, items: Sequence[object]) -> None:
@@ -40,27 +47,27 @@ def _track(where: str, message: track_pb2.Track) -> Track:
     for name in ("tags", "genres", "attributes"):
         fields.count(f"{where}.{name}", getattr(message, name), limits.LABELS_PER_TRACK)
     return Track(
-        fields.identifier(f"{where}.track_id", message.track_id),
-        fields.text(f"{where}.title", message.title),
-        fields.text(f"{where}.artist", message.artist),
-        fields.text(f"{where}.artist_id", message.artist_id, limits.ID_LENGTH),
-        fields.text(f"{where}.album", message.album),
-        int(fields.number(f"{where}.year", message.year, limits.YEAR)),
-        fields.language(f"{where}.language", message.language),
+        stored_text(f"{where}.track_id", _TRACK["track_id"], message.track_id),
+        stored_text(f"{where}.title", _TRACK["title"], message.title),
+        stored_text(f"{where}.artist", _TRACK["artist"], message.artist),
+        stored_text(f"{where}.artist_id", _TRACK["artist_id"], message.artist_id),
+        stored_text(f"{where}.album", _TRACK["album"], message.album),
+        int(stored_number(f"{where}.year", _TRACK["year"], message.year)),
+        stored_text(f"{where}.language", _TRACK["language"], message.language),
         _tags(f"{where}.tags", message.tags),
         _genres(f"{where}.genres", message.genres),
         _attributes(f"{where}.attributes", message.attributes),
-        fields.text(f"{where}.lyrics", message.lyrics, limits.LYRICS_LENGTH),
+        stored_text(f"{where}.lyrics", _LYRICS, message.lyrics),
     )
 
 
 def _tags(where: str, tags: Iterable[track_pb2.Tag]) -> tuple[tuple[str, float], ...]:
     highest: dict[str, float] = {}
     for at, tag in enumerate(tags):
-        weight = fields.number(
-            f"{where}[{at}].weight", tag.weight if tag.HasField("weight") else 100.0, _WEIGHT.most
+        weight = stored_number(
+            f"{where}[{at}].weight", _WEIGHT, tag.weight if tag.HasField("weight") else 100.0
         )
-        if name := fields.folded(f"{where}[{at}].tag", tag.tag):
+        if name := stored_text(f"{where}[{at}].tag", _TAG, tag.tag):
             highest[name] = max(highest.get(name, 0.0), weight)
     return tuple(sorted(highest.items(), key=lambda tag: (-tag[1], tag[0])))
 
@@ -68,8 +75,8 @@ def _tags(where: str, tags: Iterable[track_pb2.Tag]) -> tuple[tuple[str, float],
 def _genres(where: str, genres: Iterable[track_pb2.Genre]) -> tuple[tuple[str, float], ...]:
     nearest: dict[str, float] = {}
     for at, genre in enumerate(genres):
-        distance = fields.number(f"{where}[{at}].distance", genre.distance, _DISTANCE.most)
-        if name := fields.folded(f"{where}[{at}].genre", genre.genre):
+        distance = stored_number(f"{where}[{at}].distance", _DISTANCE, genre.distance)
+        if name := stored_text(f"{where}[{at}].genre", _GENRE, genre.genre):
             nearest[name] = min(nearest.get(name, distance), distance)
     return tuple(sorted(nearest.items()))
 
@@ -81,7 +88,9 @@ def _attributes(where: str, attributes: Iterable[track_pb2.Attribute]) -> tuple[
 
 def delete_tracks(request: edit_pb2.DeleteTracksRequest) -> edit_pb2.DeleteTracksRequest:
     _batch("track_ids", request.track_ids)
-    ids = [fields.identifier(f"track_ids[{at}]", track_id) for at, track_id in enumerate(request.track_ids)]
+    ids = [
+        stored_text(f"track_ids[{at}]", _TRACK_ID, track_id) for at, track_id in enumerate(request.track_ids)
+    ]
     return edit_pb2.DeleteTracksRequest(track_ids=ids)
 
 
@@ -90,15 +99,17 @@ def listens(request: edit_pb2.AddListensRequest) -> list[edit_pb2.Listen]:
     _batch("listens", request.listens)
     stored = []
     for at, given in enumerate(request.listens):
-        plays = int(fields.number(f"listens[{at}].plays", given.plays if given.HasField("plays") else 1))
+        plays = int(
+            stored_number(f"listens[{at}].plays", _PLAYS, given.plays if given.HasField("plays") else 1)
+        )
         listen = edit_pb2.Listen(
-            user_id=fields.identifier(f"listens[{at}].user_id", given.user_id),
-            track_id=fields.identifier(f"listens[{at}].track_id", given.track_id),
+            user_id=stored_text(f"listens[{at}].user_id", _USER_ID, given.user_id),
+            track_id=stored_text(f"listens[{at}].track_id", _TRACK_ID, given.track_id),
             plays=0 if given.skipped else plays,
             saved=given.saved,
         )
         if given.HasField("played_at"):
-            if not 0 <= given.played_at.seconds < _END_OF_TIME:
+            if not 0 <= given.played_at.seconds < values.TIMES.stop:
                 raise InvalidArgument(f"listens[{at}].played_at must lie between the years 1970 and 9999")
             listen.played_at.seconds = given.played_at.seconds
         if listen.plays or listen.saved:
@@ -109,8 +120,8 @@ def listens(request: edit_pb2.AddListensRequest) -> list[edit_pb2.Listen]:
 def playlists(request: edit_pb2.UpsertPlaylistsRequest) -> Sequence[edit_pb2.Playlist]:
     _batch("playlists", request.playlists)
     for at, playlist in enumerate(request.playlists):
-        fields.identifier(f"playlists[{at}].playlist_id", playlist.playlist_id)
+        stored_text(f"playlists[{at}].playlist_id", _PLAYLIST_ID, playlist.playlist_id)
         fields.count(f"playlists[{at}].track_ids", playlist.track_ids, limits.BATCH_SIZE)
         for place, track_id in enumerate(playlist.track_ids):
-            fields.identifier(f"playlists[{at}].track_ids[{place}]", track_id)
+            stored_text(f"playlists[{at}].track_ids[{place}]", _TRACK_ID, track_id)
     return request.playlists

@@ -1,8 +1,9 @@
 """Checks the batches of an upload, and puts their values in stored form."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 
 import pyarrow as pa
@@ -13,26 +14,10 @@ from deepcuts.tag_graph.v1 import import_pb2
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.track import stored_type
-from deepcuts_core.kernels.arrays import LONG_TEXT, coded, encode, map_distinct, numbers, whole, with_columns
-from deepcuts_core.music.codes import country_code, language_code
-from deepcuts_core.music.text import tag_identity
+from deepcuts_core.catalogue.values import describe, optional, problems, stored_text
+from deepcuts_core.kernels.arrays import LONG_TEXT, coded, encode, map_distinct, whole, with_columns
 
 _MOST_BATCH_BYTES = 2**31
-
-
-def _known(code_of: Callable[[str], str | None], what: str) -> Callable[[str], str]:
-    def code(text: str) -> str:
-        if (found := text and code_of(text)) is None:
-            raise InvalidArgument(f"{text[:80]!r} is not a known {what}")
-        return found
-
-    return code
-
-
-_STORED_FORMS: dict[str, Callable[[str], str]] = {
-    "language": _known(language_code, "language"),
-    "country": _known(country_code, "country"),
-}
 
 
 @dataclass
@@ -110,28 +95,19 @@ def _values(where: str, table: schema.Table, column: schema.Column, values: pa.A
         raise InvalidArgument(f"{where} must have the type {column.type}, not {values.type}")
     if column.required and (values.null_count or distinct.null_count):
         raise InvalidArgument(f"{where} has nulls")
+    # A blank costs only its row, when rows are screened.
+    if (found := problems(optional(column), distinct)) is not None:
+        first = pc.index(found.is_valid(), True).as_py()
+        shown = distinct.cast(pa.int64()) if column.type == schema.TIME else distinct
+        raise InvalidArgument(describe(where, shown[first].as_py(), found[first].as_py()))
     if column.type == schema.TEXT:
-        _check_range(f"the length of {where}", pc.utf8_length(distinct), column.most)
-        values = _text(column, values)
-        if column.folded:
-            _check_range(
-                f"the length of {where}, once normalised,", pc.utf8_length(values.dictionary), column.most
-            )
-        return values
+        return _text(column, values)
     values = values.cast(column.type)
-    if column.type not in (schema.TIME, pa.bool_()):
-        _check_range(where, values, column.most)
     return values if table is schema.TRACKS or column.default is None else values.fill_null(column.default)
 
 
-def _check_range(what: str, values: pa.Array, most: float) -> None:
-    given = numbers(values.drop_null())
-    if not ((given >= 0) & (given <= most)).all():
-        raise InvalidArgument(f"{what} must be from 0 to {most:g}")
-
-
 def _text(column: schema.Column, values: pa.Array) -> pa.Array:
-    stored_form = tag_identity if column.folded else _STORED_FORMS.get(column.name)
+    stored_form = partial(stored_text, optional(column)) if column.folded or column.code else None
     if column.required and column.name != "text":
         return map_distinct(values, stored_form) if stored_form else coded(*encode(values))
     values = values.cast(LONG_TEXT)

@@ -1,4 +1,8 @@
-"""Reads a Redis URL. No error here quotes it, since any part of a mistyped one may be the password."""
+"""Reads a Redis URL. No error here quotes it, since any part of a mistyped one may be the password.
+
+redis-py's `parse_url` takes no list of cluster nodes. It also reads `redis://host/one` as database 0, accepts
+unknown options, and quotes part of the password in its error for `redis://:ab/cd@host`.
+"""
 
 import math
 import ssl

@@ -6,16 +6,33 @@ from collections.abc import Sized
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts.type.v1 import track_pb2
+from deepcuts_core.catalogue import schema, values
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey
-from deepcuts_core.music.codes import language_code
-from deepcuts_core.music.text import tag_identity
 
 DEFAULT_PAGE_SIZE = 30
+_TAG = values.optional(schema.TAGS.column("tag"))
+_LANGUAGE = schema.TRACKS.column("language")
+_ATTRIBUTE_NAME, _ATTRIBUTE_VALUE = map(schema.ATTRIBUTES.column, ("name", "value"))
+
+
+def stored_text(field: str, column: schema.Column, value: str) -> str:
+    """The value as the column stores it."""
+    try:
+        return values.stored_text(column, value)
+    except values.InvalidValue as problem:
+        raise InvalidArgument(values.describe(field, value, problem)) from None
+
+
+def stored_number(field: str, column: schema.Column, value: float) -> float:
+    try:
+        return values.stored_number(column, value)
+    except values.InvalidValue as problem:
+        raise InvalidArgument(values.describe(field, value, problem)) from None
 
 
 def text(field: str, value: str, most: float = limits.TEXT_LENGTH) -> str:
     if len(value) > most:
-        raise InvalidArgument(f"{field} has {len(value):,} characters, and the limit is {most:,}")
+        raise InvalidArgument(f"{field} {values.too_long(value, most)}")
     return value
 
 
@@ -64,17 +81,16 @@ def album(field: str, key: track_pb2.AlbumKey) -> AlbumKey:
 
 def folded(field: str, value: str) -> str:
     """A tag, genre or attribute name as it is stored."""
-    return text(f"{field}, once normalised,", tag_identity(text(field, value)))
+    return stored_text(field, _TAG, value)
 
 
 def attribute(field: str, given: track_pb2.Attribute) -> tuple[str, str]:
-    name = f"{field}.name"
-    return folded(name, required(name, given.name)), required(f"{field}.value", given.value)
+    return (
+        stored_text(f"{field}.name", _ATTRIBUTE_NAME, given.name),
+        stored_text(f"{field}.value", _ATTRIBUTE_VALUE, given.value),
+    )
 
 
 def language(field: str, given: str) -> str:
     """Its BCP 47 code, or "" if it is blank."""
-    code = text(field, given).strip() and language_code(given)
-    if code is None:
-        raise InvalidArgument(f"{field} must be a BCP 47 code such as pt-BR, not {given[:80]!r}")
-    return code
+    return stored_text(field, _LANGUAGE, given)

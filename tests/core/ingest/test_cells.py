@@ -76,7 +76,7 @@ def test_a_share_may_be_a_percentage(read_file):
         ("played_at", "", "2024-02-30", "is not a date or a time"),
         ("played_at", "", "2024-02-01 25:00", "is not a date or a time"),
         ("year", "1999", "soon", "is not a year or a date with a four-digit year"),
-        ("language", "en", "Elvish", "is not a known language"),
+        ("language", "en", "Elvish", "is not a known language: use a BCP 47 code such as pt-BR"),
     ],
 )
 def test_a_bad_cell_rejects_its_row_with_the_reason(column, name, good, bad, problem):
@@ -85,7 +85,7 @@ def test_a_bad_cell_rejects_its_row_with_the_reason(column, name, good, bad, pro
 
 def test_text_is_limited_in_characters_not_bytes(read_file):
     outcome = read_file("tracks.csv", f"id,title\n{'é' * 512},A\n{'x' * 513},B\n")
-    assert outcome.rejected == [(3, f'track_id "{"x" * 60}" is longer than 512 characters')]
+    assert outcome.rejected == [(3, f'track_id "{"x" * 60}" has 513 characters, and the limit is 512')]
 
 
 def test_a_mostly_unreadable_file_is_refused(column):

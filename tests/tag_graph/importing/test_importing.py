@@ -112,7 +112,7 @@ def test_add_plays_counts_a_rejected_row_once_its_track_has_come(node, client):
 
 def test_a_label_that_grows_past_the_limit_when_normalised_is_never_stored(client, tmp_path):
     tag = "\ufdfa" * 300
-    assert "tags[0].tag, once normalised," in refusal(
+    assert "5,400 characters once normalised" in refusal(
         client.upsert_tracks, [Track(track_id="blue", tags=[{"tag": tag}])]
     )
     folder = write_files(tmp_path, {"tags.csv": f"track_id,tag\nblue,{tag}\nblue,jazz\n"})
@@ -375,11 +375,26 @@ def tags(**columns):
         ([batch("tags", pa.table({"track_id": ["a"]}))], "tags.tag is required"),
         (tags(colour=["red"]), "colour"),
         (tags(track_id=[7]), "tags.track_id must have the type"),
-        (tags(track_id=["x" * 513]), "length of tags.track_id"),
+        (tags(track_id=["x" * 513]), "tags.track_id .* has 513 characters"),
         (tags(tag=pa.array([None], pa.string())), "tags.tag has nulls"),
         (tags(tag=["\ufdfa" * 300]), "once normalised"),
         (tags(weight=[-1.0]), "tags.weight"),
         (tags(weight=[math.nan]), "tags.weight"),
+        (
+            [
+                batch(
+                    "listens",
+                    pa.table(
+                        {
+                            "user_id": ["u"],
+                            "track_id": ["a"],
+                            "played_at": pa.array([2**60], pa.timestamp("s", "UTC")),
+                        }
+                    ),
+                )
+            ],
+            "listens.played_at .* is outside the years",
+        ),
         (batches({"regions": [("a", "Atlantis", 1)]}), "Atlantis"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

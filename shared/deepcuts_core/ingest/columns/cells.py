@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from deepcuts_core.catalogue.schema import TEXT, TIME, Column
+from deepcuts_core.catalogue.values import SHOWN_LENGTH, problems, stored_text
 from deepcuts_core.ingest.columns.ambiguity import Convention
 from deepcuts_core.ingest.columns.numbers import parse_numbers
 from deepcuts_core.ingest.columns.times import (
@@ -18,8 +20,6 @@ from deepcuts_core.ingest.columns.times import (
 )
 from deepcuts_core.ingest.formats.frames import Cells
 from deepcuts_core.ingest.options import ReadOptions
-from deepcuts_core.music.codes import country_code, language_code
-from deepcuts_core.music.text import tag_identity
 
 _FLAG_WORDS = {
     True: "true t yes y 1 1.0 on x ✓ wahr vrai verdadero ja oui si sí",
@@ -28,7 +28,6 @@ _FLAG_WORDS = {
 _FLAGS = {word: flag for flag, words in _FLAG_WORDS.items() for word in words.split()}
 # How programs write "no value". In a column of text, these are titles and tags like any other.
 _ABSENT = ["", "NULL", "null", "None", "N/A", "n/a", "#N/A", "-", "NaT", "NA"]
-_SHOWN_LENGTH = 60
 
 
 @dataclass(frozen=True)
@@ -48,34 +47,30 @@ class Converter:
 
     def convert(self, cells: Cells, semicolons: bool) -> Converted:
         column = self.column
-        problems = []
+        found = []
         if isinstance(cells, list):
-            texts = [_text_of_object(cell, column) for cell in cells]
-            problems.append((pa.array([text is None for text in texts], pa.bool_()), "is not plain text"))
-            cells = pa.array(texts, TEXT)
-        if column.type == TEXT and column.name not in _CODES:
-            values = _as_text(cells).fill_null("")
-            problems += _text_problems(values, column)
-            return Converted(values, _reasons(column, values, problems))
-
-        cells = _without_blanks(cells, column)
-        values, expected = self._parse(cells, semicolons)
-        problems.append((pc.and_(cells.is_valid(), values.is_null()), f"is not {expected}"))
-        if column.required:
-            problems.append((cells.is_null(), "is blank"))
-        if _is_number(column.type):
-            problems += _number_problems(values, column)
-        reasons = _reasons(column, cells, problems)
+            cells = pa.array([_text_of_object(cell, column) for cell in cells], TEXT)
+            found.append(_where(cells.is_null(), "is not plain text"))
+        if column.type == TEXT:
+            cells = _as_text(_without_blanks(cells, column) if column.code else cells).fill_null("")
+            values = cells
+        else:
+            cells = _without_blanks(cells, column)
+            values, expected = self._parse(cells, semicolons)
+            found.append(_where(pc.and_(cells.is_valid(), values.is_null()), f"is not {expected}"))
+            if column.required:
+                found.append(_where(cells.is_null(), "is blank"))
+        reasons = _reasons(column, cells, [*found, problems(column, values)])
         if reasons is not None:
             values = pc.if_else(reasons.is_valid(), None, values)
+        if column.code:
+            values = _each_distinct(values, partial(stored_text, column), TEXT)
         values = (values.cast(pa.int64()) if column.type == TIME else values).cast(column.type)
         return Converted(values if column.default is None else values.fill_null(column.default), reasons)
 
     def _parse(self, cells: pa.Array, semicolons: bool) -> tuple[pa.Array, str]:
         """The values, null where there is none, and what a cell should have been."""
         column = self.column
-        if column.name in _CODES:
-            return _each_distinct(cells, _CODES[column.name], TEXT), f"a known {column.name}"
         if column.type == pa.bool_():
             return _each_distinct(cells, lambda text: _FLAGS.get(text.lower()), pa.bool_()), "yes or no"
         if column.type == TIME:
@@ -101,9 +96,6 @@ class Converter:
         if _is_number(cells.type):
             return times_of_numbers(cells.cast(pa.float64(), safe=False))
         return parse_times(_as_text(cells), self._order)
-
-
-_CODES: dict[str, Callable[[str], str | None]] = {"language": language_code, "country": country_code}
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -141,7 +133,7 @@ def _without_blanks(cells: pa.Array, column: Column) -> pa.Array:
         # Full-width digits and no-break spaces.
         cells = pc.utf8_normalize(cells, "NFKC")
     # NA is Namibia.
-    absent = pc.is_in(cells, pa.array(_ABSENT[:-1] if column.name == "country" else _ABSENT))
+    absent = pc.is_in(cells, pa.array(_ABSENT[:-1] if column.code == "country" else _ABSENT))
     return pc.if_else(absent, None, cells) if absent.true_count else cells
 
 
@@ -150,41 +142,15 @@ def _each_distinct(cells: pa.Array, read: Callable[[str], object], kind: pa.Data
     return pa.array(map(read, encoded.dictionary.to_pylist()), kind).take(encoded.indices)
 
 
-def _text_problems(values: pa.Array, column: Column) -> list[tuple[pa.Array, str]]:
-    problems = []
-    sizes = pc.binary_length(values)
-    if (pc.max(sizes).as_py() or 0) > column.most:
-        too_long = pc.greater(pc.utf8_length(values), column.most)
-        problems.append((too_long, f"is longer than {column.most:,.0f} characters"))
-    if column.folded and pc.string_is_ascii(values).false_count:
-        grows_too_long = _each_distinct(
-            values, lambda text: len(tag_identity(text)) > column.most, pa.bool_()
-        )
-        problems.append((grows_too_long, f"is longer than {column.most:,.0f} characters once normalised"))
-    if column.required:
-        problems.append((pc.or_(pc.equal(sizes, 0), pc.utf8_is_space(values)), "is blank"))
-    return problems
+def _where(invalid: pa.Array, problem: str) -> pa.Array | None:
+    return pc.if_else(invalid, problem, pa.scalar(None, TEXT)) if invalid.true_count else None
 
 
-def _number_problems(values: pa.Array, column: Column) -> list[tuple[pa.Array, str]]:
-    whole = pa.types.is_integer(column.type)
-    problems = [
-        (pc.is_nan(values), "is not a number"),
-        (pc.less(values, 0.0), "is negative"),
-        (pc.greater(values, float(column.most)), f"is more than {column.most:{'.0f' if whole else 'g'}}"),
-    ]
-    if whole:
-        problems.append((pc.not_equal(values, pc.floor(values)), "is not a whole number"))
-    return problems
-
-
-def _reasons(column: Column, cells: pa.Array, problems: list[tuple[pa.Array, str]]) -> pa.Array | None:
+def _reasons(column: Column, cells: pa.Array, checks: list[pa.Array | None]) -> pa.Array | None:
     """Each cell's first problem, as in `weight "high" is not a number`."""
-    found = [
-        pc.if_else(wrong, problem, pa.scalar(None, TEXT)) for wrong, problem in problems if wrong.true_count
-    ]
+    found = [check for check in checks if check is not None]
     if not found:
         return None
-    texts = pc.utf8_slice_codeunits(cells.cast(TEXT), 0, _SHOWN_LENGTH).fill_null("")
+    texts = pc.utf8_slice_codeunits(cells.cast(TEXT), 0, SHOWN_LENGTH).fill_null("")
     shown = pc.if_else(pc.equal(texts, ""), "", pc.binary_join_element_wise('"', texts, '" ', ""))
     return pc.binary_join_element_wise(f"{column.name} ", shown, pc.coalesce(*found), "")

@@ -1,4 +1,8 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5 and 12%."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5 and 12%.
+
+Arrow parses them once the separators are gone. Arrow and DuckDB refuse `1.234,5`, and a locale library must
+be told the locale, which a file shows only in its values.
+"""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,11 +31,11 @@ def parse_numbers(texts: pa.Array, column: Column, decimal: Convention, semicolo
         if pc.and_(readings[mark].is_valid(), readings[other].is_null()).true_count:
             decimal.shown.add(mark)
 
-    doubtful = texts.filter(pc.not_equal(readings["."], readings[","]))
+    ambiguous = texts.filter(pc.not_equal(readings["."], readings[","]))
     if decimal.chosen:
         numbers = readings[decimal.chosen]
-    elif len(doubtful) and not decimal.settled:
-        numbers = _likeliest(readings, texts, doubtful, column, semicolons or bool(decimal.shown))
+    elif len(ambiguous) and not decimal.settled:
+        numbers = _likeliest(readings, texts, ambiguous, column, semicolons or bool(decimal.shown))
     else:
         numbers = pc.coalesce(readings[decimal.settled or "."], *readings.values())
     return (
@@ -55,7 +59,7 @@ def floats(texts: pa.Array) -> pa.Array:
 
 
 def _likeliest(
-    readings: dict[str, pa.Array], texts: pa.Array, doubtful: pa.Array, column: Column, commas_likely: bool
+    readings: dict[str, pa.Array], texts: pa.Array, ambiguous: pa.Array, column: Column, commas_likely: bool
 ) -> pa.Array:
     if column.most == 1:
         return pc.min_element_wise(*readings.values())
@@ -63,8 +67,8 @@ def _likeliest(
     if pa.types.is_integer(column.type) and pc.match_substring_regex(texts, "[.,]000$").false_count:
         return pc.max_element_wise(*readings.values())
     if not commas_likely:
-        doubtful = doubtful.filter(pc.match_substring(doubtful, ","))
-    if len(doubtful):
+        ambiguous = ambiguous.filter(pc.match_substring(ambiguous, ","))
+    if len(ambiguous):
         advice = 'could have a decimal mark or a thousands separator. Pass --decimal "." or --decimal ",".'
-        raise Ambiguous(doubtful[0].as_py(), advice)
+        raise Ambiguous(ambiguous[0].as_py(), advice)
     return pc.coalesce(*readings.values())

@@ -1,4 +1,8 @@
-"""Dates and times in their many spellings, as Unix seconds. A time without a zone is UTC."""
+"""Dates and times in their many spellings, as Unix seconds. A time without a zone is UTC.
+
+Arrow parses ISO 8601 and `strptime` parses days. A general parser misreads ordinary cells: DuckDB takes
+`25-03-24` for the year 25, and dateutil gives `21:05` today's date and turns `GMT+2` into UTC-2.
+"""
 
 import re
 from contextlib import suppress
@@ -9,13 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deepcuts_core.catalogue.values import TIMES
 from deepcuts_core.ingest.columns.ambiguity import Ambiguous, Convention
 from deepcuts_core.ingest.columns.numbers import floats
 
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1)
-_YEAR_1 = -62_135_596_800
-_YEAR_10000 = 253_402_300_800
 # Spreadsheets count days from 30 December 1899. As Unix times, these would all be on 1 January 1970.
 _SPREADSHEET_DAYS = (20_000, 80_000)
 _SPREADSHEET_EPOCH = 25_569
@@ -58,7 +61,7 @@ def times_of_timestamps(stamps: pa.Array) -> pa.Array:
     if pa.types.is_date(stamps.type):
         stamps = stamps.cast(pa.timestamp("s"))
     seconds = stamps.cast(pa.timestamp("s", stamps.type.tz), safe=False).cast(pa.int64())
-    return _plausible(seconds.to_numpy(zero_copy_only=False).astype(float))
+    return _in_range(seconds.to_numpy(zero_copy_only=False).astype(float))
 
 
 def times_of_numbers(numbers: pa.Array) -> pa.Array:
@@ -70,11 +73,11 @@ def times_of_numbers(numbers: pa.Array) -> pa.Array:
     compact = (given >= 1900_01_01) & (given <= 2100_01_01)
     distinct, positions = np.unique(given[compact], return_inverse=True)
     seconds[compact] = np.array([_day(f"{day:.0f}", ("%Y%m%d",)) for day in distinct], float)[positions]
-    return _plausible(np.where(given < 0, np.nan, seconds))
+    return _in_range(np.where(given < 0, np.nan, seconds))
 
 
-def _plausible(seconds: NDArray[np.float64]) -> pa.Array:
-    return pa.array(np.floor(seconds), mask=~((seconds >= _YEAR_1) & (seconds < _YEAR_10000)))
+def _in_range(seconds: NDArray[np.float64]) -> pa.Array:
+    return pa.array(np.floor(seconds), mask=~((seconds >= TIMES.start) & (seconds < TIMES.stop)))
 
 
 def year_of_date(text: str) -> int | None:

@@ -1,0 +1,123 @@
+"""Which values a column takes, and the form in which it stores them.
+
+File readers, uploads and edits all validate here. The rules are written for one value, and `problems` applies
+them to an array.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deepcuts_core.catalogue.schema import TEXT, TIME, Column
+from deepcuts_core.music.codes import country_code, language_code
+from deepcuts_core.music.text import tag_identity
+
+# The years 1 to 9999 in Unix seconds, which is the range of protobuf's timestamps.
+TIMES = range(-62_135_596_800, 253_402_300_800)
+_CODES: dict[str, tuple[Callable[[str], str | None], str]] = {
+    "language": (language_code, "a BCP 47 code such as pt-BR"),
+    "country": (country_code, "an ISO 3166 code such as SE"),
+}
+SHOWN_LENGTH = 60
+
+
+class InvalidValue(Exception):
+    """The message follows the value's name, as in `is negative`."""
+
+
+def optional(column: Column) -> Column:
+    """The same column for a caller that deals with blanks itself."""
+    return replace(column, required=False)
+
+
+def describe(name: str, value: object, problem: object) -> str:
+    """As in `weight "-5" is negative`."""
+    shown = str(value)[:SHOWN_LENGTH]
+    return f'{name} "{shown}" {problem}' if shown else f"{name} {problem}"
+
+
+def too_long(text: str, most: float, form: str = "") -> str:
+    return f"has {len(text):,} characters{form}, and the limit is {most:,.0f}"
+
+
+def stored_text(column: Column, text: str) -> str:
+    """Raises InvalidValue."""
+    if len(text) > column.most:
+        raise InvalidValue(too_long(text, column.most))
+    if not text or text.isspace():
+        if column.required:
+            raise InvalidValue("is blank")
+        return "" if column.folded or column.code else text
+    if column.folded:
+        text = tag_identity(text)
+        if len(text) > column.most:
+            raise InvalidValue(too_long(text, column.most, " once normalised"))
+    elif column.code:
+        code_of, example = _CODES[column.code]
+        if (code := code_of(text)) is None:
+            raise InvalidValue(f"is not a known {column.code}: use {example}")
+        return code
+    return text
+
+
+def stored_number(column: Column, number: float) -> float:
+    """A time is in Unix seconds. Raises InvalidValue."""
+    if number != number:
+        raise InvalidValue("is not a number")
+    if column.type.id == TIME.id:
+        if not TIMES.start <= number < TIMES.stop:
+            raise InvalidValue("is outside the years 1 to 9999")
+    elif number < 0:
+        raise InvalidValue("is negative")
+    elif number > column.most:
+        raise InvalidValue(f"is more than {column.most:{'.0f' if _is_whole(column) else 'g'}}")
+    elif number % 1 and _is_whole(column):
+        raise InvalidValue("is not a whole number")
+    return number
+
+
+def problems(column: Column, values: pa.Array) -> pa.Array | None:
+    """What is wrong with each value, null where nothing is. None if all are valid, as nulls always are."""
+    if column.type == pa.bool_():
+        return None
+    if values.type == TIME:
+        values = values.cast(pa.int64())
+    suspects = values.filter(_may_be_invalid(column, values)).unique()
+    found = pa.array((_problem(column, value) for value in suspects.to_pylist()), TEXT)
+    return found.take(pc.index_in(values, suspects)) if found.null_count < len(found) else None
+
+
+def _problem(column: Column, value: str | float) -> str | None:
+    try:
+        if isinstance(value, str):
+            stored_text(column, value)
+        else:
+            stored_number(column, value)
+    except InvalidValue as problem:
+        return str(problem)
+    return None
+
+
+def _may_be_invalid(column: Column, values: pa.Array) -> pa.Array:
+    """A vectorised filter that spares Python the plainly valid values. It must keep every invalid one."""
+    if column.code:
+        return values.is_valid()
+    if column.type == TEXT:
+        sizes = pc.binary_length(values)
+        suspect = pc.greater(sizes, int(column.most))
+        if column.required:
+            suspect = pc.or_(suspect, pc.or_(pc.equal(sizes, 0), pc.utf8_is_space(values)))
+        # Normalising never lengthens ASCII.
+        return pc.or_(suspect, pc.invert(pc.string_is_ascii(values))) if column.folded else suspect
+    least, most = (TIMES.start, TIMES.stop) if column.type == TIME else (0, column.most)
+    numbers = values.cast(pa.float64(), safe=False)
+    valid = pc.and_(pc.greater_equal(numbers, float(least)), pc.less(numbers, float(most)))
+    if _is_whole(column):
+        valid = pc.and_(valid, pc.equal(numbers, pc.floor(numbers)))
+    return pc.invert(valid)
+
+
+def _is_whole(column: Column) -> bool:
+    return bool(pa.types.is_integer(column.type))
