@@ -1,3 +1,4 @@
+import bz2
 import csv
 import gzip
 import io
@@ -19,8 +20,12 @@ ROWS = [("007", "Déjà vu", "Beyoncé"), ("t2", "NA", "null")]
         TRACKS.rstrip(),
         *(TRACKS.replace(",", separator) for separator in (";", "\t", "|", " , ")),
         *(TRACKS.replace("\n", newline) for newline in ("\r\n", "\r", "\r\r\n", ",,\n", "\n\n,,\n")),
-        *(TRACKS.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+        *(
+            TRACKS.encode(encoding)
+            for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+        ),
         gzip.compress(TRACKS.encode(), mtime=0),
+        bz2.compress(TRACKS.encode(), 5),
         "Our songs, by title\n\n" + TRACKS,
         "sep=;\n" + TRACKS.replace(",", ";"),
         TRACKS.replace("Beyoncé", ' "Beyoncé" '),
@@ -92,8 +97,16 @@ def test_rows_and_lines_survive_block_boundaries(read_file, monkeypatch, seed):
     assert (outcome.rows["tracks"], outcome.lines["tracks"]) == (rows, lines)
 
 
-def test_utf_16_without_its_mark_is_refused_rather_than_misread(read_file):
-    content = TRACKS.encode("utf-16-le")
-    with pytest.raises(InvalidArgument, match="--encoding utf-16-le"):
-        read_file("tracks.csv", content)
-    assert read_file("tracks.csv", content, encoding="utf-16-le").rows["tracks"] == ROWS
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("title", ["†††", "µ-Ziq", "½", "€5", "É", "Don’t", "®"])
+def test_one_symbol_is_enough_to_tell_the_encoding(read_file, title, encoding):
+    content = f"id,title\nTR9F3A0C71B2,{title}\n".encode(encoding)
+    assert read_file("tracks.csv", content).rows["tracks"] == [("TR9F3A0C71B2", title)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("sample_bytes", range(200, 206))
+def test_the_sample_may_end_inside_a_character(read_file, monkeypatch, encoding, sample_bytes):
+    monkeypatch.setattr(decoding, "_SAMPLE_BYTES", sample_bytes)
+    title = "é" + "😀" * 100
+    assert read_file("tracks.csv", f"id,title\nt,{title}\n".encode(encoding)).rows["tracks"] == [("t", title)]

@@ -87,3 +87,10 @@ def test_a_broken_link_to_a_table_is_refused(read, folder):
     (folder / "listens.csv").symlink_to("absent")
     with pytest.raises(InvalidArgument, match=r"listens\.csv cannot be read"):
         read(folder)
+
+
+def test_an_unrelated_text_file_need_not_have_the_named_encoding(read, write):
+    write("README.txt", "Our songs")
+    assert read(write("tracks.csv", TRACKS.encode("utf-16")).parent, encoding="utf-16").rows["tracks"] == [
+        ("t1", "A")
+    ]

@@ -5,8 +5,9 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-import charset_normalizer
+import chardet
 
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
@@ -14,25 +15,35 @@ from deepcuts_core.ingest.formats.sources import Source
 
 BLOCK_BYTES = 16 * 2**20
 _SAMPLE_BYTES = 4 * 2**20
-HEAD_BYTES = 2**18
+PREVIEW_BYTES = 2**18
+# With more candidates, short lists of songs are often misread.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _ADVICE = "If it is text, name its encoding, as in --encoding cp1251."
 
 
 @dataclass(frozen=True)
 class Text:
     source: Source
-    encoding: str
+    # None if the content does not look like text.
+    encoding: str | None
 
     @classmethod
     def of(cls, source: Source, encoding: str | None) -> "Text":
-        return cls(source, codecs.lookup(encoding or _detect(source)).name)
+        encoding = (
+            encoding
+            or chardet.detect(
+                source.head(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
+            )["encoding"]
+        )
+        return cls(source, encoding and codecs.lookup(encoding).name)
 
-    def head(self) -> str:
-        """The first lines. JSON may be all on one line, so its last one may be cut short."""
-        start = next(self.pieces(HEAD_BYTES))
-        if start.lstrip().startswith(("[", "{")):
-            return start.removesuffix("\n") + "\n"
-        return next(self.blocks(HEAD_BYTES), b"").decode()
+    @cached_property
+    def preview(self) -> str:
+        """The start, by which a format is recognised. Bad bytes are no error until the file is read."""
+        if self.encoding is None:
+            return ""
+        start = self.source.head(PREVIEW_BYTES).decode(self.encoding, errors="replace").lstrip("\ufeff")
+        return io.StringIO(start, newline=None).read().removesuffix("\n") + "\n"
 
     def pieces(self, size: int) -> Iterator[str]:
         """The text with line feeds, cut anywhere."""
@@ -75,6 +86,8 @@ class Text:
         )
 
     def _chunks(self, size: int) -> Iterator[bytes]:
+        if self.encoding is None:
+            raise InvalidArgument(f"{self.source.name} does not look like text. {_ADVICE}")
         decoder = codecs.getincrementaldecoder(self.encoding)()
         with self.source.open() as stream:
             try:
@@ -84,40 +97,19 @@ class Text:
                     text = decoder.decode(raw)
                 yield (text + decoder.decode(b"", final=True)).encode()
             except UnicodeError:
-                where = f"{self.source.name} line {self._first_bad_line()}"
+                where = f"{self.source.name} line {self._first_bad_line(self.encoding)}"
                 raise InvalidArgument(f"{where} is not valid {self.encoding}. {_ADVICE}") from None
 
-    def _first_bad_line(self) -> int:
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+    def _first_bad_line(self, encoding: str) -> int:
+        decoder = codecs.getincrementaldecoder(encoding)()
         line = 1
         with self.source.open() as stream:
-            while raw := stream.readline(HEAD_BYTES):
+            while raw := stream.readline(PREVIEW_BYTES):
                 try:
                     line += decoder.decode(raw).count("\n")
                 except UnicodeError:
                     break
         return line
-
-
-def _detect(source: Source) -> str:
-    sample = source.head(_SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES:
-        # End the sample between characters.
-        while sample and sample[-1] >= 0x80:
-            sample = sample[:-2]
-    # Ids and symbols look like noise to the default threshold, and so does any short file.
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    )
-    if not matches:
-        raise InvalidArgument(f"{source.name} is not UTF-8, UTF-16 or Windows-1252 text. {_ADVICE}")
-    # Text is hardly ever valid UTF-8 by chance, even where it also scores well as Windows-1252.
-    encoding = min(matches, key=lambda match: match.encoding != "utf_8").encoding
-    if encoding != "utf_16" and sample.count(0) > len(sample) / 4:
-        raise InvalidArgument(
-            f"{source.name} is full of zero bytes. If it is text, try --encoding utf-16-le."
-        )
-    return encoding
 
 
 def _with_line_feeds(block: bytes, newline: bytes) -> bytes:

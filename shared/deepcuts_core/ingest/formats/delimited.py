@@ -2,6 +2,10 @@
 
 Arrow parses the lines that are each one well-formed row. Its parser cannot say where a row was, and lets a
 stray quote swallow the rows after it, so the remaining lines go through `Dialect.record`.
+
+DuckDB's parser would lose data on ordinary files. It rejects the title `"Heroes" (live)`, or cuts it to
+`Heroes (live` when it is not strict. After a stray quote it drops good rows without reporting them, and its
+line numbers are wrong after a quoted line break.
 """
 
 import re
@@ -16,7 +20,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from deepcuts.errors import InvalidArgument
-from deepcuts_core.ingest.formats.decoding import Text
+from deepcuts_core.ingest.formats.decoding import PREVIEW_BYTES, Text
 from deepcuts_core.ingest.formats.frames import Fault, Frame, consecutive_lines
 from deepcuts_core.ingest.results import Lines
 
@@ -75,7 +79,7 @@ class Header:
 
 def find_header(text: Text, is_known: Callable[[str], bool], least_columns: int) -> Header:
     """The early line, and the separator, that give the most known column names."""
-    head = text.head().encode()
+    head = next(text.blocks(PREVIEW_BYTES), b"")
     starts = [line.start() for line in re.finditer(rb"(?m)^.*[^\s,;|].*$", head)][:_TITLE_ROWS]
     if not starts:
         raise InvalidArgument(f"{text.source.name} is empty. A table needs at least a header row.")
@@ -125,8 +129,8 @@ def _parse(text: Text, block: bytes, header: Header, first_line: int, last: bool
 
     rows: dict[int, list[str]] = {}
     faults: list[Fault] = []
-    for index, after, record in _odd_records(block, offsets, np.flatnonzero(~plain[:count]), header):
-        if record.open_quote and _runs_on(block, record.end, header):
+    for index, after, record in _irregular_records(block, offsets, np.flatnonzero(~plain[:count]), header):
+        if record.open_quote and _never_closes(block, record.end, header):
             raise text.too_long("a quote is not closed, and its cell", first_line + index, _LONGEST_RECORD)
         plain[index:after] = False
         count = max(count, after)
@@ -139,9 +143,11 @@ def _parse(text: Text, block: bytes, header: Header, first_line: int, last: bool
     table = _arrow_rows(pc.binary_join(_as_one_list(lines.filter(plain)), _NOTHING)[0].as_buffer(), header)
     indexes = np.flatnonzero(plain)
     if rows:
-        odd = pa.table([list(column) for column in zip(*rows.values(), strict=True)], schema=table.schema)
+        irregular = pa.table(
+            [list(column) for column in zip(*rows.values(), strict=True)], schema=table.schema
+        )
         indexes = np.append(indexes, list(rows))
-        table = pa.concat_tables([table, odd]).take(np.argsort(indexes))
+        table = pa.concat_tables([table, irregular]).take(np.argsort(indexes))
     numbers = (np.sort(indexes) + first_line).astype(np.int32)
     return _frame(header, table, numbers, faults), int(offsets[count]), count
 
@@ -174,7 +180,7 @@ def _arrow_rows(lines: pa.Buffer, header: Header) -> pa.Table:
     )
 
 
-def _odd_records(
+def _irregular_records(
     block: bytes, offsets: NDArray[np.int64], indexes: NDArray[np.intp], header: Header
 ) -> Iterator[tuple[int, int, Record]]:
     """Each record that starts on one of these lines, after its first line and the line that follows it."""
@@ -191,7 +197,7 @@ def _odd_records(
         yield index, after, record
 
 
-def _runs_on(block: bytes, start: int, header: Header) -> bool:
+def _never_closes(block: bytes, start: int, header: Header) -> bool:
     """After a stray quote come more rows. An endless cell has neither those nor a closing quote."""
     stop = start + _LONGEST_RECORD
     if stop > len(block):

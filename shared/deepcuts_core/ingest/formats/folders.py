@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.columns.headers import table_named_by
+from deepcuts_core.ingest.formats.registry import may_hold_data
 from deepcuts_core.ingest.formats.sources import Source
 
 
@@ -15,7 +16,7 @@ def table_files(members: Sequence[Source], table: str | None, alone: bool) -> se
     The top level is the highest that has any, so `old/tracks.csv` is never read beside `tracks.csv`.
     Files of other names count only where there is nothing else to read, which `alone` tells.
     """
-    data = [member for member in members if member.may_hold_data]
+    data = [member for member in members if may_hold_data(member)]
     named = [(member, table_named_by(member.place)) for member in data]
     chosen = [member for member, name in named if name and table in (name, None)]
     if not chosen and alone and (table or len(members) == 1):

@@ -12,6 +12,8 @@ from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.formats.decoding import Text
 from deepcuts_core.ingest.formats.frames import Fault, Frame, as_cells
+from deepcuts_core.ingest.formats.reader import File, Reader
+from deepcuts_core.ingest.results import Result
 
 # An object, or the reason why there is none, after its line.
 Record: TypeAlias = tuple[int, dict[str, Any] | str]
@@ -24,12 +26,20 @@ _ARRAY = re.compile(r'\s*(\{\s*"[^"]*"\s*:\s*)?\[(?=\s*[{\]])')
 _ARRAY_END = re.compile(r"\]\s*\}?\s*\x1a?")
 
 
-def looks_like_json(head: str) -> bool:
-    return re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', head) is not None
+def _is_json(file: File) -> bool:
+    starts_as_json = re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', file.text.preview) is not None
+    return starts_as_json or file.source.place.suffix in (".jsonl", ".ndjson")
 
 
-def json_records(text: Text) -> Iterator[Record]:
-    head = text.head().lstrip()
+def _read(file: File) -> Iterator[Result]:
+    return file.context.read_tables(file.source, record_frames(_records(file.text), file.context.is_known))
+
+
+READER = Reader((".json", ".jsonl", ".ndjson"), _is_json, _read)
+
+
+def _records(text: Text) -> Iterator[Record]:
+    head = text.preview.lstrip()
     first, _, rest = head.partition("\n")
     if re.match(r"\[\s*[{\]]|\{\s*\n", head) or (_ARRAY.match(first) and not rest.lstrip().startswith("{")):
         return _document_records(text)

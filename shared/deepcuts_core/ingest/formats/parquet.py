@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from deepcuts_core.ingest.formats.frames import Cells, Frame, consecutive_lines
+from deepcuts_core.ingest.formats.reader import File, Reader
+from deepcuts_core.ingest.results import Result
 
 _FRAME_ROWS = 500_000
 _FRAME_BYTES = 32 * 2**20
@@ -14,9 +16,16 @@ _FRAME_BYTES = 32 * 2**20
 _NESTED_FRAME_ROWS = 50_000
 
 
-def parquet_frames(
-    path: Path, is_known: Callable[[str], bool], count: Callable[[int], None]
-) -> Iterator[Frame]:
+def _read(file: File) -> Iterator[Result]:
+    context = file.context
+    return context.read_tables(file.source, _frames(file.path, context.is_known, context.inputs.count))
+
+
+# `filetype` does not know Parquet.
+READER = Reader((".parquet", ".pq"), lambda file: file.signature.startswith(b"PAR1"), _read, is_text=False)
+
+
+def _frames(path: Path, is_known: Callable[[str], bool], count: Callable[[int], None]) -> Iterator[Frame]:
     """`count` is told each frame's share of the file's bytes."""
     with path.open("rb") as stream, pq.ParquetFile(stream, pre_buffer=False, buffer_size=2**20) as file:
         headers = tuple(file.schema_arrow.names)

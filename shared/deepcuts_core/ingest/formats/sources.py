@@ -1,4 +1,4 @@
-"""The bytes behind a path: plain or compressed files, and the members of folders and archives."""
+"""The bytes behind a path: plain or compressed files, and the files of a folder."""
 
 import bz2
 import gzip
@@ -6,6 +6,7 @@ import io
 import lzma
 import os
 import shutil
+import struct
 import tarfile
 import tempfile
 import zipfile
@@ -13,27 +14,23 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
+import filetype
 import pyarrow as pa
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.results import Progress
 
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+# Enough to tell any type of file. A tar archive's signature ends here.
+SIGNATURE_BYTES = 262
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
-_DATA = {".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".parquet", ".pq"}
-_CONTAINERS = {".db", ".sqlite", ".sqlite3", ".zip", ".tar", ".tgz"}
-_SMALL_BYTES = 2**20
 # zipfile raises RuntimeError for passwords and for unknown methods.
 _DAMAGE = (
-    OSError, EOFError, RuntimeError, UnicodeError, OverflowError,
+    OSError, EOFError, RuntimeError, UnicodeError, OverflowError, struct.error,
     zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, pa.ArrowException,
 )  # fmt: skip
 
@@ -49,7 +46,7 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with self.open_raw() as raw:
+        with self._open_buffered() as raw:
             decompress = _decompressor(raw)
             yield decompress(raw) if decompress else raw
 
@@ -58,8 +55,22 @@ class Source:
             return stream.read(size)
 
     @property
-    def may_hold_data(self) -> bool:
-        return self.place.suffix in _DATA or self.place.suffix in _CONTAINERS
+    def is_compressed(self) -> bool:
+        with self._open_buffered() as raw:
+            return _decompressor(raw) is not None
+
+    def _open_buffered(self) -> io.BufferedReader:
+        return io.BufferedReader(cast(io.RawIOBase, self.open_raw()))
+
+
+def has_type(signature: bytes, extension: str) -> bool:
+    """Whether a file that starts so is of the type that `filetype` knows by this extension."""
+    return bool(_matcher(extension).match(signature))
+
+
+@cache
+def _matcher(extension: str) -> Any:
+    return filetype.get_type(ext=extension)
 
 
 @contextmanager
@@ -97,7 +108,7 @@ class Inputs(ExitStack):
             return self._source(printable(path), path.name, path)
         # A pipe can be read only once.
         with path.open("rb") as pipe:
-            return self._source(printable(path), path.name, self._copy(pipe))
+            return self.copied(printable(path), path.name, pipe)
 
     def folder(self, folder: Path) -> Iterator[Source]:
         # The folder's own name counts, because `tags/part-0.parquet` is named by it.
@@ -105,43 +116,19 @@ class Inputs(ExitStack):
         for path in _walk(folder):
             yield self._source(printable(path), f"{top}/{path.relative_to(folder).as_posix()}", path)
 
-    def zip_members(self, source: Source) -> Iterator[Source]:
-        archive = self.enter_context(zipfile.ZipFile(self.enter_context(self._open(self.on_disk(source)))))
-        for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if not member.is_dir() and not _is_hidden(member.filename):
-                name = f"{source.name}/{member.filename}"
-                yield Source(name, _place(member.filename), partial(archive.open, member))
-
-    def tar_members(self, source: Source) -> Iterator[Source]:
-        """Members in stored order, since a compressed archive can only be read forwards."""
-        with source.open() as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
-            while member := archive.next():
-                # tarfile would otherwise remember a million members.
-                archive.members.clear()  # type: ignore[attr-defined]
-                if member.isfile() and not _is_hidden(member.name):
-                    yield self._tar_member(archive, member, f"{source.name}/{printable(member.name)}")
+    def copied(self, name: str, place: str, stream: IO[bytes]) -> Source:
+        return self._source(name, place, self._copy(stream))
 
     def on_disk(self, source: Source) -> Path:
-        """A plain file with the source's content, for formats that need to seek."""
-        with source.open_raw() as raw:
-            if source.path and not _decompressor(raw):
-                return source.path
+        if source.path and not source.is_compressed:
+            return source.path
         with source.open() as stream:
             return self._copy(stream)
 
-    def _tar_member(self, archive: tarfile.TarFile, member: tarfile.TarInfo, name: str) -> Source:
-        unread = Source(name, _place(member.name), io.BytesIO)
-        stream = archive.extractfile(member)
-        if stream is None or not unread.may_hold_data:
-            return unread
-        if member.size > _SMALL_BYTES:
-            return self._source(name, member.name, self._copy(stream))
-        return Source(name, unread.place, partial(io.BytesIO, stream.read()))
-
     def _source(self, name: str, place: str, path: Path) -> Source:
-        return Source(name, _place(place), partial(self._open, path), path)
+        return Source(name, place_of(place), partial(self.open, path), path)
 
-    def _open(self, path: Path) -> IO[bytes]:
+    def open(self, path: Path) -> IO[bytes]:
         return io.BufferedReader(_CountedFile(path, self.count))
 
     def count(self, size: int) -> None:
@@ -165,18 +152,17 @@ class _CountedFile(io.FileIO):
         return size
 
 
-def _decompressor(raw: IO[bytes]) -> Callable[[IO[bytes]], Any] | None:
-    magic = raw.read(8)
-    raw.seek(0)
-    return next((opener for start, opener in _DECOMPRESSORS.items() if magic.startswith(start)), None)
+def _decompressor(raw: io.BufferedReader) -> Callable[[IO[bytes]], Any] | None:
+    signature = raw.peek(SIGNATURE_BYTES)
+    return next((opener for kind, opener in _DECOMPRESSORS.items() if has_type(signature, kind)), None)
 
 
-def _place(name: str) -> PurePosixPath:
+def place_of(name: str) -> PurePosixPath:
     place = PurePosixPath(name.replace("\\", "/").lower())
     return place.with_suffix("") if place.suffix in _COMPRESSED else place
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     """Dot files, Office's lock files, and the shadow copies that macOS adds to archives."""
     return any(
         part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts
@@ -185,9 +171,9 @@ def _is_hidden(name: str) -> bool:
 
 def _walk(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if _is_hidden(path.name):
+        if is_hidden(path.name):
             continue
-        # A broken link is listed, so that a table behind it is missed aloud.
+        # A broken link is listed, so that a table behind it is reported as missing.
         if path.is_file() or not path.exists():
             yield path
         elif path.is_dir() and not (path.is_symlink() and _leads_back(path)):
