@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from enum import Enum
 from typing import TypeVar
 
 from deepcuts import limits
@@ -11,13 +12,15 @@ from deepcuts_core.music.text import tag_identity
 from deepcuts_core.server import fields
 from deepcuts_recommender.api.page_token import read_token
 from deepcuts_recommender.pipeline.algorithms import DEFAULT_FRACTION, Algorithm, Settings
-from deepcuts_recommender.pipeline.filters import Conditions, Filter
+from deepcuts_recommender.pipeline.filters import Conditions, Filter, Heard
 from deepcuts_recommender.pipeline.recommend import Request
 from deepcuts_recommender.pipeline.seeds import Listener, Query, Seed, Tag
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY
+from deepcuts_recommender.rankers.ranker import Intent
 
 Given = TypeVar("Given")
 Value = TypeVar("Value")
+Choice = TypeVar("Choice", bound=Enum)
 
 _NO_FILTER = Filter()
 
@@ -59,11 +62,15 @@ def _each(field: str, items: Sequence[Given], read: Callable[[str, Given], Value
     return tuple([read(f"{field}[{at}]", item) for at, item in enumerate(items)])
 
 
-def _settings(message: recommender_pb2.RecommendRequest) -> Settings:
+def _choice(field: str, choices: type[Choice], number: int) -> Choice | None:
     try:
-        algorithm = Algorithm(message.algorithm) if message.algorithm else None
+        return choices(number) if number else None
     except ValueError:
-        raise InvalidArgument(f"algorithm {message.algorithm} is not known to this server") from None
+        raise InvalidArgument(f"{field} {number} is not known to this server") from None
+
+
+def _settings(message: recommender_pb2.RecommendRequest) -> Settings:
+    algorithm = _choice("algorithm", Algorithm, message.algorithm)
     has_alpha, has_beta = message.HasField("alpha"), message.HasField("beta")
     has_discovery = message.HasField("discovery")
     if algorithm is None and (has_alpha or has_beta):
@@ -79,6 +86,7 @@ def _settings(message: recommender_pb2.RecommendRequest) -> Settings:
         _fraction("alpha", message.alpha) if has_alpha else DEFAULT_FRACTION,
         _fraction("beta", message.beta) if has_beta else DEFAULT_FRACTION,
         fields.number("discovery", message.discovery, 1) if has_discovery else DEFAULT_DISCOVERY,
+        _choice("intent", Intent, message.intent),
     )
 
 
@@ -129,6 +137,7 @@ def _filter(message: filter_pb2.Filter) -> Filter:
         int(fields.number("filter.max_per_artist", message.max_per_artist)) if has_cap else None,
         int(fields.number("filter.max_per_album", message.max_per_album)),
         message.one_version if message.HasField("one_version") else None,
+        _choice("filter.heard", Heard, message.heard) or Heard.EXCLUDE,
     )
 
 

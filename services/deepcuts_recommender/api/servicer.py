@@ -35,7 +35,7 @@ _SEARCH_SECONDS = 10.0
 _REQUESTS_PER_PIECE = 8
 _FILLER = Share("deepcuts_recommendations", "Tracks recommended.", "filler")
 _UNLABELLED = ("", UNDETERMINED)
-_ALGORITHM = messages.Algorithm.ValueType
+_ALGORITHM, _INTENT = messages.Algorithm.ValueType, messages.Intent.ValueType
 
 
 class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
@@ -88,6 +88,7 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         response = messages.RecommendArtistsResponse(
             revision=view.catalogue.revision,
             algorithm=_ALGORITHM(page.algorithm.value),
+            intent=_INTENT(page.intent.value if page.intent else 0),
             unknown_seeds=[request.seeds[at] for at in page.seeds.unknown],
         )
         for artist, score, tracks in artists:
@@ -122,6 +123,7 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
             page = recommend(view, request)
         catalogue, predictions = view.catalogue, view.catalogue.predictions
         response.revision, response.algorithm = catalogue.revision, _ALGORITHM(page.algorithm.value)
+        response.intent = _INTENT(page.intent.value if page.intent else 0)
         response.next_page_token = write_token(page.served) if page.served else ""
         cited = {reason.seed for entry in page.entries for reason in entry.reasons}
         seeds = {row: catalogue.metadata(row) for row in cited if row is not None}

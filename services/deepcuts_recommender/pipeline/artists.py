@@ -8,6 +8,7 @@ from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.music.credits import lead_as_written
 from deepcuts_recommender.pipeline.diversity import identity_of
+from deepcuts_recommender.pipeline.filters import Heard
 from deepcuts_recommender.pipeline.recommend import Page, Request, recommend
 from deepcuts_recommender.pipeline.view import View
 
@@ -24,7 +25,7 @@ class RankedArtist(NamedTuple):
 def recommend_artists(view: View, request: Request) -> tuple[Page, list[RankedArtist]]:
     filter_ = replace(
         request.filter,
-        exclude_seed_artists=True,
+        exclude_seed_artists=request.filter.exclude_seed_artists or request.filter.heard is Heard.EXCLUDE,
         max_per_artist=_TRACKS_PER_ARTIST,
         max_per_album=0,
         one_version=True,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,17 +15,19 @@ from deepcuts_core.music.text import fold
 from deepcuts_recommender.pipeline.filters import credited_rows
 from deepcuts_recommender.pipeline.view import View
 
+Song: TypeAlias = tuple[str, ...] | None
+
 
 class Identity(NamedTuple):
     # The lead artist, by id or else by name. Their name stays beside the id, to meet their guest credits.
     lead: ArtistKey
     guests: tuple[ArtistKey, ...]
     album: AlbumKey | None
-    song: tuple[str, ...] | None
+    song: Song
 
 
 @lru_cache(maxsize=2**15)
-def _song(title: str, artist: str, artist_id: str) -> tuple[str, ...] | None:
+def _song(title: str, artist: str, artist_id: str) -> Song:
     """With no artist, two tracks of one title are not known to be one song."""
     name = "" if artist_id else credits(artist)[0]
     return (name, artist_id, song_title(title)) if (name or artist_id) and title.strip() else None
@@ -57,9 +59,10 @@ class Diversity:
             one_version,
         )
         self.is_active = bool(per_artist or per_album or one_version)
-        self._songs: set[tuple[str, ...] | None] = set()
-        # Heard tracks by lead artist. Their titles are taken apart only if that artist comes up.
-        self._unread: dict[str, list[Track]] = defaultdict(list)
+        self._songs: set[Song] = set()
+        self._heard_versions: dict[Song, set[int]] = {}
+        # Heard and barred tracks by lead artist. Their titles are taken apart only if that artist comes up.
+        self._unread: dict[str, list[tuple[int, Track, bool]]] = defaultdict(list)
         # The rows of long histories that are still unread, and the artists whose rows have been read.
         self._history: Mask | None = None
         self._looked_up: set[ArtistKey] = set()
@@ -69,31 +72,47 @@ class Diversity:
         # A cap has held back a track that a later page could take.
         self.held_back = False
 
-    def heard(self, rows: Iterable[int], *, counting: bool = False) -> None:
-        """No other version of these may follow. With `counting`, they use up the caps too."""
-        if not (self._one_version or (counting and self.is_active)):
+    def heard(self, rows: Iterable[int], histories: Sequence[Ints]) -> None:
+        """These may follow, but no other version of them. Histories are long, so they are read lazily."""
+        if not self._one_version:
             return
-        for track in map(self._view.catalogue.metadata, rows):
-            self._unread[track.artist_id or credits(track.artist)[0]].append(track)
-            if counting:
-                self._count(identity_of(track))
-
-    def heard_many(self, histories: Sequence[Ints]) -> None:
-        """Like `heard`, but a track is not even looked at unless its artist comes up."""
-        if self._one_version and histories:
+        self._note(rows, barred=False)
+        if histories:
             self._history = np.zeros(len(self._view.catalogue.track_ids), np.bool_)
             self._history[np.concatenate(histories)] = True
 
+    def bar(self, rows: Iterable[int]) -> None:
+        """No version of these may follow."""
+        if self._one_version:
+            self._note(rows, barred=True)
+
+    def count(self, rows: Iterable[int]) -> None:
+        """These use up the caps."""
+        for row in rows if self._per_artist or self._per_album else ():
+            self._count(identity_of(self._view.catalogue.metadata(row)))
+
+    def _note(self, rows: Iterable[int], *, barred: bool) -> None:
+        for row in rows:
+            track = self._view.catalogue.metadata(row)
+            self._unread[track.artist_id or credits(track.artist)[0]].append((row, track, barred))
+
     def _read_heard(self, lead: ArtistKey) -> None:
-        tracks = self._unread.pop(lead.artist_id or lead.name, [])
+        noted = self._unread.pop(lead.artist_id or lead.name, [])
         if self._history is not None and any(lead) and lead not in self._looked_up:
             self._looked_up.add(lead)
             rows = credited_rows(self._view, lead)
             rows = distinct(rows[self._history[rows]])
             self._history[rows] = False
-            tracks += map(self._view.catalogue.metadata, rows.tolist())
-        for track in tracks:
-            self._songs.add(_song(track.title, track.artist, track.artist_id))
+            noted += [(row, self._view.catalogue.metadata(row), False) for row in rows.tolist()]
+        for row, track, barred in noted:
+            song = _song(track.title, track.artist, track.artist_id)
+            if barred:
+                self._songs.add(song)
+            else:
+                self._heard_versions.setdefault(song, set()).add(row)
+
+    def _is_another_version(self, row: int, song: Song) -> bool:
+        return bool(song) and (song in self._songs or row not in self._heard_versions.get(song, (row,)))
 
     def admit(self, row: int) -> bool:
         if not self.is_active:
@@ -104,7 +123,7 @@ class Diversity:
             return False
         track = identity_of(metadata)
         self._read_heard(track.lead)
-        if self._one_version and track.song and track.song in self._songs:
+        if self._one_version and self._is_another_version(row, track.song):
             return False
         album_is_full = self._per_album and track.album and self._per_album <= self._albums[track.album]
         if album_is_full or (self._per_artist and any(map(self._is_full, (track.lead, *track.guests)))):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 
 import numpy as np
 
@@ -34,6 +35,14 @@ class Conditions:
     years: tuple[int, int] = (0, 0)
 
 
+class Heard(Enum):
+    """The values are those of the protobuf enum."""
+
+    EXCLUDE = 1
+    ALLOW = 2
+    ONLY = 3
+
+
 @dataclass(frozen=True)
 class Filter:
     include: Conditions = field(default_factory=Conditions)
@@ -43,6 +52,7 @@ class Filter:
     max_per_artist: int | None = None
     max_per_album: int = 0
     one_version: bool | None = None
+    heard: Heard = Heard.EXCLUDE
 
 
 _NO_CONDITIONS = (Conditions(), Conditions())
@@ -70,6 +80,14 @@ def allowed_by(view: View, filter_: Filter) -> Allowed:
         frozen(mask), narrow=bool(np.count_nonzero(mask) < _NARROW_SHARE * row_count)
     )
     return allowed
+
+
+def with_heard(view: View, allowed: Allowed, rule: Heard, heard: Ints) -> Allowed:
+    if rule is not Heard.ONLY:
+        return allowed if rule is Heard.ALLOW else allowed.without(heard)
+    mask = np.zeros(len(view.catalogue.track_ids), np.bool_)
+    mask[heard] = allowed.mask[heard] if len(allowed.mask) else True
+    return allowed._replace(mask=frozen(mask), narrow=True)
 
 
 def _matches(view: View, conditions: Conditions) -> Iterator[Iterable[Ints]]:

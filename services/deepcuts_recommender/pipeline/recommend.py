@@ -15,10 +15,10 @@ from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, best_a
 from deepcuts_recommender.pipeline.candidates import Candidates
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import FILLER_REASONS, explain
-from deepcuts_recommender.pipeline.filters import Filter, allowed_by
+from deepcuts_recommender.pipeline.filters import Filter, allowed_by, with_heard
 from deepcuts_recommender.pipeline.rerank import Pick, Reranker
 from deepcuts_recommender.pipeline.seed_artists import artists_rows
-from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, resolve
+from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, default_intent, resolve
 from deepcuts_recommender.pipeline.transitions import smooth_order
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
@@ -53,6 +53,8 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class Page:
     algorithm: Algorithm
+    # None for the paper's algorithms.
+    intent: Intent | None
     seeds: Resolved
     entries: list[Entry]
     # What the next page's request has been served. Empty on the last page.
@@ -62,10 +64,11 @@ class Page:
 def recommend(view: View, request: Request) -> Page:
     if not view.catalogue.track_count:
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
-    seeds = resolve(view, request.seeds, request.matches)
-    intent = request.settings.intent or Intent.MIX
-    algorithm = request.settings.algorithm or best_algorithm(view, intent)
-    ranker = make_ranker(view, algorithm, intent, request.settings, seeds)
+    asked = request.settings.intent or default_intent(request.seeds)
+    algorithm = request.settings.algorithm or best_algorithm(view, asked)
+    intent = None if algorithm.is_papers else asked
+    seeds = resolve(view, request.seeds, request.matches, intent)
+    ranker = make_ranker(view, algorithm, asked, request.settings, seeds)
     allowed, diversity = _rules(view, request, algorithm, seeds)
 
     size = min(request.page_size, limits.PAGING_DEPTH - len(request.served))
@@ -81,7 +84,9 @@ def recommend(view: View, request: Request) -> Page:
     if request.smooth_order:
         order = smooth_order(view.corpus.profiles, [entry.row for entry in entries])
         entries = [entries[place] for place in order]
-    return Page(algorithm, seeds, entries, _served(view, request, entries, more or diversity.held_back))
+    return Page(
+        algorithm, intent, seeds, entries, _served(view, request, entries, more or diversity.held_back)
+    )
 
 
 def _filler(view: View, reranker: Reranker, allowed: Allowed, size: int) -> tuple[list[Pick], bool]:
@@ -101,8 +106,10 @@ def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) 
     recent = catalogue.rows(dict.fromkeys(request.recent_track_ids))
     served = [row for crc in request.served for row in catalogue.track_ids.with_checksum(crc)]
     served = [row for row in served if row not in catalogue.overlay.deleted_rows]
-    heard = [*seeds.tracks, *served]
-    allowed = allowed_by(view, filter_).without(np.array([*heard, *recent], np.int32), *seeds.unsampled)
+    heard = np.concatenate([np.fromiter(seeds.heard, np.int32), *seeds.unsampled])
+    barred = [*seeds.barred, *served]
+    allowed = with_heard(view, allowed_by(view, filter_), filter_.heard, heard)
+    allowed = allowed.without(np.array([*barred, *recent], np.int32))
     if filter_.exclude_seed_artists:
         rows = np.concatenate([np.fromiter(seeds.tracks, np.int32), *seeds.unsampled])
         allowed = allowed.without(artists_rows(view, distinct(rows)))
@@ -112,7 +119,7 @@ def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) 
         per_artist = 0 if algorithm.is_papers else DEFAULT_PER_ARTIST
     one_version = not algorithm.is_papers if filter_.one_version is None else filter_.one_version
     diversity = Diversity(view, per_artist, filter_.max_per_album, one_version)
-    diversity.heard(heard)
-    diversity.heard_many(seeds.unsampled)
-    diversity.heard(recent, counting=True)
+    diversity.heard(seeds.heard, seeds.unsampled)
+    diversity.bar([*barred, *recent])
+    diversity.count(recent)
     return allowed, diversity

@@ -12,7 +12,7 @@ from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, arti
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_recommender.pipeline.filters import credited_rows
 from deepcuts_recommender.pipeline.view import View
-from deepcuts_recommender.rankers.ranker import WeightedSeeds
+from deepcuts_recommender.rankers.ranker import HISTORY_DECAY, Intent, WeightedSeeds
 
 TRACKS_PER_QUERY = 10
 # A band's name also finds tracks that are merely tagged with it, with about half the score.
@@ -48,7 +48,10 @@ Matches: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 class Resolved(WeightedSeeds):
     """A seed that stands for several tracks shares its weight among them."""
 
-    # For each listener, their tracks that are not in `tracks`. None may be returned.
+    # The rows that `filter.heard` is about, and those that may never be returned.
+    heard: set[int] = field(default_factory=set)
+    barred: set[int] = field(default_factory=set)
+    # For each listener, their tracks that are not in `tracks`. These are heard too.
     unsampled: list[Ints] = field(default_factory=list)
     listener_tracks: int = 0
     # The only tracks that a response may mention.
@@ -68,20 +71,32 @@ def _names_an_artist(view: View, query: str) -> bool:
     return len(artist_rows(view.catalogue.indexes["facets"], ArtistKey(query))) > 0
 
 
-def resolve(view: View, seeds: Sequence[Seed], matches: Matches) -> Resolved:
+def default_intent(seeds: Sequence[Seed]) -> Intent:
+    liked = {(type(subject), subject) for subject, weight in seeds if weight > 0}
+    return Intent.SIMILAR if len(liked) == 1 and liked.pop()[0] not in (Tag, Listener) else Intent.MIX
+
+
+class _Found(NamedTuple):
+    rows: list[int]
+    weight: float
+    # It is one track, which has a place in the order of playing.
+    is_play: bool
+
+
+def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent | None = None) -> Resolved:
     resolved, scale = Resolved(), max((abs(seed.weight) for seed in seeds), default=0) or 1
+    found, every_row = [], set[int]()
     for at, (subject, weight) in enumerate(seeds):
         if isinstance(subject, Tag) and view.corpus.profiles.named(subject.identity):
             resolved.tags.setdefault(subject.identity, weight / scale)
         elif rows := _rows(view, subject, matches, resolved):
-            share = weight / scale / len(rows)
-            for row in rows:
-                # The strongest opinion holds, so a dislike is not lost among a listener's tracks.
-                if row not in resolved.tracks or abs(share) > abs(resolved.tracks[row]):
-                    resolved.tracks[row] = share
+            found.append(_Found(rows, weight / scale, isinstance(subject, str)))
+            every_row.update(rows)
+            if intent is not Intent.NEXT or isinstance(subject, str | Listener):
+                resolved.heard.update(rows)
         else:
             resolved.unknown.append(at)
-        if len(resolved.tracks) > limits.SEED_TRACKS:
+        if len(every_row) > limits.SEED_TRACKS:
             raise InvalidArgument(f"seeds stand for more than {limits.SEED_TRACKS:,} tracks")
         if len(resolved.listeners) > 1 and resolved.listener_tracks > limits.LISTENER_TRACKS:
             raise InvalidArgument(
@@ -91,7 +106,35 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches) -> Resolved:
         first = seeds[0].subject
         name = first if isinstance(first, str) else next(filter(None, first))
         raise NotFound(f"none of the seeds is in the catalogue; the first is {name!r}")
+    plays = [one for one in found if one.is_play and intent is Intent.NEXT]
+    _weigh_as_set([one for one in found if not (one.is_play and intent is Intent.NEXT)], resolved)
+    _weigh_in_order(plays, resolved)
     return resolved
+
+
+def _weigh_as_set(found: list[_Found], resolved: Resolved) -> None:
+    for rows, weight, _ in found:
+        share = weight / len(rows)
+        for row in rows:
+            # The strongest opinion holds, so a dislike is not lost among a listener's tracks.
+            if row not in resolved.tracks or abs(share) > abs(resolved.tracks[row]):
+                resolved.tracks[row] = share
+        if not weight:
+            resolved.barred.update(rows)
+    resolved.barred.update(row for row, share in resolved.tracks.items() if share < 0)
+
+
+def _weigh_in_order(plays: list[_Found], resolved: Resolved) -> None:
+    """The last word on a track holds, so one that was skipped and then played counts as played."""
+    latest = {row: weight for (row,), weight, _ in plays}
+    weights = dict.fromkeys(latest, 0.0)
+    for (row,), weight, _ in reversed(plays):
+        if weight * latest[row] > 0:
+            weights[row] += weight * HISTORY_DECAY ** len(resolved.history)
+            resolved.history += [row] * (weight > 0)
+    resolved.history.reverse()
+    resolved.tracks |= weights
+    resolved.barred.update(resolved.history[-1:], (row for row, weight in latest.items() if weight <= 0))
 
 
 def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> list[int]:

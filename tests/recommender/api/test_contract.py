@@ -124,7 +124,7 @@ def filters(fiction):
 
 
 def test_the_filters_under_test_cover_every_field_that_picks_tracks(filters):
-    others = {"exclude_seed_artists", "max_per_artist", "max_per_album", "one_version"}
+    others = {"exclude_seed_artists", "max_per_artist", "max_per_album", "one_version", "heard"}
     assert set(Filter.DESCRIPTOR.fields_by_name) - filters.keys() == others
 
 

@@ -64,7 +64,9 @@ class _Intent:
 class _IntentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Intent.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     INTENT_UNSPECIFIED: _Intent.ValueType  # 0
-    """INTENT_SIMILAR for one track, query, artist or album, and otherwise INTENT_MIX. The response names it."""
+    """INTENT_SIMILAR for one track, query, artist or album, and otherwise INTENT_MIX. Dislikes beside
+    that one seed do not change this. The response names the intent.
+    """
     INTENT_SIMILAR: _Intent.ValueType  # 1
     """What is like this? Results resemble the seeds first, and listening orders them."""
     INTENT_MIX: _Intent.ValueType  # 2
@@ -78,7 +80,9 @@ class Intent(_Intent, metaclass=_IntentEnumTypeWrapper):
     """What a request asks. The paper's algorithms ignore it."""
 
 INTENT_UNSPECIFIED: Intent.ValueType  # 0
-"""INTENT_SIMILAR for one track, query, artist or album, and otherwise INTENT_MIX. The response names it."""
+"""INTENT_SIMILAR for one track, query, artist or album, and otherwise INTENT_MIX. Dislikes beside
+that one seed do not change this. The response names the intent.
+"""
 INTENT_SIMILAR: Intent.ValueType  # 1
 """What is like this? Results resemble the seeds first, and listening orders them."""
 INTENT_MIX: Intent.ValueType  # 2
@@ -414,7 +418,7 @@ class RecommendResponse(_message.Message):
     algorithm: Global___Algorithm.ValueType
     """The algorithm that was used."""
     intent: Global___Intent.ValueType
-    """The intent that was used."""
+    """The intent that was used. Unset for the paper's algorithms."""
     @_builtins.property
     def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]: ...
     @_builtins.property
@@ -532,8 +536,10 @@ class RecommendArtistsResponse(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     ALGORITHM_FIELD_NUMBER: _builtins.int
     UNKNOWN_SEEDS_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     algorithm: Global___Algorithm.ValueType
+    intent: Global___Intent.ValueType
     @_builtins.property
     def artists(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArtistRecommendation]: ...
     @_builtins.property
@@ -545,10 +551,11 @@ class RecommendArtistsResponse(_message.Message):
         revision: _builtins.int = ...,
         algorithm: Global___Algorithm.ValueType = ...,
         unknown_seeds: _abc.Iterable[Global___Seed] | None = ...,
+        intent: Global___Intent.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "artists", b"artists", "revision", b"revision", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "artists", b"artists", "intent", b"intent", "revision", b"revision", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
