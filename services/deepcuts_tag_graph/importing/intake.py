@@ -95,6 +95,9 @@ def _values(where: str, table: schema.Table, column: schema.Column, values: pa.A
         raise InvalidArgument(f"{where} must have the type {column.type}, not {values.type}")
     if column.required and (values.null_count or distinct.null_count):
         raise InvalidArgument(f"{where} has nulls")
+    if _is_dictionary_encoded(column):
+        values = coded(*encode(values))
+        distinct = values.dictionary
     # A blank costs only its row, when rows are screened.
     if (found := problems(optional(column), distinct)) is not None:
         first = pc.index(found.is_valid(), True).as_py()
@@ -106,10 +109,15 @@ def _values(where: str, table: schema.Table, column: schema.Column, values: pa.A
     return values if table is schema.TRACKS or column.default is None else values.fill_null(column.default)
 
 
+def _is_dictionary_encoded(column: schema.Column) -> bool:
+    """Ids and labels repeat, and lyrics do not."""
+    return bool(column.type == schema.TEXT and column.required and column.name != "text")
+
+
 def _text(column: schema.Column, values: pa.Array) -> pa.Array:
     stored_form = partial(stored_text, optional(column)) if column.folded or column.code else None
-    if column.required and column.name != "text":
-        return map_distinct(values, stored_form) if stored_form else coded(*encode(values))
+    if _is_dictionary_encoded(column):
+        return map_distinct(values, stored_form) if stored_form else values
     values = values.cast(LONG_TEXT)
     if stored_form:
         stored = map_distinct(values.fill_null(""), stored_form).cast(LONG_TEXT)

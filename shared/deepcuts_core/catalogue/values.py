@@ -7,6 +7,7 @@ them to an array.
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -64,27 +65,33 @@ def stored_text(column: Column, text: str) -> str:
 
 def stored_number(column: Column, number: float) -> float:
     """A time is in Unix seconds. Raises InvalidValue."""
+    if 0 <= number <= column.most:
+        if number % 1 and _is_whole(column):
+            raise InvalidValue("is not a whole number")
+        return number
     if number != number:
         raise InvalidValue("is not a number")
-    if column.type.id == TIME.id:
-        if not TIMES.start <= number < TIMES.stop:
-            raise InvalidValue("is outside the years 1 to 9999")
-    elif number < 0:
+    if column.type == TIME:
+        if TIMES.start <= number < TIMES.stop:
+            return number
+        raise InvalidValue("is outside the years 1 to 9999")
+    if number < 0:
         raise InvalidValue("is negative")
-    elif number > column.most:
-        raise InvalidValue(f"is more than {column.most:{'.0f' if _is_whole(column) else 'g'}}")
-    elif number % 1 and _is_whole(column):
-        raise InvalidValue("is not a whole number")
-    return number
+    raise InvalidValue(f"is more than {column.most:{'.0f' if _is_whole(column) else 'g'}}")
 
 
 def problems(column: Column, values: pa.Array) -> pa.Array | None:
     """What is wrong with each value, null where nothing is. None if all are valid, as nulls always are."""
     if column.type == pa.bool_():
         return None
+    if pa.types.is_dictionary(values.type):
+        found = problems(column, values.dictionary)
+        return None if found is None else found.take(values.indices)
     if values.type == TIME:
         values = values.cast(pa.int64())
-    suspects = values.filter(_may_be_invalid(column, values)).unique()
+    if not (mask := _may_be_invalid(column, values)).true_count:
+        return None
+    suspects = values.filter(mask).unique()
     found = pa.array((_problem(column, value) for value in suspects.to_pylist()), TEXT)
     return found.take(pc.index_in(values, suspects)) if found.null_count < len(found) else None
 
@@ -106,17 +113,19 @@ def _may_be_invalid(column: Column, values: pa.Array) -> pa.Array:
         return values.is_valid()
     if column.type == TEXT:
         sizes = pc.binary_length(values)
-        suspect = pc.greater(sizes, int(column.most))
+        suspect = pc.greater(sizes, pa.scalar(int(column.most), sizes.type))
         if column.required:
-            suspect = pc.or_(suspect, pc.or_(pc.equal(sizes, 0), pc.utf8_is_space(values)))
+            suspect = pc.or_(
+                suspect, pc.or_(pc.equal(sizes, pa.scalar(0, sizes.type)), pc.utf8_is_space(values))
+            )
         # Normalising never lengthens ASCII.
         return pc.or_(suspect, pc.invert(pc.string_is_ascii(values))) if column.folded else suspect
     least, most = (TIMES.start, TIMES.stop) if column.type == TIME else (0, column.most)
-    numbers = values.cast(pa.float64(), safe=False)
-    valid = pc.and_(pc.greater_equal(numbers, float(least)), pc.less(numbers, float(most)))
-    if _is_whole(column):
-        valid = pc.and_(valid, pc.equal(numbers, pc.floor(numbers)))
-    return pc.invert(valid)
+    numbers = values.to_numpy(zero_copy_only=False)
+    valid = (numbers >= least) & (numbers < most)
+    if _is_whole(column) and pa.types.is_floating(values.type):
+        valid &= numbers == np.floor(numbers)
+    return pc.and_(pa.array(~valid), values.is_valid())
 
 
 def _is_whole(column: Column) -> bool:

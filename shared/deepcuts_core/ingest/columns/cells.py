@@ -53,7 +53,7 @@ class Converter:
             found.append(_where(cells.is_null(), "is not plain text"))
         if column.type == TEXT:
             cells = _as_text(_without_blanks(cells, column) if column.code else cells).fill_null("")
-            values = cells
+            values = cells.dictionary_encode() if column.code else cells
         else:
             cells = _without_blanks(cells, column)
             values, expected = self._parse(cells, semicolons)
@@ -62,7 +62,7 @@ class Converter:
                 found.append(_where(cells.is_null(), "is blank"))
         reasons = _reasons(column, cells, [*found, problems(column, values)])
         if reasons is not None:
-            values = pc.if_else(reasons.is_valid(), None, values)
+            values = pc.if_else(reasons.is_valid(), None, cells if column.code else values)
         if column.code:
             values = _each_distinct(values, partial(stored_text, column), TEXT)
         values = (values.cast(pa.int64()) if column.type == TIME else values).cast(column.type)
@@ -138,7 +138,7 @@ def _without_blanks(cells: pa.Array, column: Column) -> pa.Array:
 
 
 def _each_distinct(cells: pa.Array, read: Callable[[str], object], kind: pa.DataType) -> pa.Array:
-    encoded = _as_text(cells).dictionary_encode()
+    encoded = cells if pa.types.is_dictionary(cells.type) else _as_text(cells).dictionary_encode()
     return pa.array(map(read, encoded.dictionary.to_pylist()), kind).take(encoded.indices)
 
 
