@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 
-from deepcuts import Client, limits
+from deepcuts import INTENT_MIX, INTENT_NEXT, INTENT_SIMILAR, Client, limits
 from deepcuts.errors import Unavailable
 from deepcuts.tag_graph.v1.edit_pb2 import DeleteTracksRequest
 from deepcuts.tag_graph.v1.model_pb2 import ModelPiece, PublishModelRequest
@@ -60,6 +60,13 @@ def test_an_unknown_algorithm_lists_the_known_ones(sample):
     failure = refusal(sample.client.recommend, "blue", algorithm="magic")
     assert failure.startswith("INVALID_ARGUMENT: algorithm must be one of")
     assert "tf-idf" in failure
+
+
+def test_an_intent_is_named_in_words(sample):
+    asked = [sample.client.recommend("blue", intent=name).intent for name in (None, "mix", "next")]
+    assert asked == [INTENT_SIMILAR, INTENT_MIX, INTENT_NEXT]
+    failure = refusal(sample.client.recommend_artists, "blue", intent="radio")
+    assert failure == "INVALID_ARGUMENT: intent must be one of similar, mix, next, not 'radio'"
 
 
 def test_a_request_as_large_as_the_limit_is_retried(node, monkeypatch):

@@ -4,10 +4,23 @@ from deepcuts.client.base import DEFAULT_TIMEOUT_SECONDS
 from deepcuts.client.browsing import BrowsingCalls
 from deepcuts.client.editing import EditingCalls
 from deepcuts.client.languages import LanguageCalls
-from deepcuts.client.recommending import AlgorithmName, RecommenderCalls, algorithm_value
+from deepcuts.client.recommending import (
+    AlgorithmName,
+    IntentName,
+    RecommenderCalls,
+    algorithm_value,
+    intent_value,
+)
 from deepcuts.client.scoring import EvaluationCalls
 
-__all__ = ["DEFAULT_TIMEOUT_SECONDS", "AlgorithmName", "Client", "algorithm_value"]
+__all__ = [
+    "DEFAULT_TIMEOUT_SECONDS",
+    "AlgorithmName",
+    "Client",
+    "IntentName",
+    "algorithm_value",
+    "intent_value",
+]
 
 
 class Client(RecommenderCalls, EvaluationCalls, LanguageCalls, BrowsingCalls, EditingCalls):

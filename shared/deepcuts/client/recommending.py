@@ -1,6 +1,6 @@
 """The calls of the recommender service."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
 import grpc
@@ -13,6 +13,7 @@ from deepcuts.recommender.v1.filter_pb2 import Filter
 from deepcuts.recommender.v1.recommender_pb2 import RecommendRequest, RecommendResponse, Seed
 
 AlgorithmName = Literal["tf", "tf-idf", "tag-cosine", "blend"]
+IntentName = Literal["similar", "mix", "next"]
 Seeds = str | Seed | Iterable[str | Seed]
 
 
@@ -21,6 +22,7 @@ class RecommenderCalls(BaseClient):
         self,
         seeds: Seeds = (),
         *,
+        intent: IntentName | None = None,
         algorithm: AlgorithmName | None = None,
         alpha: float | None = None,
         beta: float | None = None,
@@ -41,6 +43,10 @@ class RecommenderCalls(BaseClient):
             seeds: What to start from: one seed or up to 10,000. A plain string is a track id. A `Seed` can
                 also name a query, artist, album, tag or listener, and carry a weight. With no seeds, `filter`
                 is required, and the result is the most popular tracks that pass it.
+            intent: "similar" asks what is like the seeds, "mix" what belongs with them, and "next" what
+                should play now. For "next", the seeds are in the order played, the last one is playing, and a
+                negative weight is a skip. By default it is "similar" for one track, query, artist or album,
+                and otherwise "mix". The response names it. The traversals ignore it.
             algorithm: "tf" or "tf-idf" (the paper's traversals), "tag-cosine", or "blend", which needs
                 `deepcuts train`. By default, the best one that the catalogue supports.
             alpha: For the traversals, the share of each seed's tags to follow, in (0, 1]. The default is 0.5.
@@ -49,7 +55,9 @@ class RecommenderCalls(BaseClient):
                 is 0.5.
             discovery: From the best-known tracks (0) to deep cuts (1). The default is 0.5. The traversals
                 refuse it.
-            filter: Which tracks may be returned, and caps on how many come from one artist or album.
+            filter: Which tracks may be returned, and caps on how many come from one artist or album. Its
+                `heard` is `HEARD_EXCLUDE` (the default), `HEARD_ALLOW` or `HEARD_ONLY`, and says whether the
+                seeds and a listener's own tracks may come again.
             explain: Gives each track the reasons for its score.
             page_size: How many tracks to return, up to 1,000. 0 means 30.
             page_token: The previous response's `next_page_token`, to get the next page.
@@ -63,6 +71,7 @@ class RecommenderCalls(BaseClient):
         """
         request = RecommendRequest(
             seeds=_seeds(seeds),
+            intent=intent_value(intent),
             algorithm=algorithm_value(algorithm),
             alpha=alpha,
             beta=beta,
@@ -83,6 +92,7 @@ class RecommenderCalls(BaseClient):
         self,
         seeds: Seeds,
         *,
+        intent: IntentName | None = None,
         algorithm: AlgorithmName | None = None,
         discovery: float | None = None,
         filter: Filter | None = None,
@@ -93,6 +103,7 @@ class RecommenderCalls(BaseClient):
 
         Args:
             seeds: What to start from, as in `recommend`. At least one is required.
+            intent: "similar", "mix" or "next", as in `recommend`.
             algorithm: "tf" or "tf-idf" (the paper's traversals), "tag-cosine", or "blend", which needs
                 `deepcuts train`. By default, the best one that the catalogue supports.
             discovery: From the best-known tracks (0) to deep cuts (1). The default is 0.5. The traversals
@@ -103,6 +114,7 @@ class RecommenderCalls(BaseClient):
         """
         request = recommender_pb2.RecommendArtistsRequest(
             seeds=_seeds(seeds),
+            intent=intent_value(intent),
             algorithm=algorithm_value(algorithm),
             discovery=discovery,
             filter=filter,
@@ -145,9 +157,15 @@ def _seeds(seeds: Seeds) -> list[Seed]:
 
 
 def algorithm_value(name: str | None) -> recommender_pb2.Algorithm.ValueType:
-    member = f"ALGORITHM_{name or 'unspecified'}".upper().replace("-", "_")
-    if member not in recommender_pb2.Algorithm.DESCRIPTOR.values_by_name:
-        raise errors.InvalidArgument(
-            f"algorithm must be one of {', '.join(get_args(AlgorithmName))}, not {name!r}"
-        )
-    return recommender_pb2.Algorithm.Value(member)
+    return recommender_pb2.Algorithm.Value(_member("algorithm", name, get_args(AlgorithmName)))
+
+
+def intent_value(name: str | None) -> recommender_pb2.Intent.ValueType:
+    return recommender_pb2.Intent.Value(_member("intent", name, get_args(IntentName)))
+
+
+def _member(parameter: str, name: str | None, names: Sequence[str]) -> str:
+    """The name that protobuf gives this value of the parameter's enum."""
+    if name and str(name).lower().replace("_", "-") not in (*names, "unspecified"):
+        raise errors.InvalidArgument(f"{parameter} must be one of {', '.join(names)}, not {name!r}")
+    return f"{parameter}_{name or 'unspecified'}".upper().replace("-", "_")
