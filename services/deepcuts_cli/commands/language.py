@@ -53,8 +53,8 @@ def train(
         return
     model = training.model
     record = {name: getattr(model, name) for name in ("version", "given_labels", "model_labelled")}
-    record |= {"method": method, "languages": model.classifier.languages, **model.thresholds._asdict()}
-    validation = training.validation and training.validation._asdict()
+    record |= {"method": method, "languages": model.classifier.languages, **model.thresholds.record()}
+    validation = training.validation and training.validation.record()
     print_json(
         record | {"size_bytes": training.size_bytes, "validation": validation, "revision": training.revision}
     )
@@ -94,9 +94,9 @@ def print_training(training: Training) -> None:
         f"Learned {len(model.classifier.languages)} languages from {model.given_labels:,} labelled "
         f"songs{lyrics}."
     )
-    if (held := training.validation) and held.questions:
+    if (held := training.validation) and held.songs:
         say(
-            f"On {held.questions:,} held-out songs, by title, artist, album and genres: {held.accuracy:.1%} "
+            f"On {held.songs:,} held-out songs, by title, artist, album and genres: {held.accuracy:.1%} "
             "right. "
             f"It answers {held.answered:.1%} of them, at {held.precision:.1%} precision."
         )

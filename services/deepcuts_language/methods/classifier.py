@@ -7,21 +7,21 @@ from deepcuts_core.kernels.arrays import Singles
 from deepcuts_language.methods.inputs.song import Song
 
 
-class Guesses(NamedTuple):
+class Classification(NamedTuple):
     # By song and language. A song's confidences add up to at most 1.
     confidences: Singles
-    # By song, from 0 to 1: how much it looks like a language that the classifier does not know.
-    strangeness: Singles
+    # By song, from 0 to 1: its out-of-distribution (OOD) score. High suggests an untrained language.
+    ood_scores: Singles
 
 
 class Classifier(Protocol):
     @property
     def languages(self) -> tuple[str, ...]: ...
 
-    def guess(self, songs: Sequence[Song]) -> Guesses: ...
+    def classify(self, songs: Sequence[Song]) -> Classification: ...
 
 
-class Votes(Protocol):
-    """A forest in scikit-learn or on ONNX."""
+class ProbabilityModel(Protocol):
+    """A random forest, in scikit-learn or on ONNX Runtime."""
 
     def predict_proba(self, features: Singles) -> Singles: ...

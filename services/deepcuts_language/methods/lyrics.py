@@ -17,7 +17,7 @@ _SYNONYMS = {"no": "nb", "tl": "fil"}
 def lyrics_languages(lyrics: Sequence[str], in_use: Collection[str] = ()) -> list[tuple[str, float] | None]:
     """Each text's language and the confidence in it, or None. Codes that are `in_use` are preferred."""
     renamed = {code: other for code, other in _SYNONYMS.items() if other in in_use and code not in in_use}
-    confidences = text_classifier().guess([Song(lyrics=text) for text in lyrics]).confidences
+    confidences = text_classifier().classify([Song(lyrics=text) for text in lyrics]).confidences
     found: list[tuple[str, float] | None] = []
     for words, own in zip(map(lyrics_words, lyrics), confidences, strict=True):
         best, detected = int(own.argmax()), detect(words)[:1]

@@ -1,4 +1,4 @@
-"""A classifier with its thresholds and its record, and the form in which tag-graph stores them."""
+"""A classifier with its thresholds and its training metadata, and the form in which tag-graph stores them."""
 
 import json
 from collections.abc import Sequence
@@ -11,10 +11,10 @@ import pyarrow as pa
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Singles
 from deepcuts_language.methods.abstention import Thresholds
-from deepcuts_language.methods.classifier import Classifier, Guesses
+from deepcuts_language.methods.classifier import Classification, Classifier
 from deepcuts_language.methods.default.classifier import DefaultClassifier
 from deepcuts_language.methods.forest import Forest
-from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.thesis import ThesisClassifier
 from deepcuts_language.methods.untrained import text_classifier
@@ -25,7 +25,7 @@ _TOLERANCE = 0.02
 
 
 class Method(IntEnum):
-    """As in the contract."""
+    """The values are those of the enum in `language.proto`."""
 
     TEXT_ONLY = 1
     DEFAULT = 2
@@ -38,7 +38,7 @@ class Model:
     classifier: Classifier
     thresholds: Thresholds
     version: str
-    listening: Listening | None = None
+    listening: ListeningFeatures | None = None
     given_labels: int = 0
     model_labelled: int = 0
     # Whether training saw enough lyrics to weigh them.
@@ -53,14 +53,14 @@ _RECORD = ("version", "given_labels", "model_labelled", "weighs_lyrics")
 
 
 def model_parts(model: Model, forest: Forest, samples: Sequence[Song]) -> Tables:
-    """`forest` is the export of the classifier's own. The samples' answers come from the latter."""
+    """`forest` is the ONNX export. The samples' answers come from the original, so loading checks it."""
     assert isinstance(model.classifier, DefaultClassifier | ThesisClassifier)
-    record = {name: getattr(model, name) for name in _RECORD} | model.thresholds._asdict()
+    record = {name: getattr(model, name) for name in _RECORD} | model.thresholds.record()
     songs = [json.dumps(song, default=np.ndarray.tolist) for song in samples]
     parts = {
         "record": pa.Table.from_pylist([record | {"method": model.method.name}]),
         "forest": forest.table(),
-        "samples": pa.table({"song": songs, "answer": list(_answers(model.classifier.guess(samples)))}),
+        "samples": pa.table({"song": songs, "answer": list(_answers(model.classifier.classify(samples)))}),
     }
     return (
         parts | model.classifier.parts() | ({"listening": model.listening.table} if model.listening else {})
@@ -75,17 +75,17 @@ def read_model(parts: Tables) -> Model:
     classifier = kind.load(parts, Forest.load(parts["forest"]))
     songs = [Song(*json.loads(text)) for text in parts["samples"]["song"].to_pylist()]
     songs = [song._replace(listening=song.listening and np.array(song.listening)) for song in songs]
-    gap = np.abs(_answers(classifier.guess(songs)) - parts["samples"]["answer"].to_pylist()).max()
+    gap = np.abs(_answers(classifier.classify(songs)) - parts["samples"]["answer"].to_pylist()).max()
     if not gap <= _TOLERANCE:
         raise ValueError(f"its answers to its sample songs are off by {gap:.2g}")
     return Model(
         method,
         classifier,
-        Thresholds(*(record[name] for name in Thresholds._fields)),
-        listening=Listening.load(parts["listening"]) if "listening" in parts else None,
+        Thresholds.from_record(record),
+        listening=ListeningFeatures.load(parts["listening"]) if "listening" in parts else None,
         **{name: record[name] for name in _RECORD},
     )
 
 
-def _answers(guesses: Guesses) -> Singles:
-    return np.column_stack(guesses)
+def _answers(classification: Classification) -> Singles:
+    return np.column_stack(classification)

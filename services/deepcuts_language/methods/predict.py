@@ -1,4 +1,4 @@
-"""From songs to answers."""
+"""Classifies songs, ranks each one's languages, and decides whether to abstain."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from deepcuts_language.methods.model import Method, Model
 from deepcuts_language.methods.untrained import by_script
 from deepcuts_language.text.tokenising import title_words
 
-# A piece's signals stay in the CPU's cache.
+# The base scores of this many songs stay in the CPU's cache.
 SONGS_PER_PIECE = 256
 LEAST_LISTED = 0.01
 
@@ -35,13 +35,13 @@ def predict(model: Model, songs: Sequence[Song], min_confidence: float | None = 
     predictions = []
     for start in range(0, len(songs), SONGS_PER_PIECE):
         some = songs[start : start + SONGS_PER_PIECE]
-        confidences, strangeness = model.classifier.guess(some)
-        rankings, stranger = _rankings(model.classifier.languages, confidences), strangeness.tolist()
-        for at, found in _plain_cases(model, some).items():
-            rankings[at], stranger[at] = [found], 0.0
+        confidences, ood_scores = model.classifier.classify(some)
+        rankings, ood = _rankings(model.classifier.languages, confidences), ood_scores.tolist()
+        for at, found in _rule_based_answers(model, some).items():
+            rankings[at], ood[at] = [found], 0.0
         predictions += [
-            Prediction(ranked, thresholds.abstention(song, ranked[0][1], strange))
-            for song, ranked, strange in zip(some, rankings, stranger, strict=True)
+            Prediction(ranked, thresholds.abstention(song, ranked[0][1], ood_score))
+            for song, ranked, ood_score in zip(some, rankings, ood, strict=True)
         ]
     return predictions
 
@@ -68,12 +68,12 @@ def _listed(confidences: Singles) -> list[tuple[int, int, float]]:
     return listed
 
 
-def _plain_cases(model: Model, songs: Sequence[Song]) -> dict[int, tuple[str, float]]:
-    """Songs whose text leaves no doubt, of a kind that the model has not learned to weigh."""
+def _rule_based_answers(model: Model, songs: Sequence[Song]) -> dict[int, tuple[str, float]]:
+    """Answers from an unambiguous script or lyrics, for models that were not trained to use those."""
     found = {}
     if model.method is Method.TEXT_ONLY:
         found = {at: by_script(title_words(song.title)) for at, song in enumerate(songs)}
-    sung = {at: song.lyrics for at, song in enumerate(songs) if song.lyrics}
-    if sung and model.method is not Method.THESIS and not model.weighs_lyrics:
-        found |= zip(sung, lyrics_languages(list(sung.values()), model.classifier.languages), strict=True)
+    lyrics = {at: song.lyrics for at, song in enumerate(songs) if song.lyrics}
+    if lyrics and model.method is not Method.THESIS and not model.weighs_lyrics:
+        found |= zip(lyrics, lyrics_languages(list(lyrics.values()), model.classifier.languages), strict=True)
     return {at: one for at, one in found.items() if one}

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Singles, numbers
-from deepcuts_language.methods.classifier import Guesses, Votes
+from deepcuts_language.methods.classifier import Classification, ProbabilityModel
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.tokenising import without_general_words
 
@@ -80,7 +80,7 @@ class Columns:
     imputed: Singles
 
     @classmethod
-    def learn(cls, values: Iterable[Values], vectors: Singles) -> "Columns":
+    def fit(cls, values: Iterable[Values], vectors: Singles) -> "Columns":
         names = sorted({name for own in values for name, _ in own})
         imputed = [_FAR_FROM_GENRE if group == "Genre" else 0.0 for group, _ in names]
         for at, group in enumerate(VECTOR_GROUPS):
@@ -113,10 +113,10 @@ class Columns:
 class ThesisClassifier:
     languages: tuple[str, ...]
     columns: Columns
-    forest: Votes
+    forest: ProbabilityModel
 
     @classmethod
-    def load(cls, parts: Tables, forest: Votes) -> "ThesisClassifier":
+    def load(cls, parts: Tables, forest: ProbabilityModel) -> "ThesisClassifier":
         table = parts["columns"]
         names = tuple(zip(table["group"].to_pylist(), table["name"].to_pylist(), strict=True))
         languages = tuple(parts["languages"]["language"].to_pylist())
@@ -129,6 +129,6 @@ class ThesisClassifier:
             "columns": pa.table({"group": groups, "name": names, "imputed": self.columns.imputed}),
         }
 
-    def guess(self, songs: Sequence[Song]) -> Guesses:
-        votes = self.forest.predict_proba(self.columns.matrix(values_of(songs), vectors_of(songs)))
-        return Guesses(votes.clip(0, 1).astype(np.float32), np.zeros(len(songs), np.float32))
+    def classify(self, songs: Sequence[Song]) -> Classification:
+        probabilities = self.forest.predict_proba(self.columns.matrix(values_of(songs), vectors_of(songs)))
+        return Classification(probabilities.clip(0, 1).astype(np.float32), np.zeros(len(songs), np.float32))

@@ -5,19 +5,19 @@ from functools import cache
 
 import numpy as np
 
-from deepcuts_language.methods.classifier import Guesses
-from deepcuts_language.methods.default.knowledge import Knowledge
-from deepcuts_language.methods.default.signals import WEIGHTS, signals
+from deepcuts_language.methods.classifier import Classification
+from deepcuts_language.methods.default.base_scores import WEIGHTS, base_scores
+from deepcuts_language.methods.default.statistics import LanguageStatistics
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text import lexicon
 from deepcuts_language.text.detector import detect
 
 _TEXTS = {"title": 1.0, "album": 0.3, "artist": 0.3, "context": 0.4, "lyrics": 2.0}
-_READERS = {"joint": 0.6, "detected": 0.3}
+_SCORERS = {"joint": 0.6, "detected": 0.3}
 _WEIGHTS = np.array(
     [
-        _TEXTS.get(text, 0) * _READERS.get(reader, 0)
-        for text, _, reader in (n.partition(" ") for n in WEIGHTS)
+        _TEXTS.get(text, 0) * _SCORERS.get(scorer, 0)
+        for text, _, scorer in (n.partition(" ") for n in WEIGHTS)
     ],
     np.float32,
 )
@@ -31,13 +31,13 @@ class TextClassifier:
     languages: tuple[str, ...] = lexicon.LANGUAGES
 
     def __init__(self) -> None:
-        self._knowledge = Knowledge.learn((), [], np.empty(0, np.int32))
+        self._statistics = LanguageStatistics.fit((), [], np.empty(0, np.int32))
         self._priors = np.array([_ENGLISH * (language == "en") for language in self.languages], np.float32)
 
-    def guess(self, songs: Sequence[Song]) -> Guesses:
-        scores = _WEIGHTS @ signals(self._knowledge, songs).scores[:, :, :-1] + self._priors
+    def classify(self, songs: Sequence[Song]) -> Classification:
+        scores = _WEIGHTS @ base_scores(self._statistics, songs).scores[:, :, :-1] + self._priors
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return Guesses(odds / odds.sum(axis=1, keepdims=True), np.zeros(len(songs), np.float32))
+        return Classification(odds / odds.sum(axis=1, keepdims=True), np.zeros(len(songs), np.float32))
 
 
 @cache

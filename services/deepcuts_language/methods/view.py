@@ -6,7 +6,7 @@ import structlog
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.snapshot import model_of
-from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.model import MODEL_NAME, Model, read_model, untrained_model
 
 log = structlog.get_logger()
@@ -14,7 +14,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class View:
-    songs: Songs
+    songs: CatalogueSongs
     model: Model
     # Why the stored model is not in use.
     problem: str = ""
@@ -23,8 +23,8 @@ class View:
 def prepare(catalogue: Catalogue, before: View | None) -> View:
     """`before` is a view of the same snapshot."""
     if before:
-        return View(Songs(catalogue, before.songs.peaks), before.model, before.problem)
-    songs, stored = Songs.of(catalogue), catalogue.snapshot.parts
+        return View(CatalogueSongs(catalogue, before.songs.peaks), before.model, before.problem)
+    songs, stored = CatalogueSongs.of(catalogue), catalogue.snapshot.parts
     parts = {name.partition(".")[2]: part for name, part in stored.items() if model_of(name) == MODEL_NAME}
     try:
         return View(songs, read_model(parts) if parts else untrained_model())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.kernels.arrays import Floats, Mask
-from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method, Model
 from deepcuts_language.methods.predict import Prediction, predict
@@ -21,7 +21,7 @@ TARGET_ACCURACY = 0.994
 @dataclass(frozen=True)
 class Answers:
     truth: NDArray[np.str_]
-    guessed: NDArray[np.str_]
+    predicted: NDArray[np.str_]
     confidence: Floats
     # Whether it answers with its default settings.
     answered: Mask
@@ -30,14 +30,14 @@ class Answers:
     @classmethod
     def of(cls, model: Model, songs: Sequence[Song], truth: NDArray[np.str_]) -> "Answers":
         predictions = predict(model, songs)
-        guessed = np.array([one.ranked[0][0] for one in predictions], np.str_)
+        predicted = np.array([one.ranked[0][0] for one in predictions], np.str_)
         confidence = np.array([one.ranked[0][1] for one in predictions])
         answered = np.array([not one.abstention for one in predictions], np.bool_)
-        return cls(truth, guessed, confidence, answered, predictions)
+        return cls(truth, predicted, confidence, answered, predictions)
 
     @property
     def right(self) -> Mask:
-        return np.asarray(self.guessed == self.truth)
+        return np.asarray(self.predicted == self.truth)
 
     def curve(self) -> tuple[Floats, Floats]:
         """For each threshold that keeps another set of songs: the share kept, and their accuracy."""
@@ -58,11 +58,11 @@ class Contender:
     model: Model
 
     @classmethod
-    def fit(cls, method: Method, train: Examples, listening: Listening | None) -> "Contender":
+    def fit(cls, method: Method, train: Examples, listening: ListeningFeatures | None) -> "Contender":
         return cls(fit(method, train, listening, thesis_leaves=None).model)
 
     def answer(self, test: Examples) -> Answers:
-        return Answers.of(self.model, test.hearing(self.model.listening), test.languages)
+        return Answers.of(self.model, test.with_listening(self.model.listening), test.languages)
 
 
 def share(marks: Mask) -> float | None:

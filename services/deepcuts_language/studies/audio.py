@@ -14,27 +14,27 @@ from deepcuts_language.training.examples import Examples
 
 _HEADING = "Comparison and fusion with audio (section 5.7)"
 _LEAST_SONGS = 20
-# The chance that either side leaves to a language that it does not list.
+# The probability that either classifier leaves to a language that it does not list.
 _FLOOR = 0.005
-Chances = Mapping[str, float]
+Probabilities = Mapping[str, float]
 
 
 def section(test: Examples, answers: Mapping[str, Answers], scores: pa.Table) -> Section:
-    heard: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    audio_scores: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for row in scores.filter(among(scores["track_id"], test.track_ids)).to_pylist():
-        heard[row["track_id"]][row["language"].partition("-")[0]] += row["probability"]
-    places = [at for at, track_id in enumerate(test.track_ids) if track_id in heard]
+        audio_scores[row["track_id"]][row["language"].partition("-")[0]] += row["probability"]
+    places = [at for at, track_id in enumerate(test.track_ids) if track_id in audio_scores]
     if len(places) < _LEAST_SONGS:
         return Section(
             _HEADING, [f"Not run: {len(places)} held-out songs have rows in the audio_languages table."]
         )
 
-    def answers_of(chances: Sequence[Chances]) -> Answers:
-        best = [max(own.items(), key=lambda pair: pair[1]) for own in chances]
-        guessed, confidence = map(np.array, zip(*best, strict=True))
-        return Answers(test.languages[places], guessed, confidence, np.ones(len(places), np.bool_))
+    def answers_of(probabilities: Sequence[Probabilities]) -> Answers:
+        best = [max(own.items(), key=lambda pair: pair[1]) for own in probabilities]
+        predicted, confidence = map(np.array, zip(*best, strict=True))
+        return Answers(test.languages[places], predicted, confidence, np.ones(len(places), np.bool_))
 
-    by_audio = [heard[test.track_ids[at]] for at in places]
+    by_audio = [audio_scores[test.track_ids[at]] for at in places]
     found = {"Audio": answers_of(by_audio)}
     for name, own in answers.items():
         by_metadata = [dict(own.predictions[at].ranked) for at in places]
@@ -44,7 +44,7 @@ def section(test: Examples, answers: Mapping[str, Answers], scores: pa.Table) ->
         }
     rows: list[list[Cell]] = []
     for name, own in found.items():
-        half, audio_half = _surer_half(own), _surer_half(found["Audio"])
+        half, audio_half = _more_confident_half(own), _more_confident_half(found["Audio"])
         overlap = (share(half & audio_half), share(half | audio_half)) if name in answers else (None, None)
         rows.append([name, share(own.right), share(own.right[half]), own.dropped(), *overlap])
     header = (
@@ -62,12 +62,12 @@ def section(test: Examples, answers: Mapping[str, Answers], scores: pa.Table) ->
     return Section(_HEADING, [note], curves(found), Table("audio", header, rows))
 
 
-def fused(one: Chances, other: Chances) -> Chances:
+def fused(one: Probabilities, other: Probabilities) -> Probabilities:
     products = {
         name: (one.get(name, 0) + _FLOOR) * (other.get(name, 0) + _FLOOR) for name in sorted({*one, *other})
     }
     return {name: product / sum(products.values()) for name, product in products.items()}
 
 
-def _surer_half(own: Answers) -> Mask:
+def _more_confident_half(own: Answers) -> Mask:
     return np.argsort(np.argsort(-own.confidence, kind="stable")) < len(own.confidence) // 2

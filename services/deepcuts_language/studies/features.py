@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from deepcuts_core.kernels.arrays import Mask, Singles
 from deepcuts_core.reports.report import Cell, Section, Table
-from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.thesis import GROUPS, VECTOR_GROUPS, Columns, values_of, vectors_of
 from deepcuts_language.studies import paper
 from deepcuts_language.studies.protocol import Split
@@ -36,15 +36,15 @@ class Part(NamedTuple):
 
 class FeatureStudies:
     def __init__(
-        self, split: Split, listening: Listening | None, most: int, progress: Callable[[str], None]
+        self, split: Split, listening: ListeningFeatures | None, most: int, progress: Callable[[str], None]
     ) -> None:
         parts = (
             split.train[np.sort(np.random.default_rng(0).permutation(len(split.train))[:most])],
             split.test,
         )
-        songs = [part.hearing(listening) for part in parts]
+        songs = [part.with_listening(listening) for part in parts]
         values, vectors = list(map(values_of, songs)), list(map(vectors_of, songs))
-        self._columns, self._progress = Columns.learn(values[0], vectors[0]), progress
+        self._columns, self._progress = Columns.fit(values[0], vectors[0]), progress
         self._train, self._test = (
             Part(
                 self._columns.matrix(own, its_vectors),
@@ -70,8 +70,8 @@ class FeatureStudies:
             return [None, None]
         train, test = (part.covered[only] if only else slice(None) for part in (self._train, self._test))
         model.fit(self._train.features[:, columns][train], self._train.languages[train])
-        truth, guessed = self._test.languages[test], model.predict(self._test.features[:, columns][test])
-        return [float(np.mean(truth == guessed)), float(f1_score(truth, guessed, average="macro"))]
+        truth, predicted = self._test.languages[test], model.predict(self._test.features[:, columns][test])
+        return [float(np.mean(truth == predicted)), float(f1_score(truth, predicted, average="macro"))]
 
     def singles(self) -> Section:
         rows: list[list[Cell]] = []

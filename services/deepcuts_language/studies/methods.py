@@ -24,10 +24,14 @@ def compare(split: Split, contenders: Mapping[str, Contender]) -> dict[str, Answ
         "Lingua on the title": _by_title(split),
         "Text alone, untrained": Answers.of(untrained_model(), test, truth),
         THESIS: thesis.answer(split.test),
-        "Thesis, title and artist only": Answers.of(thesis.model, list(map(Song.bare, test)), truth),
+        "Thesis, title and artist only": Answers.of(
+            thesis.model, list(map(Song.title_and_artist, test)), truth
+        ),
         DEFAULT: default.answer(split.test),
         INLINE: Answers.of(default.model, list(map(Song.inline, test)), truth),
-        "Default, title and artist only": Answers.of(default.model, list(map(Song.bare, test)), truth),
+        "Default, title and artist only": Answers.of(
+            default.model, list(map(Song.title_and_artist, test)), truth
+        ),
     }
 
 
@@ -46,8 +50,8 @@ def _by_title(split: Split) -> Answers:
         next(((language, value) for (group, language), value in values if group == GROUPS[0]), ("", 0.0))
         for values in values_of([Song(song.title) for song in split.test.songs])
     ]
-    guessed, confidence = map(np.array, zip(*found, strict=True))
-    return Answers(split.test.languages, guessed, confidence, np.ones(len(found), np.bool_))
+    predicted, confidence = map(np.array, zip(*found, strict=True))
+    return Answers(split.test.languages, predicted, confidence, np.ones(len(found), np.bool_))
 
 
 def section(answers: Mapping[str, Answers]) -> Section:

@@ -30,7 +30,7 @@ def per_language(name: str, own: Answers) -> Iterator[Section]:
         if not kept.any():
             return [[None] * len(languages)] * 4
         found = precision_recall_fscore_support(
-            own.truth[kept], own.guessed[kept], labels=languages, zero_division=np.nan
+            own.truth[kept], own.predicted[kept], labels=languages, zero_division=np.nan
         )
         return [*(values.tolist() for values in found[:3]), found[3].astype(int).tolist()]
 
@@ -41,8 +41,8 @@ def per_language(name: str, own: Answers) -> Iterator[Section]:
     table = Table(f"{slug}-languages", header, rows, len(rows) > _MOST_PLOTTED)
     yield Section(f"{name}: each language (sections 5.3 and 5.4)", [note], table=table)
 
-    languages += sorted(set(own.guessed.tolist()) - set(languages))
-    counts = confusion_matrix(own.truth, own.guessed, labels=languages)
+    languages += sorted(set(own.predicted.tolist()) - set(languages))
+    counts = confusion_matrix(own.truth, own.predicted, labels=languages)
     shown = languages[:_MOST_PLOTTED]
 
     def draw(axes: Axes) -> None:
@@ -106,7 +106,7 @@ def disagreements(test: Examples, answers: Mapping[str, Answers]) -> Section:
         for at in places[np.argsort(-own.confidence[places])][:_MOST_DISAGREEMENTS].tolist():
             song, verdict = (
                 test.songs[at],
-                (str(own.truth[at]), str(own.guessed[at]), float(own.confidence[at])),
+                (str(own.truth[at]), str(own.predicted[at]), float(own.confidence[at])),
             )
             rows.append([name, test.track_ids[at], song.artist, song.title, *verdict])
     note = (
@@ -123,9 +123,9 @@ def disagreements(test: Examples, answers: Mapping[str, Answers]) -> Section:
 UNSEEN = "Languages unseen in training (section 5.6)"
 
 
-def unseen(known: Mapping[str, Answers], strangers: Mapping[str, Answers]) -> Section:
+def unseen(known: Mapping[str, Answers], unseen_answers: Mapping[str, Answers]) -> Section:
     rows: list[list[Cell]] = []
-    for answers, trained in ((strangers, "no"), (known, "yes")):
+    for answers, trained in ((unseen_answers, "no"), (known, "yes")):
         first = next(iter(answers.values()))
         for language in ("All", *by_size(first)):
             own = (first.truth == language) | (language == "All")

@@ -15,7 +15,7 @@ _SCRAMBLE = 2654435761
 # With no languages chosen, those of these ranks by size are withheld for the study of unseen languages.
 _WITHHELD_RANKS = slice(2, None, 3)
 _LEAST_WITHHELD = 20
-_MOST_PER_STRANGER = 1000
+_MOST_PER_UNSEEN_LANGUAGE = 1000
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def split(examples: Examples, settings: Settings) -> Split:
             f"with {held.sum():,} of {len(chosen):,} labelled songs held out, too few are left: training "
             f"needs {LEAST_SONGS} in two languages or more. Import more labels"
         )
-    return Split(chosen[~held], chosen[held], others[_capped(others, _MOST_PER_STRANGER, rng)])
+    return Split(chosen[~held], chosen[held], others[_capped(others, _MOST_PER_UNSEEN_LANGUAGE, rng)])
 
 
 def withholding(whole: Split) -> Split | None:
@@ -71,7 +71,7 @@ def withholding(whole: Split) -> Split | None:
         return None
     train, test = (part[~np.isin(part.languages, withheld)] for part in (whole.train, whole.test))
     others = whole.train[np.isin(whole.train.languages, withheld)]
-    return Split(train, test, others[_capped(others, _MOST_PER_STRANGER, np.random.default_rng(0))])
+    return Split(train, test, others[_capped(others, _MOST_PER_UNSEEN_LANGUAGE, np.random.default_rng(0))])
 
 
 def _capped(examples: Examples, most: int, rng: np.random.Generator) -> Mask:

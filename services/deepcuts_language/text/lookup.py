@@ -1,4 +1,4 @@
-"""A hash table from words and letter sequences to what each language knows of them."""
+"""A hash table from words and character n-grams to their frequency in each language."""
 
 from typing import NamedTuple, TypeAlias
 

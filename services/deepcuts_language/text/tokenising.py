@@ -8,7 +8,7 @@ from deepcuts_core.music.credits import credits, without_asides
 
 # The words that the thesis removes from titles and albums.
 _GENERAL = re.compile(r"\b(?:original|live|edit|remix|remake|acoustic|remastered|mix|dj|version)\b", re.I)
-# Sung the same in every language, or put there by a program.
+# Stop words: vocables that are the same in every language, and placeholders that programs write.
 _FILLER = re.compile(
     r"(?:\b(?:(?:[lnbdpy]a|sha|tra|ha|hey|ho|do+|du|yeah|woah|whoa|o+h+|a+h+|u+h+|m+|h+m+|x+|i{2,3}|iv)+"
     r"|intro|outro|interlude|untitled|unknown|various|artists?|track|bonus|pt|vol|feat|[b-z])\b| )*"
@@ -45,7 +45,7 @@ def without_general_words(title: str) -> str:
     return " ".join(_GENERAL.sub(" ", title).split())
 
 
-def _telling(text: str) -> str:
+def _informative(text: str) -> str:
     found = words(text)
     return "" if len(found) <= _MOST_FILLER_LETTERS and _FILLER.fullmatch(found) else found
 
@@ -53,12 +53,12 @@ def _telling(text: str) -> str:
 @lru_cache(maxsize=2**16)
 def title_words(title: str) -> str:
     """Blank for a title that says nothing, such as `1999` or `La La La (Remastered)`."""
-    return title and _telling(without_asides(title))
+    return title and _informative(without_asides(title))
 
 
 @lru_cache(maxsize=2**16)
 def artist_words(artist: str) -> str:
-    return _telling(artist)
+    return _informative(artist)
 
 
 def artist_key(artist: str) -> str:

@@ -1,4 +1,4 @@
-"""Makes confidences mean what they say, and picks when to abstain."""
+"""Calibrates the confidences, and picks the thresholds for abstaining."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,38 +9,43 @@ from scipy.optimize import minimize
 from deepcuts_core.catalogue.predictions import CONFIDENT
 from deepcuts_core.kernels.arrays import Floats, Ints, Mask, Singles, frozen
 from deepcuts_language.methods.abstention import Thresholds
-from deepcuts_language.methods.classifier import Guesses
+from deepcuts_language.methods.classifier import Classification
 
 _START = np.array([0.6, 0.3, -2.0])
-_PULL = 3.0
+_L2_PENALTY = 3.0
 _PRIOR_SONGS = 20
-# The aims, in order. A language
-# that is really new slips through about three times as often as a hidden one.
-_PRECISION, _ANSWERED, _STRANGERS_LABELLED, _SAFER_PRECISION = 0.99, 0.865, 0.01, 0.995
+# The targets, in order of priority. Songs in a language that is really new get a label about three times as
+# often as those whose language training has hidden.
+_PRECISION, _ANSWERED, _OOD_LABELLED, _SAFER_PRECISION = 0.99, 0.865, 0.01, 0.995
 _CONFIDENCES = (1 - np.geomspace(1 - CONFIDENT, 0.005, 40)).round(3)
-_STRANGENESSES = np.geomspace(0.6, 0.01, 60).round(3)
+_OOD_THRESHOLDS = np.geomspace(0.6, 0.01, 60).round(3)
 
 
 class Validation(NamedTuple):
     """On held-out artists' songs, as a caller would send them: no other titles, tags or listening."""
 
-    questions: int
+    songs: int
     accuracy: float
     answered: float
     precision: float
     # Of songs whose language was hidden from the model, the share that got a label all the same.
-    strangers_labelled: float
+    ood_labelled: float
+
+    def record(self) -> dict[str, float]:
+        """With the keys of `deepcuts language train --json`."""
+        keys = ("questions", "accuracy", "answered", "precision", "strangers_labelled")
+        return dict(zip(keys, self, strict=True))
 
 
-def calibrate(guess: Callable[[Singles], Guesses], truth: Ints, counted: Mask) -> Singles:
-    """The parameters under which what happened is likeliest."""
+def calibrate(classify: Callable[[Singles], Classification], truth: Ints, counted: Mask) -> Singles:
+    """The calibration parameters, by maximum likelihood with an L2 penalty."""
 
     def loss(trial: Floats) -> float:
-        confidences = guess(frozen(trial.astype(np.float32))).confidences[counted]
+        confidences = classify(frozen(trial.astype(np.float32))).confidences[counted]
         own = confidences[np.arange(len(confidences)), truth[counted]]
         # A language that was no candidate has whatever confidence is left.
-        chances = np.where(own > 0, own, 1 - confidences.sum(axis=1, dtype=np.float64))
-        return float(_PULL * np.square(trial - _START).sum() - np.log(chances.clip(1e-6)).sum())
+        probabilities = np.where(own > 0, own, 1 - confidences.sum(axis=1, dtype=np.float64))
+        return float(_L2_PENALTY * np.square(trial - _START).sum() - np.log(probabilities.clip(1e-6)).sum())
 
     bounds = [(0.05, 2), (0, 2), (-10, 3)]
     fitted = minimize(
@@ -50,30 +55,28 @@ def calibrate(guess: Callable[[Singles], Guesses], truth: Ints, counted: Mask) -
 
 
 def pick_thresholds(
-    guesses: Guesses, truth: Ints, strange: Mask, telling: Mask, usual: Mask
+    classification: Classification, truth: Ints, is_ood: Mask, informative: Mask, is_inline: Mask
 ) -> tuple[Thresholds, Validation]:
-    right = guesses.confidences.argmax(axis=1) == truth
-    confidence, known, strangers = guesses.confidences.max(axis=1), usual & ~strange, usual & strange
-    questions, accuracy = int(known.sum()), _share(right[known])
+    right = classification.confidences.argmax(axis=1) == truth
+    confidence, known, ood = classification.confidences.max(axis=1), is_inline & ~is_ood, is_inline & is_ood
+    songs, accuracy = int(known.sum()), _share(right[known])
 
     def outcome(thresholds: Thresholds) -> Validation:
-        answered = (confidence >= thresholds.min_confidence) & telling
-        answered &= guesses.strangeness <= thresholds.max_strangeness
+        answered = (confidence >= thresholds.min_confidence) & informative
+        answered &= classification.ood_scores <= thresholds.max_ood_score
         kept = known & answered
-        # Where few songs are answered, luck must not pass for precision.
+        # Smoothed towards the mean confidence, so that a few lucky answers do not count as high precision.
         expected = confidence[kept].mean() if kept.any() else _PRECISION
         precision = float((right[kept].sum() + _PRIOR_SONGS * expected) / (kept.sum() + _PRIOR_SONGS))
-        return Validation(
-            questions, accuracy, _share(answered[known]), precision, _share(answered[strangers])
-        )
+        return Validation(songs, accuracy, _share(answered[known]), precision, _share(answered[ood]))
 
-    def merit(pair: tuple[Thresholds, Validation]) -> tuple[float, ...]:
+    def priorities(pair: tuple[Thresholds, Validation]) -> tuple[float, ...]:
         _, (_, _, answered, precision, labelled) = pair
-        enough = min(precision, _PRECISION), min(answered, _ANSWERED), -max(labelled, _STRANGERS_LABELLED)
+        enough = min(precision, _PRECISION), min(answered, _ANSWERED), -max(labelled, _OOD_LABELLED)
         return *enough, min(precision, _SAFER_PRECISION), answered
 
-    grid = [Thresholds(float(least), float(most)) for least in _CONFIDENCES for most in _STRANGENESSES]
-    return max(((thresholds, outcome(thresholds)) for thresholds in grid), key=merit)
+    grid = [Thresholds(float(least), float(most)) for least in _CONFIDENCES for most in _OOD_THRESHOLDS]
+    return max(((thresholds, outcome(thresholds)) for thresholds in grid), key=priorities)
 
 
 def _share(marks: Mask) -> float:

@@ -13,8 +13,8 @@ from deepcuts_core.catalogue.names import tie_keys_of
 from deepcuts_core.kernels.arrays import LONG_TEXT, Ints, Mask, map_distinct, positions, whole
 from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.music.text import checksum
-from deepcuts_language.methods.inputs.catalogue_songs import Songs
-from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
+from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.lyrics import lyrics_languages
 from deepcuts_language.methods.predict import SONGS_PER_PIECE
@@ -22,7 +22,7 @@ from deepcuts_language.text.tokenising import artist_key
 
 _NO_LANGUAGE = ("", UNDETERMINED, "mul", "mis")
 LEAST_SONGS = 50
-# Below this many given labels, lyrics make up the number.
+# With fewer given labels than this, songs are also labelled from their lyrics.
 FEW_LABELS = 2000
 MOST_SONGS = 200_000
 
@@ -42,7 +42,7 @@ class Examples:
     def __getitem__(self, places: Mask | NDArray[np.intp]) -> "Examples":
         return Examples(**{name: column[places] for name, column in vars(self).items()})
 
-    def hearing(self, listening: Listening | None) -> list[Song]:
+    def with_listening(self, listening: ListeningFeatures | None) -> list[Song]:
         songs: list[Song] = self.songs.tolist()
         if listening is None:
             return songs
@@ -52,12 +52,12 @@ class Examples:
         ]
 
     def codes(self) -> tuple[tuple[str, ...], Ints]:
-        """The languages, and each song's place among them."""
+        """The languages, and each song's index among them."""
         names, places = np.unique(self.languages, return_inverse=True)
         return tuple(names.tolist()), places.astype(np.int32)
 
-    def check(self, wanted: Collection[str] = ()) -> None:
-        if absent := sorted(set(wanted) - set(self.codes()[0])):
+    def check(self, required: Collection[str] = ()) -> None:
+        if absent := sorted(set(required) - set(self.codes()[0])):
             raise FailedPrecondition(f"no song is labelled {', '.join(absent)}. Choose other --languages")
         if len(self) < LEAST_SONGS or len(self.codes()[0]) < 2:
             has = f"{len(self):,} in {len(self.codes()[0])}" if len(self) else "none"
@@ -69,7 +69,10 @@ class Examples:
 
 
 def labelled_songs(
-    source: Songs, languages: Collection[str] = (), from_lyrics: bool | None = None, most: int = MOST_SONGS
+    source: CatalogueSongs,
+    languages: Collection[str] = (),
+    from_lyrics: bool | None = None,
+    most: int = MOST_SONGS,
 ) -> Examples:
     """`from_lyrics` left unset takes labels from lyrics if few are given."""
     tables = current_tables(source.catalogue, ["tracks", "lyrics"])
@@ -80,7 +83,7 @@ def labelled_songs(
     if given.sum() < FEW_LABELS if from_lyrics is None else from_lyrics:
         _label_by_lyrics(labels, given, track_ids, tables["lyrics"])
     places = np.flatnonzero(np.isin(labels, list(languages)) if languages else ~np.isin(labels, _NO_LANGUAGE))
-    # In order of id, so that the same catalogue gives the same model however it was edited into shape.
+    # In order of id, so that the model does not depend on the order in which the catalogue was edited.
     places = places[np.asarray(pa.compute.sort_indices(track_ids.take(places)))]
     places = places[_at_most(labels[places], most)]
     ids, songs = track_ids.take(places).to_pylist(), np.empty(len(places), np.object_)
@@ -97,13 +100,13 @@ def labelled_songs(
 
 def _label_by_lyrics(labels: NDArray[np.str_], given: Mask, track_ids: pa.Array, lyrics: pa.Table) -> None:
     tracks = positions(lyrics["track_id"], track_ids)
-    wanted = np.flatnonzero(~given[tracks])
-    if len(wanted) > MOST_SONGS:
+    unlabelled = np.flatnonzero(~given[tracks])
+    if len(unlabelled) > MOST_SONGS:
         # By hash, since the most tagged tracks come first, and their languages are not everyone's.
-        wanted = wanted[np.argsort(tie_keys_of(track_ids.take(tracks[wanted])))[:MOST_SONGS]]
+        unlabelled = unlabelled[np.argsort(tie_keys_of(track_ids.take(tracks[unlabelled])))[:MOST_SONGS]]
     in_use = set(labels[given].tolist())
-    for start in range(0, len(wanted), SONGS_PER_PIECE):
-        some = wanted[start : start + SONGS_PER_PIECE]
+    for start in range(0, len(unlabelled), SONGS_PER_PIECE):
+        some = unlabelled[start : start + SONGS_PER_PIECE]
         labels[tracks[some]] = [
             found[0] if found else ""
             for found in lyrics_languages(lyrics["text"].take(some).to_pylist(), in_use)
@@ -111,7 +114,7 @@ def _label_by_lyrics(labels: NDArray[np.str_], given: Mask, track_ids: pa.Array,
 
 
 def _at_most(labels: NDArray[np.str_], most: int) -> Mask:
-    """A sample in proportion, but for small languages, which keep their songs."""
+    """A proportional sample, except that small languages keep all of their songs."""
     _, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     odds = np.maximum(most / max(len(labels), 1), most / 200 / sizes)
     return np.random.default_rng(0).random(len(labels)) < odds[places]

@@ -18,18 +18,18 @@ def forest(**limits: int | None) -> RandomForestClassifier:
 
 
 def fit_thesis(
-    languages: tuple[str, ...], songs: Sequence[Song], sung: Ints, most_leaves: int | None
+    languages: tuple[str, ...], songs: Sequence[Song], targets: Ints, most_leaves: int | None
 ) -> tuple[ThesisClassifier, Singles]:
     """Returns some of the rows too."""
     values, vectors = values_of(songs), vectors_of(songs)
-    columns = Columns.learn(values, vectors)
+    columns = Columns.fit(values, vectors)
     if not columns.names:
         raise FailedPrecondition(
             "the thesis's method has nothing to use: the labelled songs have no title, album, genre, "
             "region or playlist"
         )
     features = columns.matrix(values, vectors)
-    fitted = forest(max_leaf_nodes=most_leaves).fit(features, sung).set_params(n_jobs=1)
+    fitted = forest(max_leaf_nodes=most_leaves).fit(features, targets).set_params(n_jobs=1)
     return ThesisClassifier(languages, columns, fitted), sample_of(features)
 
 

@@ -1,4 +1,7 @@
-"""Out-of-fold rows for the default's forest, from songs as they will be asked about."""
+"""Training rows for the default method's forest, from out-of-fold predictions of the base models.
+
+Songs are augmented to look like requests: some lose fields, and some have their language hidden.
+"""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,52 +11,52 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.kernels.arrays import Ints, Mask, Singles
+from deepcuts_language.methods.default.base_scores import BaseScores, base_scores
 from deepcuts_language.methods.default.candidates import Candidates, candidates
-from deepcuts_language.methods.default.knowledge import Knowledge
-from deepcuts_language.methods.default.signals import Signals, signals
+from deepcuts_language.methods.default.statistics import LanguageStatistics
 from deepcuts_language.methods.inputs.song import Song
-from deepcuts_language.training.weighing import contests, fit_weights
+from deepcuts_language.training.conditional_logit import choice_sets, fit_weights
 
 FOLDS = 5
 # This share of artists have their songs spread over the folds, to show what a known artist looks like.
 _KNOWN_ARTISTS = 0.25
-# For each song, this many more are asked about with their language hidden.
-_STRANGERS = 0.3
+# For each song, this many more are added as out-of-distribution examples, with their language hidden.
+_OOD_SHARE = 0.3
 _SMALL_LANGUAGE = 200
 _HELD_OUT = 0.3
 _MOST_SONGS = 60_000
-_MOST_CONTESTS = 25_000
+_MOST_CHOICE_SETS = 25_000
 _PIECE = 500
 
 
-WHOLE, INLINE, THINNED = range(3)
+WHOLE, INLINE, FIELDS_DROPPED = range(3)
 
 
-class Questions(NamedTuple):
-    # Each question's place among the examples.
+class OutOfFold(NamedTuple):
+    # Each example's index among the labelled songs.
     places: NDArray[np.intp]
     songs: list[Song]
     forms: NDArray[np.intp]
     # Whether its language is hidden.
-    strange: Mask
-    # Whether it is kept from the forest.
-    held: Mask
+    is_ood: Mask
+    # Whether it is held out of the forest's training, for calibration.
+    is_held_out: Mask
     rows: Candidates
 
 
 def _in_form(song: Song, form: int, draw: float) -> Song:
     """Callers send less than the catalogue holds, and the fields that they lack must not mislead."""
-    if form != THINNED:
+    if form != FIELDS_DROPPED:
         return song if form == WHOLE else song.inline()
     if draw < 0.5:
-        return song.bare()
+        return song.title_and_artist()
     if draw < 0.65:
-        return song.bare()._replace(context=song.context)
+        return song.title_and_artist()._replace(context=song.context)
     if draw < 0.85:
         return (
             Song(song.title, song.artist, song.album)
             if draw < 0.75
-            else song.bare()._replace(genres=song.genres)
+            else song.title_and_artist()._replace(genres=song.genres)
         )
     return Song(song.title) if draw < 0.95 else song._replace(title="")
 
@@ -64,53 +67,58 @@ def _split(artists: NDArray[np.uint32], rng: np.random.Generator) -> tuple[NDArr
     artists = artists >> np.uint32(16)
     share = artists // FOLDS % 100 / 100
     folds = np.where(share < _KNOWN_ARTISTS, rng.integers(FOLDS, size=len(artists)), artists % FOLDS)
-    held = share >= 1 - _HELD_OUT
-    if len(set(folds.tolist())) == FOLDS and 0.1 < held.mean() < 0.6:
-        return folds, held
+    is_held_out = share >= 1 - _HELD_OUT
+    if len(set(folds.tolist())) == FOLDS and 0.1 < is_held_out.mean() < 0.6:
+        return folds, is_held_out
     return np.arange(len(artists)) % FOLDS, np.arange(len(artists)) % 4 == 0
 
 
-def rehearse(
-    languages: Sequence[str], songs: Sequence[Song], sung: Ints, artists: NDArray[np.uint32]
-) -> tuple[Singles, Questions]:
-    """The signals' weights, and the questions in order of fold."""
+def out_of_fold_features(
+    languages: Sequence[str], songs: Sequence[Song], targets: Ints, artists: NDArray[np.uint32]
+) -> tuple[Singles, OutOfFold]:
+    """The base scores' weights, and the examples in order of fold."""
     rng = np.random.default_rng(0)
-    folds, held = _split(artists, rng)
-    learnt = [np.flatnonzero(folds != fold) for fold in range(FOLDS)]
-    knowledge = [Knowledge.learn(languages, [songs[at] for at in own.tolist()], sung[own]) for own in learnt]
+    folds, is_held_out = _split(artists, rng)
+    training_folds = [np.flatnonzero(folds != fold) for fold in range(FOLDS)]
+    statistics = [
+        LanguageStatistics.fit(languages, [songs[at] for at in own.tolist()], targets[own])
+        for own in training_folds
+    ]
 
-    asked = rng.permutation(len(songs))[:_MOST_SONGS]
+    sampled = rng.permutation(len(songs))[:_MOST_SONGS]
     # Small languages are hidden more often than their size alone would have it.
-    odds = np.bincount(sung)[sung[asked]].clip(_SMALL_LANGUAGE) ** -0.8
-    strangers = rng.choice(asked, int(_STRANGERS * len(asked)), p=odds / odds.sum())
-    places = np.concatenate([asked, asked, strangers])
-    forms = np.where(held[places], INLINE, rng.integers(3, size=len(places)))
-    forms[: len(asked)] = np.where(rng.random(len(asked)) < 0.5, WHOLE, THINNED)
+    odds = np.bincount(targets)[targets[sampled]].clip(_SMALL_LANGUAGE) ** -0.8
+    ood_songs = rng.choice(sampled, int(_OOD_SHARE * len(sampled)), p=odds / odds.sum())
+    places = np.concatenate([sampled, sampled, ood_songs])
+    forms = np.where(is_held_out[places], INLINE, rng.integers(3, size=len(places)))
+    forms[: len(sampled)] = np.where(rng.random(len(sampled)) < 0.5, WHOLE, FIELDS_DROPPED)
     order = np.argsort(folds[places] + rng.random(len(places)))
-    strange, places, forms = order >= 2 * len(asked), places[order], forms[order]
+    is_ood, places, forms = order >= 2 * len(sampled), places[order], forms[order]
     # With its one other language hidden, a fold would know none.
-    strange &= np.array([np.count_nonzero(own.sizes) > 1 for own in knowledge])[folds[places]]
-    questions = list(map(_in_form, (songs[at] for at in places.tolist()), forms, rng.random(len(places))))
-    hidden = np.where(strange, sung[places], -1).astype(np.int32)
+    is_ood &= np.array([np.count_nonzero(own.song_counts) > 1 for own in statistics])[folds[places]]
+    examples = list(map(_in_form, (songs[at] for at in places.tolist()), forms, rng.random(len(places))))
+    hidden = np.where(is_ood, targets[places], -1).astype(np.int32)
 
     def pieces(chosen: Mask) -> Iterator[NDArray[np.intp]]:
         for fold in range(FOLDS):
             own = np.flatnonzero(chosen & (folds[places] == fold))
             yield from (own[start : start + _PIECE] for start in range(0, len(own), _PIECE))
 
-    def evidence(piece: NDArray[np.intp]) -> Signals:
-        return signals(knowledge[folds[places[piece[0]]]], [questions[at] for at in piece], hidden[piece])
+    def scores_of(piece: NDArray[np.intp]) -> BaseScores:
+        return base_scores(statistics[folds[places[piece[0]]]], [examples[at] for at in piece], hidden[piece])
 
-    contested = ~strange & (rng.random(len(places)) < _MOST_CONTESTS / len(places))
+    in_choice_sets = ~is_ood & (rng.random(len(places)) < _MOST_CHOICE_SETS / len(places))
     with ThreadPoolExecutor(2) as pool:
-        found = pool.map(lambda piece: contests(evidence(piece), sung[places[piece]]), pieces(contested))
+        found = pool.map(
+            lambda piece: choice_sets(scores_of(piece), targets[places[piece]]), pieces(in_choice_sets)
+        )
         weights = fit_weights(np.concatenate(list(found)))
 
         def rows(piece: NDArray[np.intp]) -> Candidates:
-            own = candidates(evidence(piece), weights)
+            own = candidates(scores_of(piece), weights)
             return own._replace(features=own.features.copy(), songs=piece[own.songs].astype(np.int32))
 
         every = zip(*pool.map(rows, pieces(np.ones(len(places), np.bool_))), strict=True)
-        return weights, Questions(
-            places, questions, forms, strange, held[places], Candidates(*map(np.concatenate, every))
+        return weights, OutOfFold(
+            places, examples, forms, is_ood, is_held_out[places], Candidates(*map(np.concatenate, every))
         )

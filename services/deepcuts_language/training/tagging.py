@@ -53,9 +53,9 @@ def tag(
         raise FailedPrecondition(
             view.problem or "the catalogue is empty. Fill it with `deepcuts import PATH`"
         )
-    living = (row for row in range(len(catalogue.track_ids)) if row not in catalogue.overlay.deleted_rows)
+    existing = (row for row in range(len(catalogue.track_ids)) if row not in catalogue.overlay.deleted_rows)
     # An artist's tracks go together, so that their titles are read once.
-    rows = sorted(living, key=lambda row: catalogue.metadata(row).artist)
+    rows = sorted(existing, key=lambda row: catalogue.metadata(row).artist)
     pieces = (rows[start : start + _TRACKS_PER_BATCH] for start in range(0, len(rows), _TRACKS_PER_BATCH))
     pool = ThreadPoolExecutor(_THREADS)
     try:

@@ -1,4 +1,4 @@
-"""The thesis's track, playlist and user vectors (its sections 4.5 and 4.6), and the default's cells."""
+"""The thesis's track, playlist and user vectors (its sections 4.5 and 4.6), and their k-means clusters."""
 
 import numpy as np
 import pyarrow as pa
@@ -25,19 +25,19 @@ from deepcuts_core.kernels.arrays import (
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.ordering import order_by
 from deepcuts_core.music.text import checksum
-from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.thesis import DIMENSIONS, VECTOR_GROUPS
 
-# The thesis publishes no weights. A listen weighs ln(1 + plays), and these say the rest.
+# The thesis publishes no weights. A listen's weight is ln(1 + plays), adjusted by these.
 SAVED_FACTOR = 2.0
 HALF_LIFE_DAYS = 90
 WINDOW_DAYS = 183
 _DAY = 86_400
 _MOST_WORDS = 10_000_000
-_TRACKS_PER_CELL, _MOST_CELLS = 60, 1000
+_TRACKS_PER_CLUSTER, _MOST_CLUSTERS = 60, 1000
 
 
-def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False) -> Listening | None:
+def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False) -> ListeningFeatures | None:
     """None without playlists, unless listeners' histories may stand in for them."""
     playlists = current_tables(catalogue, ["playlists"])["playlists"]
     if not len(playlists) and not listeners_stand_in:
@@ -57,12 +57,14 @@ def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False)
         return None
     groups = [
         tracks,
-        _through(tracks, lists, listed, np.ones(len(lists), np.float32), np.ones(len(lists), np.bool_)),
-        _through(tracks, users, heard, *_listen_weights(listens)),
+        _mean_of_owner_means(
+            tracks, lists, listed, np.ones(len(lists), np.float32), np.ones(len(lists), np.bool_)
+        ),
+        _mean_of_owner_means(tracks, users, heard, *_listen_weights(listens)),
     ]
     vectors = np.hstack(groups, dtype=np.float16)
     has = ~np.isnan(vectors[:, ::DIMENSIONS]).all(axis=1)
-    return Listening.of(track_ids.filter(has), vectors[has]) if has.any() else None
+    return ListeningFeatures.of(track_ids.filter(has), vectors[has]) if has.any() else None
 
 
 def _sampled_listens(users: Ints, user_ids: pa.Array) -> Longs:
@@ -106,7 +108,9 @@ def _listen_weights(listens: pa.Table) -> tuple[Singles, Mask]:
     return weights, recent
 
 
-def _through(vectors: Singles, owners: Ints, tracks: Ints, weights: Singles, counted: Mask) -> Singles:
+def _mean_of_owner_means(
+    vectors: Singles, owners: Ints, tracks: Ints, weights: Singles, counted: Mask
+) -> Singles:
     """Each owner's weighted mean of track vectors, and then each track's plain mean of its owners'."""
     shape = (owners.max(initial=0) + 1, len(vectors))
     of_owners = _means(sparse.csr_array((weights, (owners, tracks)), shape), vectors)
@@ -120,8 +124,8 @@ def _means(weights: sparse.csr_array | sparse.csc_array, vectors: Singles) -> Si
     return means
 
 
-def cells(listening: Listening) -> Listening:
-    """Each vector as the cell that it falls in, of a coarse and of a fine k-means. -1 where there is none."""
+def clusters(listening: ListeningFeatures) -> ListeningFeatures:
+    """Each vector's cluster in a coarse and in a fine k-means. -1 where there is no vector."""
     vectors = listening.values.reshape(-1, len(VECTOR_GROUPS), DIMENSIONS)
     found = np.full((len(vectors), len(VECTOR_GROUPS), 2), -1, np.int16)
     for group in range(len(VECTOR_GROUPS)):
@@ -131,10 +135,10 @@ def cells(listening: Listening) -> Listening:
         points = vectors[has, group].astype(np.float32)
         points = normalize(points - points.mean(axis=0))
         sample = points[:: len(points) // 100_000 + 1]
-        fine = min(len(points) // _TRACKS_PER_CELL + 1, _MOST_CELLS)
+        fine = min(len(points) // _TRACKS_PER_CLUSTER + 1, _MOST_CLUSTERS)
         for level, count in enumerate((fine // 4 + 1, fine)):
             means = MiniBatchKMeans(count, init="random", n_init=1, batch_size=4096, random_state=0).fit(
                 sample
             )
-            found[has, group, level] = means.predict(points) + (2 * group + level) * _MOST_CELLS
-    return Listening.of(whole(listening.table["track_id"]), found.reshape(len(found), -1))
+            found[has, group, level] = means.predict(points) + (2 * group + level) * _MOST_CLUSTERS
+    return ListeningFeatures.of(whole(listening.table["track_id"]), found.reshape(len(found), -1))

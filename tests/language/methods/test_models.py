@@ -11,7 +11,7 @@ from deepcuts.errors import FailedPrecondition
 from deepcuts.language.v1.language_pb2 import METHOD_DEFAULT, METHOD_TEXT_ONLY, METHOD_THESIS
 from deepcuts_core.replica.publishing import publish_model
 from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
-from deepcuts_language.methods.inputs.catalogue_songs import PARTS, Songs
+from deepcuts_language.methods.inputs.catalogue_songs import PARTS, CatalogueSongs
 from deepcuts_language.methods.model import MODEL_NAME, Method
 from deepcuts_language.training.examples import labelled_songs
 from deepcuts_language.training.exporting import export
@@ -26,15 +26,15 @@ from tests.harness.tables import import_directly
 @pytest.mark.parametrize("languages", [("es", "pt"), ("de", "es", "pt", "sv")], ids=len)
 def test_onnx_matches_scikit_learn_on_songs_that_neither_has_seen(method, languages):
     tables = {name: labelled_fiction()[name] for name in ("tracks", "genres", "regions")}
-    examples = labelled_songs(Songs.of(catalogue_of(tables)), languages)
+    examples = labelled_songs(CatalogueSongs.of(catalogue_of(tables)), languages)
     held = np.arange(len(examples)) % 3 == 0
     model, forest, sample, _ = fit(method, examples[~held], None)
     exported = export(forest, sample)
     shuffled = np.random.default_rng(0).permuted(sample, axis=0)
     assert exported.predict_proba(shuffled) == pytest.approx(forest.predict_proba(shuffled), abs=1e-5)
-    songs = examples[held].hearing(None)
-    on_onnx = replace(model.classifier, forest=exported).guess(songs).confidences
-    assert on_onnx == pytest.approx(model.classifier.guess(songs).confidences, abs=1e-5)
+    songs = examples[held].with_listening(None)
+    on_onnx = replace(model.classifier, forest=exported).classify(songs).confidences
+    assert on_onnx == pytest.approx(model.classifier.classify(songs).confidences, abs=1e-5)
     assert len(forest.estimators_) == 150
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method
 from deepcuts_language.methods.predict import predict
@@ -83,7 +83,9 @@ def test_listens_without_saves_or_times_all_count():
 
 def test_popularity_is_scaled_within_each_country():
     regions = [("a", "SE", 10.0), ("a", "US", 500.0), ("b", "SE", 5.0), ("b", "US", 2000.0), ("b", "IS", 0.0)]
-    songs = Songs.of(catalogue := catalogue_of({"tracks": [("a", ""), ("b", "")], "regions": regions}))
+    songs = CatalogueSongs.of(
+        catalogue := catalogue_of({"tracks": [("a", ""), ("b", "")], "regions": regions})
+    )
     found = [dict(songs.stored(row).regions) for row in catalogue.rows(["a", "b"])]
     assert found == [{"SE": 1, "US": 0.25}, {"SE": 0.5, "US": 1}]
 
@@ -102,13 +104,13 @@ def test_missing_values_are_0_for_names_and_regions_10_for_genres_and_the_mean_f
         Song(listening=heard[1]),
         Song(genres=(("never seen", 0.0),)),
     ]
-    columns = Columns.learn(values_of(songs[:2]), vectors_of(songs[:2]))
-    full, _, bare = (
+    columns = Columns.fit(values_of(songs[:2]), vectors_of(songs[:2]))
+    full, _, title_and_artist = (
         dict(zip(columns.names, row, strict=True))
         for row in columns.matrix(values_of(songs), vectors_of(songs))
     )
     assert (full["Genre", "pop"], full["Region", "SE"], full["Track vectors", "39"]) == (2, 0.5, 1)
-    assert bare == {("Genre", "pop"): 10, ("Region", "SE"): 0, ("Song name", "de"): 0} | {
+    assert title_and_artist == {("Genre", "pop"): 10, ("Region", "SE"): 0, ("Song name", "de"): 0} | {
         ("Track vectors", str(dimension)): 1.5 for dimension in range(DIMENSIONS)
     }
 
@@ -128,13 +130,13 @@ def test_vectors_tell_the_language_when_titles_say_nothing_and_listening_follows
             for place, at in enumerate(rng.permutation(80)[:12])
         ],
     }
-    examples = labelled_songs(Songs.of(catalogue := catalogue_of(tables)))
+    examples = labelled_songs(CatalogueSongs.of(catalogue := catalogue_of(tables)))
     held = np.arange(len(examples)) % 4 == 0
     model = fit(method, examples[~held], listening_vectors(catalogue, listeners_stand_in=True)).model
 
     def accuracy(listening):
-        guessed = [one.language for one in predict(model, examples[held].hearing(listening), 0)]
-        return np.mean(guessed == examples[held].languages)
+        predicted = [one.language for one in predict(model, examples[held].with_listening(listening), 0)]
+        return np.mean(predicted == examples[held].languages)
 
     assert accuracy(model.listening) > 0.9
     assert accuracy(None) == pytest.approx(1 / 3)

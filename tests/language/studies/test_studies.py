@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
 from deepcuts_language.studies.answers import Answers
 from deepcuts_language.studies.audio import fused
 from deepcuts_language.studies.protocol import Settings, split
@@ -15,7 +15,7 @@ from tests.harness.languages import catalogue_of, labelled_fiction
 
 @pytest.fixture(scope="module")
 def examples():
-    return labelled_songs(Songs.of(catalogue_of({"tracks": labelled_fiction()["tracks"]})))
+    return labelled_songs(CatalogueSongs.of(catalogue_of({"tracks": labelled_fiction()["tracks"]})))
 
 
 def test_a_split_by_artist_shares_no_lead_artist_and_follows_its_seed(examples):
@@ -38,12 +38,15 @@ def test_a_balance_of_0_cuts_each_language_to_the_smallest(examples):
     [([0.9, 0.8, 0.7, 0.6], 0.5), ([0.9, 0.7, 0.7, 0.6], 0.75), ([0.5, 0.5, 0.9, 0.5], 1)],
 )
 def test_songs_are_dropped_by_a_threshold_so_ties_go_together(confidences, dropped):
-    guessed = np.array(["en", "en", "de", "en"])
+    predicted = np.array(["en", "en", "de", "en"])
     assert (
-        Answers(np.array(["en"] * 4), guessed, np.array(confidences), np.ones(4, bool)).dropped() == dropped
+        Answers(np.array(["en"] * 4), predicted, np.array(confidences), np.ones(4, bool)).dropped() == dropped
     )
 
 
 def test_fusion_favours_the_language_that_both_sides_allow():
-    chances = fused({"en": 0.6, "de": 0.4}, {"sv": 0.6, "de": 0.4})
-    assert (max(chances, key=chances.get), sum(chances.values())) == ("de", pytest.approx(1))
+    probabilities = fused({"en": 0.6, "de": 0.4}, {"sv": 0.6, "de": 0.4})
+    assert (max(probabilities, key=probabilities.get), sum(probabilities.values())) == (
+        "de",
+        pytest.approx(1),
+    )

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from deepcuts.errors import FailedPrecondition
-from deepcuts_language.methods.default.labels import label_texts
-from deepcuts_language.methods.inputs.catalogue_songs import Songs
+from deepcuts_language.methods.default.categorical import categorical_texts
+from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method, model_parts, read_model
 from deepcuts_language.methods.predict import predict
@@ -28,14 +28,14 @@ ODD = {
 
 
 def examples_of(tables, **options):
-    return labelled_songs(Songs.of(catalogue_of(tables)), **options)
+    return labelled_songs(CatalogueSongs.of(catalogue_of(tables)), **options)
 
 
 def served(method, tracks):
     examples = examples_of({"tracks": tracks})
     examples.check()
     model, forest, sample, _ = fit(method, examples, None)
-    return read_model(model_parts(model, export(forest, sample), examples.hearing(None)))
+    return read_model(model_parts(model, export(forest, sample), examples.with_listening(None)))
 
 
 @METHODS
@@ -158,6 +158,6 @@ def test_a_song_with_many_labels_keeps_its_nearest_genres_and_not_the_first_tags
     catalogue = catalogue_of(
         {"tracks": tracks_in("de", 1), "genres": genres, "tags": [("de-0", name, 1) for name in names]}
     )
-    _, kept_genres, kept_tags, *_ = label_texts(Songs.of(catalogue).stored(0))
+    _, kept_genres, kept_tags, *_ = categorical_texts(CatalogueSongs.of(catalogue).stored(0))
     assert sorted(kept_genres.split()) == sorted(names[20:])
     assert 5 <= kept_tags.count("z") <= 15

@@ -1,1 +1,1 @@
-"""The default method: per-language evidence, judged one candidate language at a time."""
+"""The default method, a stacked model: base scores pick candidate languages, and a forest judges each."""

@@ -1,4 +1,4 @@
-"""Gathers what the catalogue knows of a song, in one way for training, tagging and serving."""
+"""Builds a `Song` from a catalogue's track, in the same way for training, tagging and serving."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ from deepcuts_core.catalogue import schema, snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.kernels.arrays import encode, numbers
-from deepcuts_language.methods.default.labels import first_labels
-from deepcuts_language.methods.inputs.listening import Listening
+from deepcuts_language.methods.default.categorical import top_values
+from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.tokenising import artist_key, title_words
 
@@ -21,14 +21,14 @@ _ARTISTS_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
-class Songs:
+class CatalogueSongs:
     catalogue: Catalogue
     # The highest popularity in each country.
     peaks: Mapping[str, float]
     _titles: dict[ArtistKey, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, catalogue: Catalogue) -> "Songs":
+    def of(cls, catalogue: Catalogue) -> "CatalogueSongs":
         regions = catalogue.snapshot.parts["regions"]
         codes, countries = encode(regions["country"])
         popularity = numbers(regions["popularity"])
@@ -37,7 +37,7 @@ class Songs:
         }
         return cls(catalogue, peaks)
 
-    def stored(self, row: int, listening: Listening | None = None) -> Song:
+    def stored(self, row: int, listening: ListeningFeatures | None = None) -> Song:
         track, regions = self.catalogue.track(row), self.catalogue.snapshot.details(schema.REGIONS, row)
         return Song(
             track.title,
@@ -45,7 +45,7 @@ class Songs:
             track.album,
             track.lyrics,
             track.genres,
-            tuple(first_labels([(tag, -weight) for tag, weight in track.tags])),
+            tuple(top_values([(tag, -weight) for tag, weight in track.tags])),
             tuple([(country, float(value / self.peaks[country])) for country, value in regions if value]),
             self.context(track.title, track.artist, track.artist_id),
             listening.get(track.track_id) if listening else None,
@@ -67,7 +67,7 @@ class Songs:
     def _some_titles(self, artist: ArtistKey) -> list[str]:
         rows = artist_rows(self.catalogue.indexes["facets"], artist)
         if len(rows) > 1:
-            # By the hash of their ids, so that the choice does not hang on tags or on the order of edits.
+            # By the hash of their ids, so that the choice does not depend on tags or on the order of edits.
             rows = rows[np.argsort(self.catalogue.track_ids.tie_keys[rows])[: _CONTEXT_TITLES + 2]]
         titles = (title_words(self.catalogue.metadata(row).title) for row in rows.tolist())
         return [title for title in dict.fromkeys(titles) if title]

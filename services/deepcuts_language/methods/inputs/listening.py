@@ -1,4 +1,4 @@
-"""What a model keeps of each track's playlists and listeners. It holds no listener's id."""
+"""Each track's features from playlists and listeners, as a model stores them. They hold no listener's id."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,19 +11,19 @@ from deepcuts_core.kernels.arrays import numbers, whole
 
 
 @dataclass(frozen=True)
-class Listening:
+class ListeningFeatures:
     track_ids: Names
-    # A row for each of them: vectors for the thesis's method, and their nearest cells for the default.
+    # A row for each of them: vectors for the thesis's method, and their k-means clusters for the default.
     values: NDArray[Any]
     table: pa.Table
 
     @classmethod
-    def of(cls, track_ids: pa.Array, values: NDArray[Any]) -> "Listening":
+    def of(cls, track_ids: pa.Array, values: NDArray[Any]) -> "ListeningFeatures":
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
         return cls.load(pa.table({"track_id": track_ids, "tie_key": tie_keys_of(track_ids), "values": lists}))
 
     @classmethod
-    def load(cls, table: pa.Table) -> "Listening":
+    def load(cls, table: pa.Table) -> "ListeningFeatures":
         lists = whole(table["values"])
         return cls(
             Names.load(table, "track_id"), numbers(lists.flatten()).reshape(-1, lists.type.list_size), table

@@ -1,4 +1,4 @@
-"""What is known of a song when its language is asked. It never holds the song's own label."""
+"""The input of a classifier. It never holds the song's own language label."""
 
 from typing import Any, NamedTuple
 
@@ -18,12 +18,12 @@ class Song(NamedTuple):
     regions: tuple[tuple[str, float], ...] = ()
     # The words of some of the artist's other titles.
     context: str = ""
-    # What the model keeps of the track's playlists and listeners.
+    # The track's row of the model's `ListeningFeatures`.
     listening: NDArray[Any] | None = None
 
-    def bare(self) -> "Song":
+    def title_and_artist(self) -> "Song":
         return Song(self.title, self.artist)
 
     def inline(self) -> "Song":
-        """What a caller can say of a song whose artist the catalogue lacks."""
+        """Only the fields that a request can carry, as for an artist who is not in the catalogue."""
         return Song(self.title, self.artist, self.album, self.lyrics, self.genres)

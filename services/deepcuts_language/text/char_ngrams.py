@@ -1,4 +1,4 @@
-"""Character n-gram models with Witten-Bell smoothing: how likely each language is to spell a word so.
+"""Character n-gram models with Witten-Bell smoothing: the likelihood of a word in each language.
 
 Each language's model stands alone, so training can hide one and get exactly a model that never saw it.
 """
@@ -15,12 +15,12 @@ ORDER = 4
 MOST_LETTERS = 24
 # The scripts from U+3000 on have thousands of characters.
 _UNSEEN_LETTER, _UNSEEN_CHARACTER, _FIRST_CHARACTER = 1e-3, 1e-6, 0x3000
-# How much of each count is left to shorter sequences.
+# How much probability mass is reserved for shorter n-grams.
 _SMOOTHING = 2.0
 
 
 @kernel
-def _sequences(seed: int, letters: Letters) -> tuple[Keys, Keys, Ints]:
+def _ngrams(seed: int, letters: Letters) -> tuple[Keys, Keys, Ints]:
     """Every n-gram's key, that of its history, and its text. A word has a space at either end."""
     keys = np.empty(ORDER * len(letters), np.uint32)
     histories, texts = np.empty_like(keys), np.empty(len(keys), np.int32)
@@ -39,9 +39,9 @@ def _sequences(seed: int, letters: Letters) -> tuple[Keys, Keys, Ints]:
     return keys[:count], histories[:count], texts[:count]
 
 
-def spelling_entries(seed: int, letters: Letters, weights: NDArray[np.float64], language: int) -> Entries:
-    """An n-gram's value is its own share of its probability. Its backoff is what it leaves as a history."""
-    keys, histories, texts = _sequences(seed, letters)
+def ngram_entries(seed: int, letters: Letters, weights: NDArray[np.float64], language: int) -> Entries:
+    """An n-gram's value is its discounted probability. Its backoff weight applies when it is a history."""
+    keys, histories, texts = _ngrams(seed, letters)
     distinct, places = np.unique(np.append(keys, np.uint32(seed)), return_inverse=True)
     counts = np.bincount(places[:-1], weights[texts], len(distinct))
     history = np.full(len(distinct), seed, np.uint32)
@@ -56,7 +56,7 @@ def spelling_entries(seed: int, letters: Letters, weights: NDArray[np.float64], 
 
 
 @kernel
-def spell(lookup: Lookup, seed: int, word: Letters, size: int) -> Floats:
+def word_likelihoods(lookup: Lookup, seed: int, word: Letters, size: int) -> Floats:
     """The word's likelihood in each of `size` languages."""
     (keys, languages, values, backoffs), starts, shift = lookup
     likelihoods, next_letter = np.ones(size), np.empty(size)

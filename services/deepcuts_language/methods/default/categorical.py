@@ -1,4 +1,4 @@
-"""Scores what is no prose: the artist's identity, genres, tags, regions and neighbourhoods of listening."""
+"""Scores the categorical features: the artist's identity, genres, tags, regions and listening clusters."""
 
 from collections.abc import Sequence
 
@@ -13,37 +13,39 @@ from deepcuts_language.text.tokenising import artist_key
 
 KINDS = ("artist", "genres", "tags", "regions", "listening")
 FIRST_SEED = 16
-MOST_LABELS = 20
+MOST_VALUES = 20
 _REGIONS = 3
-# A language with fewer labels than this is taken to have the same ones as all others.
-_PRIOR_LABELS = 30.0
+# Smoothing: a language with fewer values than this stays close to the distribution of all languages.
+_PRIOR_COUNT = 30.0
 
 
-def first_labels(labels: Sequence[tuple[str, float]]) -> list[str]:
-    """At most MOST_LABELS, by rising number. Ties go by hash, or the alphabet would choose among them."""
-    if len(labels) > MOST_LABELS:
-        labels = sorted(labels, key=lambda pair: (pair[1], checksum(pair[0])))[:MOST_LABELS]
-    return [label for label, _ in labels]
+def top_values(values: Sequence[tuple[str, float]]) -> list[str]:
+    """The MOST_VALUES with the lowest numbers. Ties go by hash, so that the alphabet does not choose."""
+    if len(values) > MOST_VALUES:
+        values = sorted(values, key=lambda pair: (pair[1], checksum(pair[0])))[:MOST_VALUES]
+    return [value for value, _ in values]
 
 
-def label_texts(song: Song) -> list[str]:
-    """For each kind, its labels as words."""
+def categorical_texts(song: Song) -> list[str]:
+    """For each kind, the song's values as space-separated tokens."""
     countries = sorted(song.regions, key=lambda region: (-region[1], region[0]))[:_REGIONS]
-    cells = () if song.listening is None else song.listening.tolist()
+    clusters = () if song.listening is None else song.listening.tolist()
     return [
         "_".join(artist_key(song.artist).split()),
-        " ".join(["_".join(genre.split()) for genre in first_labels(song.genres)]),
-        " ".join(["_".join(tag.split()) for tag in song.tags[:MOST_LABELS]]),
+        " ".join(["_".join(genre.split()) for genre in top_values(song.genres)]),
+        " ".join(["_".join(tag.split()) for tag in song.tags[:MOST_VALUES]]),
         " ".join([f"{country}{rank}" for rank, (country, _) in enumerate(countries)]),
-        " ".join([str(cell) for cell in cells if cell >= 0]),
+        " ".join([str(cell) for cell in clusters if cell >= 0]),
     ]
 
 
 @kernel
-def weigh(letters: Letters, hidden: Ints, own: Lookup, totals: Singles) -> tuple[Singles, Singles]:
-    """By text and language: the log-likelihood ratio to all languages, and the mean share of each label.
+def score_categoricals(
+    letters: Letters, hidden: Ints, own: Lookup, totals: Singles
+) -> tuple[Singles, Singles]:
+    """By text and language: the log-likelihood ratio to all languages, and the mean share of each value.
 
-    `totals` counts labels by kind and language. Ratios are among the songs that have labels of the kind,
+    `totals` counts values by kind and language. Ratios are among the songs that have values of the kind,
     so they do not show which languages' songs tend to lack them.
     """
     (keys, languages, counts, _), starts, shift = own
@@ -62,13 +64,13 @@ def weigh(letters: Letters, hidden: Ints, own: Lookup, totals: Singles) -> tuple
                 known += 1
                 rarity = (totals[kind].sum() - totals[kind, unknown] * (unknown >= 0)) / (uses + 1)
                 for entry in range(first, last):
-                    ratios[text, languages[entry]] += np.log1p(counts[entry] * rarity / _PRIOR_LABELS)
+                    ratios[text, languages[entry]] += np.log1p(counts[entry] * rarity / _PRIOR_COUNT)
                     shares[text, languages[entry]] += counts[entry] / (uses + 1)
             start = stop + 1
             if letters[stop] == END:
                 break
         for language in range(size if known else 0):
-            ratios[text, language] -= known * np.log1p(totals[kind, language] / _PRIOR_LABELS)
+            ratios[text, language] -= known * np.log1p(totals[kind, language] / _PRIOR_COUNT)
             ratios[text, language] /= np.sqrt(known)
             shares[text, language] /= known
     return ratios, shares

@@ -1,0 +1,136 @@
+"""Scores texts word by word with three scorers: the lexicon, the catalogue's n-grams, and both together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts_core.kernels.arrays import Floats, Ints, Singles, frozen
+from deepcuts_core.kernels.jit import kernel
+from deepcuts_language.text.char_ngrams import MOST_LETTERS, word_likelihoods
+from deepcuts_language.text.lexicon import LANGUAGES, NGRAM_SEED, UNLISTED, WORD_SEED
+from deepcuts_language.text.lookup import (
+    END,
+    Keys,
+    Letters,
+    Lookup,
+    bucketed,
+    find,
+    letters_of,
+    word_end,
+    word_key,
+    word_keys,
+)
+
+LISTED, CATALOGUE, JOINT = range(3)
+_LISTS = len(LANGUAGES)
+# Any word may be a name or a loanword, so one word never rules a language out by more than this.
+_LOANWORD_ODDS = 2e-4
+_MOST_WORDS = 64
+
+
+class LanguageModels(NamedTuple):
+    lexicon: Lookup
+    # Character n-grams of the catalogue's labelled songs.
+    catalogue: Lookup
+    # Each language's list in the lexicon, or -1.
+    columns: Ints
+
+
+class WordCache(NamedTuple):
+    """The precomputed scores of common words. It changes no result."""
+
+    keys: Keys
+    starts: Ints
+    shift: int
+    # By word and scorer: each language's odds, and then the log of the best likelihood.
+    odds: Singles
+
+    @classmethod
+    def of(cls, words: list[str], seed: int, models: LanguageModels) -> "WordCache":
+        keys = word_keys(seed, letters_of(words))[0]
+        order = np.argsort(keys)
+        odds = _score_words(letters_of([words[at] for at in order.tolist()]), len(words), seed, models)
+        return cls(frozen(keys[order]), *bucketed(keys[order]), frozen(odds))
+
+
+class TextScores(NamedTuple):
+    # By text, scorer and language: the log of the odds against the best language for each word.
+    scores: Singles
+    # By text and scorer: the log-likelihood per letter, in the best language for each word.
+    log_likelihoods: Singles
+    word_counts: Singles
+
+
+@kernel
+def _score_word(word: Letters, seed: int, hidden: int, models: LanguageModels, odds: Singles) -> None:
+    (keys, languages, frequencies, _), starts, shift = models.lexicon
+    # The last place stays 0, for the languages that have no list.
+    listed = np.zeros(_LISTS + 1)
+    listed[:-1] = UNLISTED * word_likelihoods(models.lexicon, NGRAM_SEED, word[:MOST_LETTERS], _LISTS)
+    first, last = find(keys, starts, shift, word_key(WORD_SEED, word, 0, len(word)))
+    for entry in range(first, last):
+        listed[languages[entry]] += frequencies[entry]
+    own = word_likelihoods(models.catalogue, seed, word[:MOST_LETTERS], len(models.columns))
+    if hidden >= 0:
+        own[hidden] = 0
+    listed = listed[models.columns]
+    _against_best(listed, odds[LISTED])
+    _against_best(own, odds[CATALOGUE])
+    _against_best(listed + own, odds[JOINT])
+
+
+@kernel
+def _against_best(likelihoods: Floats, odds: Singles) -> None:
+    best = 1e-300
+    for likelihood in likelihoods:
+        best = max(best, likelihood)
+    for language, likelihood in enumerate(likelihoods):
+        odds[language] = likelihood / best + _LOANWORD_ODDS
+    odds[-1] = np.log(best)
+
+
+@kernel
+def _score_words(letters: Letters, count: int, seed: int, models: LanguageModels) -> Singles:
+    odds, start = np.empty((count, 3, len(models.columns) + 1), np.float32), 0
+    for at in range(count):
+        stop = word_end(letters, start)
+        _score_word(letters[start:stop], seed, np.int64(-1), models, odds[at])  # type: ignore[arg-type]
+        start = stop + 1
+    return odds
+
+
+@kernel
+def score_texts(
+    letters: Letters, seeds: Ints, hidden: Ints, models: LanguageModels, word_cache: WordCache
+) -> TextScores:
+    """Each song has a text for each of `seeds`. The catalogue's n-grams ignore a song's `hidden` language."""
+    texts, size = len(hidden) * len(seeds), len(models.columns)
+    scores, log_likelihoods = np.zeros((texts, 3, size), np.float32), np.zeros((texts, 3), np.float32)
+    word_counts = np.zeros(texts, np.float32)
+    products, odds, start = np.empty((3, size)), np.empty((3, size + 1), np.float32), 0
+    for text in range(texts):
+        products[:], length = 1, 0
+        seed, unknown = np.int64(seeds[text % len(seeds)]), np.int64(hidden[text // len(seeds)])
+        while True:
+            stop = word_end(letters, start)
+            if stop > start and word_counts[text] < _MOST_WORDS:
+                key = word_key(seed, letters, start, stop)  # type: ignore[arg-type]
+                first, last = find(word_cache.keys, word_cache.starts, word_cache.shift, key)
+                is_known = first < last and unknown < 0
+                if not is_known:
+                    _score_word(letters[start:stop], seed, unknown, models, odds)  # type: ignore[arg-type]
+                own = word_cache.odds[first] if is_known else odds
+                for scorer in range(3):
+                    log_likelihoods[text, scorer] += own[scorer, size]
+                    for language in range(size):
+                        products[scorer, language] *= own[scorer, language]
+                word_counts[text] += 1
+                length += min(stop - start, MOST_LETTERS) + 1
+            start = stop + 1
+            if letters[stop] == END:
+                break
+        for scorer in range(3 if length else 0):
+            log_likelihoods[text, scorer] /= length
+            for language in range(size):
+                scores[text, scorer, language] = np.log(products[scorer, language])
+    return TextScores(scores, log_likelihoods, word_counts)
