@@ -42,7 +42,7 @@ NAMES = sorted({name for names in (*GENERATED.values(), *PUBLIC.values()) for na
 
 
 def _run(names: Sequence[str], data: Path | int, figures: Figures) -> list[str]:
-    """Returns those that failed, which must not cost the others their hours."""
+    """Returns the names of those that failed. One failure does not stop the others."""
     label, failed = data.resolve().name if isinstance(data, Path) else f"{data:,} tracks", []
     with tempfile.TemporaryDirectory() as scratch:
         folder = data if isinstance(data, Path) else Path(scratch, "tables")

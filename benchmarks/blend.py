@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
     bench.record("training", {"Catalogue": bench.label}, cost)
 
     cosine = ScipyCosine(ranked_edges(bench.data))
-    # Its time does not depend on what the factors are, so it is spared the training.
+    # Its time does not depend on the factors' values, so it is not trained.
     with threadpoolctl.threadpool_limits(1, "blas"):
         als = AlternatingLeastSquares(AlsSource.factors, AlsSource.regularisation, AlsSource.confidence)
     als.item_factors = np.random.default_rng(0).standard_normal(

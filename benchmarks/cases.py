@@ -18,5 +18,5 @@ def tagged_tracks(data: Path, least_tags: int = 1) -> list[str]:
 
 
 def seed_lists(data: Path, least_tags: int, count: int, size: int = SEEDS_PER_REQUEST) -> list[list[str]]:
-    tracks, chance = tagged_tracks(data, least_tags), random.Random(least_tags)
-    return [chance.sample(tracks, size) for _ in range(count)]
+    tracks, rng = tagged_tracks(data, least_tags), random.Random(least_tags)
+    return [rng.sample(tracks, size) for _ in range(count)]

@@ -41,7 +41,7 @@ def _edit(
     tag_graph: str, recommender: str, track_ids: list[str], seconds: float
 ) -> tuple[float, list[float]]:
     """One edit a call: 60% retag a track, 20% add one, 10% delete one, 10% add a listen."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     with Client(tag_graph) as client, Client(recommender) as ranker, ThreadPoolExecutor(4) as watchers:
         donors = [client.get_track(track_id) for track_id in track_ids[:2000]]
 
@@ -54,7 +54,7 @@ def _edit(
         began, lags, total = time.perf_counter(), [], int(seconds * EDITS_PER_SECOND)
         for number in range(total):
             time.sleep(max(0, began + number / EDITS_PER_SECOND - time.perf_counter()))
-            kind, track = number % 10, chance.choice(donors)
+            kind, track = number % 10, rng.choice(donors)
             if kind == 8:
                 revision = client.delete_tracks([f"new-{number - 1}"])
             elif kind == 9:
@@ -62,7 +62,7 @@ def _edit(
                     [Listen(user_id=f"user-{number % 997}", track_id=track_ids[0])]
                 ).revision
             else:
-                track.track_id = chance.choice(track_ids) if kind < 6 else f"new-{number}"
+                track.track_id = rng.choice(track_ids) if kind < 6 else f"new-{number}"
                 revision = client.upsert_tracks([track])
             if number % _LAG_EVERY == 0:
                 lags.append(watchers.submit(lag, revision, time.perf_counter()))

@@ -33,7 +33,7 @@ def median_milliseconds(
 
 
 def beside(peer: float, *ours: float) -> str:
-    """A peer's time, and how many times each of ours it is."""
+    """A peer's time, and its ratio to each of our times."""
     return f"{peer:.2f} ({', '.join(f'{peer / own:.1f}×' for own in ours)})"
 
 

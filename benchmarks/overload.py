@@ -41,7 +41,7 @@ async def _peak_rate(call: Any, requests: Iterator[bytes]) -> float:
 async def _offer(
     channel: grpc.aio.Channel, requests: Iterator[bytes], rate: float, peak: float, server: psutil.Process
 ) -> dict[str, str]:
-    """Calls arrive at a fixed rate, whatever becomes of them."""
+    """Open-loop load: calls arrive at a fixed rate, whether or not earlier ones have finished."""
     times: dict[str, list[float]] = defaultdict(list)
     recommend: Any = channel.unary_unary(_RECOMMEND)
     health: Any = channel.unary_unary(_HEALTH)

@@ -60,9 +60,9 @@ def _split(
 
 
 def _cases(baskets: sparse.csr_array, among: Ints, draws: int) -> list[holdout.Case]:
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     return [
-        holdout.draw_case(baskets, basket, chance)
+        holdout.draw_case(baskets, basket, rng)
         for basket in among[:_MOST_BASKETS].tolist()
         for _ in range(draws)
     ]

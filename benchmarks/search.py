@@ -21,14 +21,12 @@ def run(bench: Bench) -> None:
         load_catalogue(source, current_log(source), GRAPH_PARTS | WORD_PARTS),
         TantivySearch(bench.data),
     )
-    requests, chance = seed_lists(bench.data, 1, _REQUESTS), random.Random(0)
+    requests, rng = seed_lists(bench.data, 1, _REQUESTS), random.Random(0)
     tracks = [client.get_track(seeds[0]) for seeds in requests]
     kinds = {
         "An artist": [track.artist or track.title for track in tracks],
         "Artist and title": [f"{track.artist} {track.title}" for track in tracks],
-        "Up to three tags": [
-            " ".join(tag.tag for tag in chance.choices(track.tags, k=3)) for track in tracks
-        ],
+        "Up to three tags": [" ".join(tag.tag for tag in rng.choices(track.tags, k=3)) for track in tracks],
     }
     for kind, queries in kinds.items():
         ms = median_milliseconds(

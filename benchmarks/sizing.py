@@ -1,4 +1,4 @@
-"""Carries a measured amount of memory on to catalogues that are too large to measure."""
+"""Extrapolates measured memory to catalogues that are too large to measure."""
 
 from benchmarks.stack import Bench
 

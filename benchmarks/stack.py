@@ -95,7 +95,7 @@ def run_command(*words: str, variables: Mapping[str, str] = {}) -> None:
 
 
 def importing(address: str, scratch: Path, *paths: Path) -> list[str]:
-    """The words of an import that leaves nothing in the working folder."""
+    """The command line of an import that leaves nothing in the working folder."""
     return ["import", *map(str, paths), "--address", address, "--rejects", str(scratch / "rejects.csv")]
 
 

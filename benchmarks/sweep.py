@@ -1,4 +1,4 @@
-"""Every call and command beside its floor, on inputs that nothing was tuned to."""
+"""Times every call and command against a minimal baseline, on inputs that nothing was tuned to."""
 
 import random
 import subprocess
@@ -117,7 +117,7 @@ def _commands(seeds: list[list[str]], addresses: dict[str, str]) -> dict[str, Ca
 
 
 def _time(bench: Bench, table: str, *groups: dict[str, Call], cases: int = _CASES) -> None:
-    """The first call is the floor."""
+    """The first call is the baseline."""
     times = {name: ms for group in groups for name, ms in median_milliseconds(group, range(cases)).items()}
     floor = next(iter(times.values()))
     for name, ms in times.items():

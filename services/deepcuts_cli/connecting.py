@@ -1,4 +1,4 @@
-"""A command's way to the servers."""
+"""Connects a command to the servers."""
 
 import os
 import time
@@ -42,7 +42,7 @@ def await_replicas(client: Client, revision: int) -> None:
 
 
 def _await(connection: Connection, ask: Callable[[], object]) -> DeepcutsError | None:
-    """It is no problem if no server is there, or one that does not run the service."""
+    """Retries `ask`, and returns its last error. A server that is absent or lacks the service is fine."""
     deadline = time.monotonic() + _REPLICA_SECONDS
     while True:
         try:

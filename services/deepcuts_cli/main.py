@@ -37,8 +37,8 @@ app.command()(catalogue.search)
 app.command()(catalogue.status)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         say(f"deepcuts {version('deepcuts')}")

@@ -78,12 +78,12 @@ def print_scores(names: Sequence[str], response: ScorePlaylistsResponse) -> None
         for name, one in zip(names, response.scores, strict=True)
     ]
     print_table(("Playlist", *header), rows, numeric=header)
-    judges = (
+    audience = (
         "playlists, which stand in for listeners"
         if response.playlists_stand_in
         else f"listeners, who like a track after more than {response.play_threshold:.3g} plays"
     )
-    say(f"Against {response.listener_count:,} {judges}.", "dim")
+    say(f"Against {response.listener_count:,} {audience}.", "dim")
 
 
 def _matched(client: Client, path: Path, encoding: str | None) -> tuple[list[str], list[str]]:

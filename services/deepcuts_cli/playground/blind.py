@@ -1,4 +1,4 @@
-"""Deals two unnamed lists, and keeps their names here until the vote is in."""
+"""A blind A/B test: shows two lists, and reveals their algorithms only after the vote."""
 
 import secrets
 import threading
@@ -9,7 +9,7 @@ from deepcuts import Client, Filter, Track, limits
 from deepcuts.client import AlgorithmName
 from deepcuts.errors import FailedPrecondition, NotFound
 from deepcuts_cli.playground.choices import ALGORITHMS, Choices, Fields
-from deepcuts_cli.playground.votes import Votes
+from deepcuts_cli.playground.votes import VoteLog
 
 _MOST_OPEN_ROUNDS = 100
 # The algorithms' defaults differ, and ten tracks by one artist would give the paper's away.
@@ -19,12 +19,12 @@ _DRAWS = (200, limits.PAGE_SIZE, limits.BATCH_SIZE)
 
 
 class BlindTest:
-    def __init__(self, client: Client, votes: Votes) -> None:
+    def __init__(self, client: Client, votes: VoteLog) -> None:
         self._client, self._votes = client, votes
         self._open: dict[str, Fields] = {}
         self._lock = threading.Lock()
 
-    def deal(self, choices: Choices) -> Fields:
+    def new_round(self, choices: Choices) -> Fields:
         """Both lists have the same length and the same fields."""
         replica = self._client.replica()
         lists = {
@@ -41,8 +41,8 @@ class BlindTest:
             raise FailedPrecondition(
                 "these choices give no two different lists. Try other seeds or languages"
             )
-        chance = secrets.SystemRandom()
-        sides = dict(zip("ab", chance.sample(chance.choice(pairs), 2), strict=True))
+        rng = secrets.SystemRandom()
+        sides = dict(zip("ab", rng.sample(rng.choice(pairs), 2), strict=True))
         length = min(len(lists[name]) for name in sides.values())
         shown = {side: lists[name][:length] for side, name in sides.items()}
         record = sides | asdict(choices) | {"revision": replica.revision}
@@ -82,9 +82,9 @@ class BlindTest:
                 max_per_artist=0,
                 one_version=False,
             )
-            shelf = self._client.recommend(filter=filter_, page_size=limits.PAGE_SIZE).recommendations
-            if len(shelf) >= choices.length or len(drawn) < count:
+            popular = self._client.recommend(filter=filter_, page_size=limits.PAGE_SIZE).recommendations
+            if len(popular) >= choices.length or len(drawn) < count:
                 break
-        # The shelf comes by popularity, so the draw decides the order.
-        passed = {entry.track.track_id: entry.track for entry in shelf}
+        # The results come in order of popularity, so they are put back in the order of the random draw.
+        passed = {entry.track.track_id: entry.track for entry in popular}
         return [passed[track_id] for track_id in drawn if track_id in passed][: choices.length]

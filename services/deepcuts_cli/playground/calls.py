@@ -13,7 +13,7 @@ from deepcuts_cli.output import as_json
 from deepcuts_cli.playground import snippets
 from deepcuts_cli.playground.blind import BlindTest
 from deepcuts_cli.playground.choices import ALGORITHMS, Choices, Fields, one_of, text, texts
-from deepcuts_cli.playground.votes import VERDICTS, Votes
+from deepcuts_cli.playground.votes import VERDICTS, VoteLog
 from deepcuts_cli.playlist_files import playlist_file
 from deepcuts_core.music.codes import UNDETERMINED, language_code
 
@@ -25,29 +25,30 @@ _PROBE_SECONDS = 0.3
 
 class Calls:
     def __init__(self, client: Client, votes: Path) -> None:
-        self._client, self._votes = client, Votes(votes)
+        self._client, self._votes = client, VoteLog(votes)
         self._blind = BlindTest(client, self._votes)
 
     def by_path(self) -> dict[str, Call]:
         calls = (self.catalogue, self.popular, self.search, self.language, self.recommend, self.playlist)
         calls_of_blind_test = (self.round, self.vote, self.tally)
         return {
-            f"/api/{call.__name__}": partial(self._plainly, call) for call in (*calls, *calls_of_blind_test)
+            f"/api/{call.__name__}": partial(self._with_clear_errors, call)
+            for call in (*calls, *calls_of_blind_test)
         }
 
-    def _plainly(self, call: Call, fields: Fields) -> Any:
+    def _with_clear_errors(self, call: Call, fields: Fields) -> Any:
         try:
             return call(fields)
         except Unavailable:
-            # These say what to do about a missing server, where gRPC lists its sockets' errors.
+            # These raise errors that say how to start a missing server. gRPC's own only list socket errors.
             self._client.recommender.wait(_PROBE_SECONDS)
             self._client.tag_graph.wait(_PROBE_SECONDS)
             raise
 
     def catalogue(self, _: Fields) -> Fields:
         # No call lists the languages, so the best-known tracks suggest them.
-        shelf = self._shelf(Filter(max_per_artist=0), limits.PAGE_SIZE)
-        languages = Counter((e.track.language or e.predicted_language).partition("-")[0] for e in shelf)
+        popular = self._most_popular(Filter(max_per_artist=0), limits.PAGE_SIZE)
+        languages = Counter((e.track.language or e.predicted_language).partition("-")[0] for e in popular)
         replica = self._client.replica()
         return {
             "tracks": replica.tracks,
@@ -58,10 +59,10 @@ class Calls:
         }
 
     def popular(self, fields: Fields) -> list[Fields]:
-        shelf = self._shelf(Filter(languages=texts(fields, "languages"), max_per_artist=1), _SHOWN)
-        return [as_json(entry) for entry in shelf]
+        popular = self._most_popular(Filter(languages=texts(fields, "languages"), max_per_artist=1), _SHOWN)
+        return [as_json(entry) for entry in popular]
 
-    def _shelf(self, filter_: Filter, length: int) -> Sequence[Recommendation]:
+    def _most_popular(self, filter_: Filter, length: int) -> Sequence[Recommendation]:
         return self._client.recommend(filter=filter_, page_size=length).recommendations
 
     def search(self, fields: Fields) -> list[Fields]:
@@ -86,7 +87,7 @@ class Calls:
         return playlist_file(self._client.recommend(**_arguments(fields)).recommendations, format_).decode()
 
     def round(self, fields: Fields) -> Fields:
-        return self._blind.deal(Choices.read(fields))
+        return self._blind.new_round(Choices.read(fields))
 
     def vote(self, fields: Fields) -> Fields:
         return self._blind.vote(text(fields, "round"), one_of(fields, "preferred", VERDICTS))

@@ -45,7 +45,7 @@ class Choices:
             "page_size": self.length,
         }
         if algorithm in PAPER_ALGORITHMS:
-            # They refuse weights and the dial, so all that a dislike can do is keep that track out.
+            # They refuse weights and `discovery`, so all that a dislike can do is keep that track out.
             filter_.exclude_track_ids.extend(self.disliked)
         else:
             seeds += [Seed(track_id=disliked, weight=-1) for disliked in self.disliked]

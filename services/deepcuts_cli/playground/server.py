@@ -16,7 +16,7 @@ from deepcuts_cli.playground.calls import Calls
 
 MOST_BODY_BYTES = 2**18
 
-# Any port, so that an SSH tunnel works. It is the name that gives DNS rebinding away.
+# Any port, so that an SSH tunnel works. The host name is what reveals DNS rebinding.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?", re.IGNORECASE)
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {

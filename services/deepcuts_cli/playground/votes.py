@@ -18,7 +18,7 @@ VERDICTS = {"a": ("won", "lost"), "b": ("lost", "won"), "tie": ("tied", "tied")}
 _Z_95 = 1.96
 
 
-class Votes:
+class VoteLog:
     """The file is the only state, so several playgrounds can share one."""
 
     def __init__(self, path: Path) -> None:

@@ -22,14 +22,14 @@ class Measured:
     # By metric, a value for each case.
     values: Mapping[str, Floats]
     coverage: float
-    # How it varies over resamples of the cases, which are the same for every ranker.
-    coverage_draws: Floats
+    # The coverage of each bootstrap resample of the cases, which are the same for every ranker.
+    coverage_resamples: Floats
     discovery: float | None
 
     def coverage_estimate(self, baseline: "Measured | None" = None) -> Estimate:
-        """Resampled cases always cover less than the real ones, so the interval only takes their spread."""
+        """A bootstrap resample always covers fewer tracks, so the interval is re-centred on the value."""
         value = self.coverage - (baseline.coverage if baseline else 0)
-        draws = self.coverage_draws - (baseline.coverage_draws if baseline else 0)
+        draws = self.coverage_resamples - (baseline.coverage_resamples if baseline else 0)
         low, middle, high = np.quantile(draws, [0.025, 0.5, 0.975]).tolist()
         return Estimate(value, value + low - middle, value + high - middle)
 

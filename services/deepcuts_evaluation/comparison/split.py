@@ -1,4 +1,4 @@
-"""Which listeners and playlists are held out, and the files that let another system face the same cases."""
+"""Which listeners and playlists are held out, and the files for testing another system on them."""
 
 from dataclasses import dataclass
 from pathlib import Path

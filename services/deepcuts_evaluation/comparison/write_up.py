@@ -17,16 +17,18 @@ def _bars(value: Estimate) -> list[list[float]]:
     return [[max(value.value - value.low, 0)], [max(value.high - value.value, 0)]]
 
 
-def _dial(results: Mapping[str, Measured]) -> str:
+def _discovery_plot(results: Mapping[str, Measured]) -> str:
     def draw(axes: Axes) -> None:
         points = {
             name: (estimate(one.values["Tail recall"]), estimate(one.values["NDCG"]))
             for name, one in results.items()
         }
-        dial = sorted((one.discovery, name) for name, one in results.items() if one.discovery is not None)
+        by_discovery = sorted(
+            (one.discovery, name) for name, one in results.items() if one.discovery is not None
+        )
         axes.plot(
-            [points[name][0].value for _, name in dial],
-            [points[name][1].value for _, name in dial],
+            [points[name][0].value for _, name in by_discovery],
+            [points[name][1].value for _, name in by_discovery],
             color=INK,
             label="Blend, by discovery",
         )
@@ -91,7 +93,7 @@ def write_up(
         Section(
             "Accuracy against discovery",
             ["The line follows the blend as its dial turns from 0 to 1."],
-            _dial(results),
+            _discovery_plot(results),
         ),
         Section(
             f"Differences from {baseline}",

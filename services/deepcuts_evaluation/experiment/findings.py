@@ -8,7 +8,7 @@ from deepcuts_core.kernels.arrays import Floats
 from deepcuts_core.metrics.ranking import Estimate, estimate
 from deepcuts_core.reports.report import shown
 from deepcuts_evaluation.experiment.paper import METRICS, SETTINGS
-from deepcuts_evaluation.experiment.runs import PAPERS, Method, Runs
+from deepcuts_evaluation.experiment.runs import PAPER_METHODS, Method, Runs
 
 _LEAST_LISTENERS = 200
 _LEAST_SCORED_SHARE = 0.25
@@ -41,10 +41,10 @@ def overlaps(runs: Runs, setting: tuple[float, float]) -> Floats:
     return np.array([len(first & second) for first, second in zip(one, other, strict=True)], np.float64)
 
 
-def doubt(runs: Runs) -> str:
+def data_warning(runs: Runs) -> str:
     """Why the co-listen scores support no conclusion, or "" if they do."""
-    listeners = runs.judged.listener_count
-    scored = np.mean([measured(runs, method) > 0 for method in PAPERS])
+    listeners = runs.last_scoring.listener_count
+    scored = np.mean([measured(runs, method) > 0 for method in PAPER_METHODS])
     if listeners >= _LEAST_LISTENERS and scored >= _LEAST_SCORED_SHARE:
         return ""
     return (
@@ -80,13 +80,13 @@ def claims(runs: Runs) -> list[Claim]:
             "TF-IDF gets lower co-listen scores than TF",
             "TF minus TF-IDF, over all seven settings,",
             between_metrics("co_listen_score"),
-            testable=not doubt(runs),
+            testable=not data_warning(runs),
         ),
         _claim(
             "TF-IDF finds less known tracks than TF",
             "Its novelty minus TF's, in bits,",
             -between_metrics("novelty"),
-            testable=not doubt(runs),
+            testable=not data_warning(runs),
         ),
         _claim(
             "The metrics overlap more as α rises",

@@ -23,9 +23,7 @@ def searched(client: Client, queries: Iterable[str]) -> list[Input]:
 
 
 def sampled_queries(client: Client, count: int, random_seed: int) -> list[str]:
-    """Up to `count` distinct queries. Like the paper's, each names an artist and a style: those of a random
-    track.
-    """
+    """Up to `count` distinct queries. Like the paper's, each names an artist and a style."""
     queries: dict[str, None] = {}
     for track_id in client.sample_tracks(
         min(4 * count, limits.BATCH_SIZE), random_seed=random_seed, min_tags=1

@@ -24,7 +24,7 @@ class Method(NamedTuple):
         return f"{self.name} {self.setting[0]}/{self.setting[1]}" if self.setting else self.name
 
 
-PAPERS = [Method(metric, setting) for setting in SETTINGS for metric in METRICS]
+PAPER_METHODS = [Method(metric, setting) for setting in SETTINGS for metric in METRICS]
 COSINE, BLEND, POPULAR, RANDOM = map(Method, ("Tag cosine", "Blend", "Most popular", "Random"))
 
 
@@ -37,8 +37,8 @@ class Runs:
     # Without listening, the lists of scores are empty.
     playlists: dict[Method, list[list[Track]]]
     scores: dict[Method, list[PlaylistScore]]
-    # The last answer of the evaluation service, for its u and its threshold.
-    judged: ScorePlaylistsResponse
+    # The evaluation service's last response, which gives the number of listeners and the play threshold.
+    last_scoring: ScorePlaylistsResponse
     revisions: set[int]
 
 
@@ -108,7 +108,7 @@ def run(client: Client, inputs: Sequence[Input], random_seed: int, progress: Cal
         raise NotFound(
             "none of the inputs matches a track. Give your own with --queries or --seeds, or use --sample"
         )
-    methods = [*PAPERS, COSINE, *([BLEND] if client.replica().ranker_version else []), POPULAR, RANDOM]
+    methods = [*PAPER_METHODS, COSINE, *([BLEND] if client.replica().ranker_version else []), POPULAR, RANDOM]
     playlists, scores, revisions = {}, {}, set[int]()
     for number, method in enumerate(methods, 1):
         progress(f"{method} ({number} of {len(methods)})")
@@ -118,8 +118,8 @@ def run(client: Client, inputs: Sequence[Input], random_seed: int, progress: Cal
             ]
         else:
             playlists[method] = _recommended(client, method, usable, revisions)
-        judged = _scored(client, playlists[method])
-        scores[method] = list(judged.scores)
-        revisions |= {judged.revision} if judged.scores else set()
+        last_scoring = _scored(client, playlists[method])
+        scores[method] = list(last_scoring.scores)
+        revisions |= {last_scoring.revision} if last_scoring.scores else set()
     skipped = [one.name for one, is_known in zip(inputs, known, strict=True) if not is_known]
-    return Runs(usable, skipped, playlists, scores, judged, revisions)
+    return Runs(usable, skipped, playlists, scores, last_scoring, revisions)

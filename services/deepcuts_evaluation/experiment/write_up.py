@@ -9,9 +9,9 @@ from deepcuts.tag_graph.v1.browse_pb2 import GetTagDistributionResponse
 from deepcuts_core.metrics.ranking import estimate
 from deepcuts_core.reports.plots import ACCENT, INK, svg
 from deepcuts_core.reports.report import Cell, Report, Section, Table
-from deepcuts_evaluation.experiment.findings import claims, doubt, measured, overlaps
+from deepcuts_evaluation.experiment.findings import claims, data_warning, measured, overlaps
 from deepcuts_evaluation.experiment.paper import METRICS, SETTINGS, TABLE_3
-from deepcuts_evaluation.experiment.runs import BLEND, COSINE, PAPERS, POPULAR, RANDOM, Method, Runs
+from deepcuts_evaluation.experiment.runs import BLEND, COSINE, PAPER_METHODS, POPULAR, RANDOM, Method, Runs
 
 _MEASURES = {
     "co_listen_score": "Co-listen score",
@@ -54,7 +54,7 @@ def _methods(runs: Runs) -> Section:
         (str(method), "run", *(estimate(measured(runs, method, measure)) for measure in _MEASURES))
         if method in runs.scores
         else (str(method), "not run", *[None] * len(_MEASURES))
-        for method in (*PAPERS, COSINE, BLEND, POPULAR, RANDOM)
+        for method in (*PAPER_METHODS, COSINE, BLEND, POPULAR, RANDOM)
     ]
     about = (
         "Means over the inputs, with 95% intervals. The co-listen score rewards popular tracks, so read it "
@@ -142,8 +142,8 @@ def _details(runs: Runs) -> list[Section]:
 
 
 def write_up(runs: Runs, tags: GetTagDistributionResponse, source: str, random_seed: int) -> Report:
-    tested, judged = claims(runs), runs.judged
-    findings = [doubt(runs), *map(str, tested)]
+    tested, last_scoring = claims(runs), runs.last_scoring
+    findings = [data_warning(runs), *map(str, tested)]
     if runs.skipped:
         findings.append(f"Left out, because they match no track: {'; '.join(runs.skipped)}.")
     if BLEND not in runs.scores:
@@ -155,9 +155,9 @@ def write_up(runs: Runs, tags: GetTagDistributionResponse, source: str, random_s
         "Source of the inputs": source,
         "Inputs": len(runs.inputs),
         "Random seed": random_seed,
-        "Listeners (u)": judged.listener_count,
-        "Playlists stand in for listeners": judged.playlists_stand_in,
-        "Play threshold": judged.play_threshold,
+        "Listeners (u)": last_scoring.listener_count,
+        "Playlists stand in for listeners": last_scoring.playlists_stand_in,
+        "Play threshold": last_scoring.play_threshold,
     }
     rows = [(claim.claim, claim.verdict, claim.measure.rstrip(","), claim.difference) for claim in tested]
     table = Table("claims", ("Claim", "Verdict", "Measure", "Value"), rows, folded=True)

@@ -16,18 +16,16 @@ from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen, numbers, sta
 from deepcuts_core.kernels.jit import kernel
 
 
-class Fans(NamedTuple):
-    """Each track's listeners and their plays, the most plays first. So those above any threshold are a
-    prefix.
-    """
+class TrackListeners(NamedTuple):
+    """Each track's listeners, the most plays first, so that those above any threshold are a prefix."""
 
     starts: Longs
     listeners: Ints
     plays: Ints
 
 
-class Change(NamedTuple):
-    """What edits have done to one listener. Their stored counts are void if they are hidden."""
+class ListenerChange(NamedTuple):
+    """What edits have done to one listener. If `hidden`, their stored counts no longer apply."""
 
     hidden: bool
     rows: Ints
@@ -36,8 +34,8 @@ class Change(NamedTuple):
     after: Longs
 
 
-class Raised(NamedTuple):
-    """All listeners' changes, by track."""
+class EditedCounts(NamedTuple):
+    """The play counts that edits have changed, by track."""
 
     starts: Longs
     listeners: Ints
@@ -46,18 +44,18 @@ class Raised(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredCounts:
     """A snapshot's listens. Its playlists take this form too, with one play of each track."""
 
     names: Names
     sets: TrackSets
     plays: Ints
-    fans: Fans
+    by_track: TrackListeners
     # How many counts have each value.
     histogram: Counter[int]
 
     @classmethod
-    def of(cls, catalogue: Catalogue, kind: str) -> "Stored":
+    def of(cls, catalogue: Catalogue, kind: str) -> "StoredCounts":
         baskets = catalogue.baskets[kind]
         sets = baskets.as_sets()
         is_listens = kind == "listeners"
@@ -71,7 +69,7 @@ class Stored:
             baskets.names,
             sets,
             plays,
-            Fans(starts, *map(frozen, _by_track(sets, plays, starts))),
+            TrackListeners(starts, *map(frozen, _by_track(sets, plays, starts))),
             _histogram(plays),
         )
 
@@ -83,7 +81,7 @@ class Stored:
         )
         return self.sets.rows[own], self.plays[own]
 
-    def change(self, name: str, hidden: bool, added: Mapping[int, int]) -> Change:
+    def change(self, name: str, hidden: bool, added: Mapping[int, int]) -> ListenerChange:
         stored = (
             {}
             if hidden
@@ -93,7 +91,7 @@ class Stored:
         )
         before = np.array([stored.get(row, -1) for row in added], np.int64)
         after = np.minimum(before.clip(0) + np.array(list(added.values()), np.int64), PLAYS)
-        return Change(hidden, np.array(list(added), np.int32), before, after)
+        return ListenerChange(hidden, np.array(list(added), np.int32), before, after)
 
 
 def _histogram(plays: Ints | Longs) -> Counter[int]:
@@ -122,18 +120,16 @@ def _by_track(sets: TrackSets, plays: Ints, starts: Longs) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True)
 class Audience:
-    """What follows from the changes is only worked out when a request needs it."""
+    """The stored counts with edits on top. Derived values are computed when a request first needs them."""
 
-    stored: Stored
-    changes: Mapping[str, Change]
+    stored: StoredCounts
+    changes: Mapping[str, ListenerChange]
     deleted_rows: frozenset[int]
     row_count: int
 
     @cached_property
     def _numbers(self) -> tuple[Ints, Mask]:
-        """Each changed listener's number, and which numbers are hidden. Anyone new or hidden gets a fresh
-        one.
-        """
+        """Each edited listener's number, and which numbers are hidden. New or hidden ones get a new one."""
         first = len(self.stored.names)
         numbers_, hidden = (
             np.arange(first, first + len(self.changes), dtype=np.int32),
@@ -150,9 +146,9 @@ class Audience:
         return self._numbers[1]
 
     @cached_property
-    def raised(self) -> Raised:
+    def edited(self) -> EditedCounts:
         changes = [
-            Change(False, np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.int64)),
+            ListenerChange(False, np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.int64)),
             *self.changes.values(),
         ]
         listeners = np.repeat(self._numbers[0], [len(change.rows) for change in changes[1:]])
@@ -160,22 +156,26 @@ class Audience:
         kept = np.flatnonzero(~np.isin(rows, list(self.deleted_rows)))
         kept = kept[np.argsort(rows[kept], kind="stable")]
         starts = starts_of(np.bincount(rows[kept], minlength=self.row_count))
-        return Raised(starts, frozen(listeners[kept]), frozen(before[kept]), frozen(after[kept]))
+        return EditedCounts(starts, frozen(listeners[kept]), frozen(before[kept]), frozen(after[kept]))
 
     @cached_property
     def _totals(self) -> tuple[int, Counter[int]]:
-        stored, raised, hidden = self.stored, self.raised, self.hidden
+        stored, edited, hidden = self.stored, self.edited, self.hidden
         sizes = np.zeros(len(hidden), np.int64)
         sizes[: len(stored.names)] = np.diff(stored.sets.starts)
         lost = [stored.counts_of(listener)[1] for listener in np.flatnonzero(hidden).tolist()]
         for row in self.deleted_rows:
-            own = slice(*stored.fans.starts[row : row + 2]) if row + 1 < len(stored.fans.starts) else slice(0)
-            sizes[stored.fans.listeners[own]] -= 1
-            lost.append(stored.fans.plays[own][~hidden[stored.fans.listeners[own]]])
+            own = (
+                slice(*stored.by_track.starts[row : row + 2])
+                if row + 1 < len(stored.by_track.starts)
+                else slice(0)
+            )
+            sizes[stored.by_track.listeners[own]] -= 1
+            lost.append(stored.by_track.plays[own][~hidden[stored.by_track.listeners[own]]])
         sizes[hidden] = 0
-        sizes[raised.listeners] = 1
-        gone = _histogram(np.concatenate([raised.before[raised.before >= 0], *lost]))
-        return int(np.count_nonzero(sizes)), stored.histogram + _histogram(raised.after) - gone
+        sizes[edited.listeners] = 1
+        gone = _histogram(np.concatenate([edited.before[edited.before >= 0], *lost]))
+        return int(np.count_nonzero(sizes)), stored.histogram + _histogram(edited.after) - gone
 
     @property
     def size(self) -> int:

@@ -8,10 +8,10 @@ from deepcuts.limits import PLAYS
 from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.kernels.arrays import Longs, Mask
 from deepcuts_core.kernels.jit import kernel
-from deepcuts_evaluation.scores.audience import Audience, Fans, Raised
+from deepcuts_evaluation.scores.audience import Audience, EditedCounts, TrackListeners
 
-# A counter also holds the number of its playlist, so it needs no zeroing in between. The limits on a
-# request keep a count within these bits, and the number within the rest.
+# A counter's upper bits hold the number of the current playlist, so counters need no zeroing between
+# playlists. The limits on a request make sure that the count fits these lower bits, and the number the rest.
 _COUNT_BITS = 14
 
 
@@ -20,7 +20,7 @@ def pair_counts(audience: Audience, playlists: TrackSets, threshold: float) -> L
     least_plays = math.floor(min(threshold, PLAYS)) + 1
     hidden = audience.hidden if audience.hidden.any() else audience.hidden[:0]
     return _pair_counts(
-        playlists, audience.stored.fans, audience.raised, hidden, len(audience.hidden), least_plays
+        playlists, audience.stored.by_track, audience.edited, hidden, len(audience.hidden), least_plays
     )
 
 
@@ -30,7 +30,12 @@ def co_listen_score(pairs: int, tracks: int, listeners: int) -> float:
 
 @kernel
 def _pair_counts(
-    playlists: TrackSets, fans: Fans, raised: Raised, hidden: Mask, listener_count: int, least_plays: int
+    playlists: TrackSets,
+    by_track: TrackListeners,
+    edited: EditedCounts,
+    hidden: Mask,
+    listener_count: int,
+    least_plays: int,
 ) -> Longs:
     """A listener who likes k of the tracks adds C(k, 2), which is 0 + 1 + … + (k - 1)."""
     pairs = np.zeros(len(playlists.starts) - 1, np.int64)
@@ -38,21 +43,23 @@ def _pair_counts(
     for playlist in range(len(pairs)):
         floor, total = np.uint32((playlist + 1) << _COUNT_BITS), np.int64(0)
         for row in playlists.rows[playlists.starts[playlist] : playlists.starts[playlist + 1]]:
-            start, stop = (fans.starts[row], fans.starts[row + 1]) if row + 1 < len(fans.starts) else (0, 0)
+            start, stop = (
+                (by_track.starts[row], by_track.starts[row + 1]) if row + 1 < len(by_track.starts) else (0, 0)
+            )
             low = start
             while low < stop:
                 middle = (low + stop) // 2
-                low, stop = (middle + 1, stop) if fans.plays[middle] >= least_plays else (low, middle)
+                low, stop = (middle + 1, stop) if by_track.plays[middle] >= least_plays else (low, middle)
             for at in range(start, stop):
-                listener = np.uint32(fans.listeners[np.uint64(at)])
+                listener = np.uint32(by_track.listeners[np.uint64(at)])
                 if len(hidden) == 0 or not hidden[listener]:
                     count = max(liked[listener], floor)
                     liked[listener] = count + 1
                     total += np.int64(count - floor)
-            for at in range(raised.starts[row], raised.starts[row + 1]):
-                if raised.before[at] < least_plays <= raised.after[at]:
-                    count = max(liked[raised.listeners[at]], floor)
-                    liked[raised.listeners[at]] = count + 1
+            for at in range(edited.starts[row], edited.starts[row + 1]):
+                if edited.before[at] < least_plays <= edited.after[at]:
+                    count = max(liked[edited.listeners[at]], floor)
+                    liked[edited.listeners[at]] = count + 1
                     total += np.int64(count - floor)
         pairs[playlist] = total
     return pairs

@@ -29,7 +29,7 @@ def _mean_cosines(starts: Longs, places: Ints, own: TrackTags, idf: Floats) -> F
         for edge in range(start, stop):
             values[edge] *= scale
 
-    # Each track meets the sum of those before it, which visits every pair once.
+    # Each track's dot product with the sum of the tracks before it covers every pair once.
     means, so_far = np.zeros(len(starts) - 1), np.zeros(len(idf))
     for playlist in range(len(means)):
         tracks, total = places[starts[playlist] : starts[playlist + 1]], 0.0

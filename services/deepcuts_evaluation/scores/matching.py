@@ -1,4 +1,4 @@
-"""Finds the tracks that an M3U playlist means."""
+"""Matches the entries of an M3U playlist to the catalogue's tracks."""
 
 import re
 from contextlib import suppress

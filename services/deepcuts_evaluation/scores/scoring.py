@@ -15,8 +15,8 @@ from deepcuts_evaluation.scores.co_listen import co_listen_score, pair_counts
 from deepcuts_evaluation.scores.coherence import tag_coherence
 from deepcuts_evaluation.scores.view import View
 
-# The two kernels take about as long, and neither holds the GIL.
-_beside = ThreadPoolExecutor(thread_name_prefix="coherence")
+# Coherence runs in parallel with the pair counts. They take about as long, and neither holds the GIL.
+_coherence_pool = ThreadPoolExecutor(thread_name_prefix="coherence")
 
 
 class Score(NamedTuple):
@@ -59,7 +59,7 @@ def score(view: View, judges: Judges, playlists: Sequence[Sequence[str]]) -> lis
     for playlist, track_id in zip(owner[~is_known].tolist(), ids.filter(~is_known).to_pylist(), strict=True):
         unknown[playlist][track_id] = None
     sets = TrackSets.of(owner[is_known], rows[is_known], len(playlists))
-    coherence = _beside.submit(tag_coherence, view.catalogue.graph, view.idf, sets)
+    coherence = _coherence_pool.submit(tag_coherence, view.catalogue.graph, view.idf, sets)
     pairs = pair_counts(judges.audience, sets, judges.threshold).tolist()
     sizes = np.diff(sets.starts)
     owner = owners(sizes)

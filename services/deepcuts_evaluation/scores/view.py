@@ -14,7 +14,7 @@ from deepcuts_core.catalogue.listener_counts import count_listeners
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, encode, frozen, numbers
 from deepcuts_core.metrics.ranking import long_tail, self_information
 from deepcuts_core.music.text import fold
-from deepcuts_evaluation.scores.audience import Audience, Change, Stored
+from deepcuts_evaluation.scores.audience import Audience, ListenerChange, StoredCounts
 
 PARTS = snapshot.GRAPH_PARTS | snapshot.BASKET_PARTS | {"listen_counts"}
 
@@ -75,7 +75,9 @@ def _stored_artists(catalogue: Catalogue) -> Longs:
     return np.where(by_column[0] == 0, by_column[1], by_column[0])
 
 
-def _changes(kind: str, catalogue: Catalogue, stored: Stored, before: View | None) -> dict[str, Change]:
+def _changes(
+    kind: str, catalogue: Catalogue, stored: StoredCounts, before: View | None
+) -> dict[str, ListenerChange]:
     """Only the listeners and playlists that were edited since `before` are looked at again."""
     edits = catalogue.overlay.listens if kind == "listeners" else catalogue.overlay.playlists
     earlier = before.catalogue.baskets[kind].edited if before else {}
@@ -97,7 +99,7 @@ def prepare(catalogue: Catalogue, before: View | None) -> View:
     """`before` is a view of the same snapshot, whose work is reused."""
     audiences = {}
     for kind in catalogue.baskets:
-        stored = before.audiences[kind].stored if before else Stored.of(catalogue, kind)
+        stored = before.audiences[kind].stored if before else StoredCounts.of(catalogue, kind)
         changes = _changes(kind, catalogue, stored, before)
         audiences[kind] = Audience(stored, changes, catalogue.overlay.deleted_rows, len(catalogue.track_ids))
     counts = count_listeners(catalogue, (before.catalogue, before.basket_counts) if before else None)

@@ -39,7 +39,7 @@ def test_the_tail_starts_once_half_of_the_listens_are_covered(listeners, tail):
     assert long_tail(np.array(listeners)).tolist() == tail
 
 
-def test_an_interval_agrees_with_scipys_and_skips_cases_with_nothing_wanted():
+def test_an_interval_agrees_with_scipys_and_skips_cases_with_nothing_relevant():
     values = np.random.default_rng(0).random(400)
     interval = bootstrap([values], np.mean, method="percentile", n_resamples=2000).confidence_interval
     assert estimate(np.append(values, math.nan)) == pytest.approx((values.mean(), *interval), abs=0.007)

@@ -12,11 +12,10 @@ from deepcuts.errors import FailedPrecondition, ResourceExhausted, Unavailable
 from deepcuts.tag_graph.v1 import browse_pb2 as browse
 from deepcuts.tag_graph.v1 import edit_pb2 as edit
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
-from deepcuts_tag_graph.store import watch as store_watch
 from deepcuts_tag_graph.store.contract import Write
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.location import Location
-from deepcuts_tag_graph.upkeep import scheduler as upkeep
+from deepcuts_tag_graph.upkeep import scheduler
 from deepcuts_tag_graph.upkeep.collection import collect
 from tests.harness.cluster import RedisNode
 from tests.harness.commands import run_here
@@ -44,7 +43,7 @@ def location(tmp_path, redis):
 
 @pytest.fixture(autouse=True)
 def _frequent_checks(monkeypatch):
-    for module in (store_watch, upkeep):
+    for module in (watch, scheduler):
         monkeypatch.setattr(module, "_CHECK_SECONDS", 0.02)
 
 
@@ -187,7 +186,7 @@ def test_edits_resume_once_a_build_that_filled_redis_is_collected(redis, store):
 def test_a_failed_compaction_is_counted_and_does_not_hold_up_collection(
     redis, location, store, serve, monkeypatch
 ):
-    monkeypatch.setattr(upkeep, "_FIRST_BACKOFF_SECONDS", 10 * PATIENCE_SECONDS)
+    monkeypatch.setattr(scheduler, "_FIRST_BACKOFF_SECONDS", 10 * PATIENCE_SECONDS)
     import_directly(location, SAMPLE)
     erasure = Edit(erase_listener={"user_id": "bob"})
     store.append(Write("a", erasure.SerializeToString(), "a", "digest"), "")

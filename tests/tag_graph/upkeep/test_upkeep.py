@@ -9,7 +9,7 @@ from deepcuts_core.catalogue.snapshot import FORMAT
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.location import Location
 from deepcuts_tag_graph.store.sqlite_store import FILE_NAME
-from deepcuts_tag_graph.upkeep import scheduler as upkeep
+from deepcuts_tag_graph.upkeep import scheduler
 from tests.harness.processes import store_options
 from tests.harness.waiting import PATIENCE_SECONDS, eventually
 
@@ -31,7 +31,7 @@ def test_the_stored_format_is_reported_until_the_migration_is_logged(tmp_path, s
 
 
 def test_the_migration_starts_as_soon_as_there_is_a_log(tmp_path, serve, monkeypatch):
-    monkeypatch.setattr(upkeep, "_CHECK_SECONDS", 10 * PATIENCE_SECONDS)
+    monkeypatch.setattr(scheduler, "_CHECK_SECONDS", 10 * PATIENCE_SECONDS)
     client = serve(format_1(tmp_path), recommender=False).client
     eventually(lambda: client.statistics().store.format, FORMAT)
 
@@ -43,5 +43,5 @@ def test_an_empty_store_has_the_newest_format(empty):
 def test_a_compaction_runs_where_there_is_no_nice(sample_location, monkeypatch):
     monkeypatch.delattr(os, "nice")
     with closing(sample_location.open()) as store, Lease(store) as lease:
-        (built,) = upkeep.compaction_job(lambda: None, sample_location, lease.id, lease.revision)
+        (built,) = scheduler.compaction_job(lambda: None, sample_location, lease.id, lease.revision)
         assert built.manifest != built.expected

@@ -39,14 +39,14 @@ def write_catalogue(
 
     A table depends only on `tracks` and `seed`, and not on which others are written.
     """
-    wanted = GENERATORS.keys() if tables is None else tables
-    _check(tracks, seed, wanted)
+    names = GENERATORS.keys() if tables is None else tables
+    _check(tracks, seed, names)
     folder.mkdir(parents=True, exist_ok=True)
     world = invent_world(tracks, np.random.default_rng(seed))
     return {
         name: _write(folder, name, generate(world, np.random.default_rng([seed, checksum(name)])))
         for name, generate in GENERATORS.items()
-        if name in wanted
+        if name in names
     }
 
 

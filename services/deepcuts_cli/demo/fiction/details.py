@@ -13,7 +13,7 @@ from deepcuts_cli.demo.fiction.world import World
 # The share of artists who have a genre.
 GENRE_SHARE = 0.85
 TERRITORIES = ("BR", "DE", "JP", "SE", "US")
-# The odds that an album is licensed in a territory.
+# The probability that an album is licensed in a territory.
 LICENSED_SHARE = 0.85
 EXPLICIT_SHARE = 0.03
 EXPLICIT_SHARE_BY_FAMILY = {"hip hop": 0.5, "punk": 0.2, "metal": 0.15}
@@ -43,8 +43,8 @@ def genres(world: World, rng: np.random.Generator) -> Iterator[pa.Table]:
 
 def attributes(world: World, rng: np.random.Generator) -> Iterator[pa.Table]:
     licensed = (rng.random((world.albums, len(TERRITORIES))) < LICENSED_SHARE)[world.album]
-    odds = np.array([EXPLICIT_SHARE_BY_FAMILY.get(scene.family, EXPLICIT_SHARE) for scene in SCENES])
-    explicit = rng.random(world.size) < odds[world.scene]
+    probabilities = np.array([EXPLICIT_SHARE_BY_FAMILY.get(scene.family, EXPLICIT_SHARE) for scene in SCENES])
+    explicit = rng.random(world.size) < probabilities[world.scene]
     tracks, held = np.nonzero(np.column_stack([licensed, explicit, ~explicit]))
     yield world.table(
         tracks,

@@ -26,9 +26,9 @@ SYLLABLES = [consonant + vowel for consonant in "bdjklmnrstvz" for vowel in "aei
 def common_tags(world: World, tracks: Ints) -> Iterator[tuple[str, Floats]]:
     """Each common word with its fit to `tracks`, starting with the word that suits the most."""
     # Tracks that agree on these three suit the same words, so fits are held once per kind of track.
-    facts = np.stack([world.scene[tracks], world.native_language[tracks], world.year[tracks] // 10])
-    shape = facts.max(axis=1) + 1
-    kinds, kind = np.unique(np.ravel_multi_index(tuple(facts), shape), return_inverse=True)
+    features = np.stack([world.scene[tracks], world.native_language[tracks], world.year[tracks] // 10])
+    shape = features.max(axis=1) + 1
+    kinds, kind = np.unique(np.ravel_multi_index(tuple(features), shape), return_inverse=True)
     fits = _fits(*np.unravel_index(kinds, shape))
     sizes = np.bincount(kind)
     for word in sorted(fits, key=lambda word: -(fits[word] * sizes).sum()):

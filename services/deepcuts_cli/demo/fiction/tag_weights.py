@@ -19,11 +19,11 @@ ZEROED_SHARE = 0.25
 ZEROED_FROM_VOTES = 4
 
 
-def weigh(track: Ints, tag: Ints, fit: Floats, rng: np.random.Generator) -> tuple[Ints, Ints, Ints]:
+def tag_weights(track: Ints, tag: Ints, fit: Floats, rng: np.random.Generator) -> tuple[Ints, Ints, Ints]:
     """The edges with their weights, by track and then by falling weight."""
-    standing = np.log(np.bincount(tag)[tag] * fit**FIT_POWER) + rng.normal(0, RANK_NOISE, len(tag))
-    # One sort does for two: the fraction orders a track's edges and never reaches the next track.
-    order = np.argsort(track + (standing.max() - standing) / (np.ptp(standing) + 1))
+    rank_score = np.log(np.bincount(tag)[tag] * fit**FIT_POWER) + rng.normal(0, RANK_NOISE, len(tag))
+    # One sort key does for two: the whole part is the track, and the fraction orders its edges.
+    order = np.argsort(track + (rank_score.max() - rank_score) / (np.ptp(rank_score) + 1))
     track, tag = track[order], tag[order]
 
     sizes = np.bincount(track)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from deepcuts_cli.demo.fiction.arrays import Floats, Ints, owners, repeats, share_out
 from deepcuts_cli.demo.fiction.tag_names import STRAY_FIT, common_tags, rare_tags
-from deepcuts_cli.demo.fiction.tag_weights import weigh
+from deepcuts_cli.demo.fiction.tag_weights import tag_weights
 from deepcuts_cli.demo.fiction.world import MSD_TRACKS, World
 
 TAGGED_SHARE = 0.5
@@ -53,7 +53,7 @@ def tags(world: World, rng: np.random.Generator) -> Iterator[pa.Table]:
     common = _common_uses(world, room, rng)
     slots = owners(room - np.bincount(common.track, minlength=world.size))
     rare = _rare_uses(world, slots, common.names.to_pylist(), rng)
-    track, tag, weight = weigh(
+    track, tag, weight = tag_weights(
         np.concatenate([common.track, rare.track]),
         np.concatenate([common.tag, len(common.names) + rare.tag]),
         np.concatenate([common.fit, rare.fit]),
@@ -83,9 +83,9 @@ def _common_uses(world: World, room: Ints, rng: np.random.Generator) -> Uses:
     words, tracks, fits = [], [], []
     for rank, (word, fit) in enumerate(common_tags(world, tagged), start=1):
         size = min(round(world.size * float(_share_of_tracks(rank))), int(np.count_nonzero(room)))
-        odds = fit * room**ROOM_POWER * rng.lognormal(0, ARTIST_SPREAD, world.artists)[artist]
+        weights = fit * room**ROOM_POWER * rng.lognormal(0, ARTIST_SPREAD, world.artists)[artist]
         # The winners of an exponential race are a weighted sample without replacement.
-        chosen = np.sort(np.argpartition(-odds / rng.exponential(size=len(odds)), size - 1)[:size])
+        chosen = np.sort(np.argpartition(-weights / rng.exponential(size=len(weights)), size - 1)[:size])
         room[chosen] -= 1
         words.append(word)
         tracks.append(tagged[chosen])
@@ -101,8 +101,8 @@ def _rare_uses(world: World, slots: Ints, common: list[str], rng: np.random.Gene
     homes = _homes(sizes, rng)
     spacing = DENSEST * (MSD_SPARSEST * growth / DENSEST) ** rng.random(len(sizes))
     tag = owners(sizes)
-    tag = tag[_jostle(homes[tag], (sizes * spacing)[tag], len(slots), rng)]
-    track, tag = _without_doubles(slots, tag, rng)
+    tag = tag[_jitter(homes[tag], (sizes * spacing)[tag], len(slots), rng)]
+    track, tag = _without_duplicates(slots, tag, rng)
     scene = world.scene[slots[homes]]
     fit = np.where(scene[tag] == world.scene[track], RARE_FIT, STRAY_FIT)
     return Uses(rare_tags(scene, common), track, tag, fit)
@@ -123,15 +123,15 @@ def _homes(sizes: Ints, rng: np.random.Generator) -> Ints:
     return (np.cumsum(sizes[order]) - (sizes[order] + 1) // 2)[np.argsort(order)]
 
 
-def _jostle(slots: Ints, reach: Floats | float, count: int, rng: np.random.Generator) -> Ints:
+def _jitter(slots: Ints, reach: Floats | float, count: int, rng: np.random.Generator) -> Ints:
     """The order of `slots` once each has moved by about `reach`, on a ring of `count`."""
     return np.argsort(rng.laplace(slots, reach) % count)
 
 
-def _without_doubles(track: Ints, tag: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def _without_duplicates(track: Ints, tag: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
     count = len(track)
     for reach in SWAP_REACHES:
-        doubled = np.sort(repeats(track * count + tag))
-        tag[doubled] = tag[doubled][_jostle(doubled, reach * count, count, rng)]
-    doubled = repeats(track * count + tag)
-    return np.delete(track, doubled), np.delete(tag, doubled)
+        duplicates = np.sort(repeats(track * count + tag))
+        tag[duplicates] = tag[duplicates][_jitter(duplicates, reach * count, count, rng)]
+    duplicates = repeats(track * count + tag)
+    return np.delete(track, duplicates), np.delete(tag, duplicates)

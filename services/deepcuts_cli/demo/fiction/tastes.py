@@ -10,9 +10,9 @@ from deepcuts_cli.demo.fiction.world import World
 TICKETS_PER_TRACK = 16
 # Artists in a circle, which is a corner of a scene.
 CIRCLE_ARTISTS = 12
-# The odds that a choice shares a favourite's artist, circle, scene and language, scene, or nothing.
-REACH_ODDS = (0.25, 0.27, 0.33, 0.07, 0.08)
-# The odds that a person's further favourites are in the language of their first.
+# The probability that a choice shares a favourite's artist, circle, scene and language, scene, or nothing.
+REACH_PROBABILITIES = (0.25, 0.27, 0.33, 0.07, 0.08)
+# The probability that a person's further favourites are in the language of their first.
 LOYALTY = 0.85
 TOP_UPS = 6
 
@@ -52,13 +52,13 @@ class Tastes:
         return drawn
 
     def _near(self, tracks: Ints) -> Ints:
-        reach = self._rng.choice(len(REACH_ODDS), len(tracks), p=REACH_ODDS)
+        reach = self._rng.choice(len(REACH_PROBABILITIES), len(tracks), p=REACH_PROBABILITIES)
         start, stop = self._ticket_range[:, reach, tracks]
         return np.asarray(self._holder[self._rng.integers(start, stop)], dtype=np.int64)
 
 
 def _reaches(world: World) -> list[Ints]:
-    """Ever wider groups of tracks, in the order of REACH_ODDS."""
+    """Ever wider groups of tracks, in the order of REACH_PROBABILITIES."""
     local_scene = world.scene * len(LANGUAGES) + world.native_language
     circle = local_scene + world.artist // CIRCLE_ARTISTS
     return [world.artist, circle, local_scene, world.scene, np.zeros_like(world.scene)]

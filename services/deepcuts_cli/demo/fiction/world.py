@@ -1,4 +1,4 @@
-"""The hidden facts that every table follows: who recorded what, in which scene, and how well it did."""
+"""The latent variables behind every table: who recorded what, in which scene, and how well it did."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,8 +82,8 @@ def invent_world(tracks: int, rng: np.random.Generator) -> World:
 
 
 def _scenes_and_languages(artists: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    odds = np.array(
+    weights = np.array(
         [[each.share * scene.languages.get(each.code, 1) for each in LANGUAGES] for scene in SCENES]
     )
-    odds = odds / odds.sum(axis=1, keepdims=True) * [[scene.share] for scene in SCENES]
-    return np.divmod(owners(share_out(artists, odds.ravel(), 0, rng)), len(LANGUAGES))
+    weights = weights / weights.sum(axis=1, keepdims=True) * [[scene.share] for scene in SCENES]
+    return np.divmod(owners(share_out(artists, weights.ravel(), 0, rng)), len(LANGUAGES))

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class EvaluationServiceStub:
-    """Says how good playlists are, by the listening in the catalogue. It answers from its own copy,
+    """Scores playlists against the listening in the catalogue. It answers from its own copy,
     which follows every edit. docs/evaluating.md gives the formulas.
     """
 
@@ -49,7 +49,7 @@ class EvaluationServiceStub:
 
 
 class EvaluationServiceServicer:
-    """Says how good playlists are, by the listening in the catalogue. It answers from its own copy,
+    """Scores playlists against the listening in the catalogue. It answers from its own copy,
     which follows every edit. docs/evaluating.md gives the formulas.
     """
 
@@ -89,7 +89,7 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class EvaluationService:
-    """Says how good playlists are, by the listening in the catalogue. It answers from its own copy,
+    """Scores playlists against the listening in the catalogue. It answers from its own copy,
     which follows every edit. docs/evaluating.md gives the formulas.
     """
 

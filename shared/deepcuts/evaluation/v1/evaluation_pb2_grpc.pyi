@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EvaluationServiceStub:
-    """Says how good playlists are, by the listening in the catalogue. It answers from its own copy,
+    """Scores playlists against the listening in the catalogue. It answers from its own copy,
     which follows every edit. docs/evaluating.md gives the formulas.
     """
 
@@ -42,7 +42,7 @@ class EvaluationServiceStub:
 
 @_typing.type_check_only
 class EvaluationServiceAsyncStub(EvaluationServiceStub):
-    """Says how good playlists are, by the listening in the catalogue. It answers from its own copy,
+    """Scores playlists against the listening in the catalogue. It answers from its own copy,
     which follows every edit. docs/evaluating.md gives the formulas.
     """
 
@@ -53,7 +53,7 @@ class EvaluationServiceAsyncStub(EvaluationServiceStub):
     """What this replica is serving."""
 
 class EvaluationServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Says how good playlists are, by the listening in the catalogue. It answers from its own copy,
+    """Scores playlists against the listening in the catalogue. It answers from its own copy,
     which follows every edit. docs/evaluating.md gives the formulas.
     """
 

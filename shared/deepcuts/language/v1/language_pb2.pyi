@@ -71,7 +71,7 @@ Global___Method: _TypeAlias = Method  # noqa: Y015
 
 @_typing.final
 class Song(_message.Message):
-    """Give what you have: a title and an artist do well. Text takes up to 4,096 characters."""
+    """Set the fields that you have. A title and an artist are usually enough. Text takes up to 4,096 characters."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -90,7 +90,7 @@ class Song(_message.Message):
     take the place of the stored ones. The track's own label is not consulted.
     """
     lyrics: _builtins.str
-    """At most 100,000 characters, of which the opening is read."""
+    """At most 100,000 characters, of which only the beginning is used."""
     @_builtins.property
     def genres(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Genre names, as the catalogue has them. At most 10,000."""
@@ -191,7 +191,7 @@ class Prediction(_message.Message):
     language: _builtins.str
     """A BCP 47 code with no region, or "und" for "not sure"."""
     confidence: _builtins.float
-    """The chance that the likeliest language is right, given that the song is in one that the model knows."""
+    """The probability that the likeliest language is right, given that the song is in one that the model knows."""
     abstention: Global___Abstention.ValueType
     """Why the answer is "und"."""
     @_builtins.property

@@ -303,8 +303,8 @@ class EraseListenerRequest(_message.Message):
     USER_ID_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
-    """Required. An id that is not in the catalogue is no error. From now on, imports bring for this id
-    only single plays with a later time.
+    """Required. An id that is not in the catalogue is no error. From now on, imports accept only
+    single plays with a later time for this id.
     """
     request_id: _builtins.str
     def __init__(

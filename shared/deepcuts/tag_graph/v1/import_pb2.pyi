@@ -73,7 +73,7 @@ class ImportOptions(_message.Message):
     replace: _builtins.bool
     """First empty the tables that the import brings."""
     replace_all: _builtins.bool
-    """First empty every table and retire trained models. It is questioned only if a source has no usable
+    """First empty every table and retire trained models. It is refused only if a source has no usable
     row, or if no track would be left.
     """
     force: _builtins.bool
@@ -231,7 +231,7 @@ class ImportSummary(_message.Message):
 
     @_builtins.property
     def retired_models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The trained models, such as "ranker", that go because the result is another catalogue."""
+        """The trained models, such as "ranker", that were removed because the result is another catalogue."""
 
     def __init__(
         self,
@@ -274,7 +274,7 @@ class TableSummary(_message.Message):
     """Skipped listens, and listens from repeated sources."""
     rejected: _builtins.int
     removed: _builtins.int
-    """Stored rows that the import replaced with nothing."""
+    """Stored rows that the import removed."""
     def __init__(
         self,
         *,

@@ -163,7 +163,7 @@ class RetiredSnapshot(_message.Message):
     retired_at: _builtins.float
     """When it was replaced, in seconds since 1970."""
     covered_revision: _builtins.int
-    """Its successor holds the log up to here."""
+    """The snapshot that replaced it contains the edits up to this revision."""
     @_builtins.property
     def blobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -285,7 +285,7 @@ Global___Edit: _TypeAlias = Edit  # noqa: Y015
 
 @_typing.final
 class RestoredErasures(_message.Message):
-    """Gives a store that went backwards its records of erasures again, so that imports honour them."""
+    """Restores the records of erasures to a store that was rolled back, so that imports honour them."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
