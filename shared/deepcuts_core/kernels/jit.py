@@ -1,19 +1,35 @@
 """Compiles the loops that touch many edges."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
+class _Cache(FunctionCache):
+    """Numba unpickles a cache's argument types before it checks whether the cache is outdated.
+
+    That fails after an upgrade has moved or renamed one of them. Such a cache counts as empty here.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (ImportError, AttributeError):
+            self.flush()
+            return None
+
+
 def _compiled(function: Function, inline: str) -> Function:
-    try:
-        return cast(Function, numba.njit(nogil=True, inline=inline, cache=True)(function))
-    except RuntimeError:
-        # Neither the install folder nor the home folder can hold the cache.
-        return cast(Function, numba.njit(nogil=True, inline=inline)(function))
+    dispatcher: Any = numba.njit(nogil=True, inline=inline)(function)
+    # This raises if neither the install folder nor the home folder can hold the cache.
+    with suppress(RuntimeError):
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
