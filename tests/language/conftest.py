@@ -10,7 +10,7 @@ from tests.harness.tables import import_directly
 
 
 @pytest.fixture(scope="session")
-def taught(redis_server):
+def trained_server(redis_server):
     """A server with `labelled_fiction` and its language model, for tests that change nothing."""
     import_directly(location := redis_server.location(), labelled_fiction())
     with closing(Node(location, recommender=False, language=True)) as node:
@@ -21,14 +21,14 @@ def taught(redis_server):
 
 
 @pytest.fixture
-def taught_copy(serve, redis_server, taught):
-    """A server with a copy of what `taught` serves, for one test to change."""
-    behind(location := redis_server.location()).replace_contents(behind(taught.location).contents())
+def trained_copy(serve, redis_server, trained_server):
+    """A server with a copy of what `trained_server` serves, for one test to change."""
+    behind(location := redis_server.location()).replace_contents(behind(trained_server.location).contents())
     return serve(location, recommender=False, language=True)
 
 
 @pytest.fixture(scope="session")
-def untaught(redis_server):
+def untrained_server(redis_server):
     """A server with no catalogue and no model."""
     with closing(Node(redis_server.location(), recommender=False, language=True)) as node:
         yield node

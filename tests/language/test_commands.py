@@ -66,8 +66,8 @@ def test_train_publishes_unless_it_is_a_dry_run_and_tag_then_uses_the_model(lang
     assert (tagged["model"], sum(tagged["answers"].values()), tagged["revision"]) == (version, 90, 4)
 
 
-def test_predict_prints_a_table_and_says_why_it_abstains(language, taught):
-    done = language(taught, "predict", TITLES["de"], "1999")
+def test_predict_prints_a_table_and_says_why_it_abstains(language, trained_server):
+    done = language(trained_server, "predict", TITLES["de"], "1999")
     assert done.lines[0] == "Title Language Confidence Alternatives Abstention"
     assert done.lines[2].startswith(f"{TITLES['de']} de ")
     assert (done.lines[3].split()[:2], done.lines[3].endswith("no evidence"), done.err) == (
@@ -77,38 +77,38 @@ def test_predict_prints_a_table_and_says_why_it_abstains(language, taught):
     )
 
 
-def test_predict_warns_of_no_model_without_spoiling_its_json(language, untaught):
-    done = language(untaught, "predict", TITLES["pt"], "--track-id", "gone", "--json")
+def test_predict_warns_of_no_model_without_spoiling_its_json(language, untrained_server):
+    done = language(untrained_server, "predict", TITLES["pt"], "--track-id", "gone", "--json")
     response = json.loads(done.out)
     assert [(one["id"], one["language"]) for one in response["predictions"]] == [("gone", "und"), ("", "pt")]
     assert (response["unknown_track_ids"], "from text alone" in done.err) == (["gone"], True)
 
 
-def test_predict_answers_every_row_of_a_long_file_in_order(language, taught, tmp_path):
+def test_predict_answers_every_row_of_a_long_file_in_order(language, trained_server, tmp_path):
     rows = [f"{at:04};{title}" for at, title in enumerate([*TITLES.values()] * 110)]
     (tmp_path / "mine.csv").write_text("\n".join(["id;Lied", *rows]), "utf-8")
-    found = csv_rows(language(taught, "predict", "mine.csv", "--column", "title=Lied", "--csv").out)
+    found = csv_rows(language(trained_server, "predict", "mine.csv", "--column", "title=Lied", "--csv").out)
     assert [f"{row['id']};{row['title']}" for row in found] == rows
     assert [row["language"] for row in found] == [*TITLES] * 110
 
 
-def test_a_path_is_read_whatever_its_suffix_and_a_bare_word_is_a_title(language, taught, tmp_path):
+def test_a_path_is_read_whatever_its_suffix_and_a_bare_word_is_a_title(language, trained_server, tmp_path):
     for name in ("Home", "list.tab"):
         (tmp_path / name).write_text("title\nInside\n")
     titles = ["Home", "AC/DC", "Mr.Blue", ".", "la." * 200]
-    found = csv_rows(language(taught, "predict", "./Home", "list.tab", *titles, "--csv").out)
+    found = csv_rows(language(trained_server, "predict", "./Home", "list.tab", *titles, "--csv").out)
     assert [row["title"] for row in found] == ["Inside", "Inside", *titles]
 
 
-def test_the_artist_option_fills_in_for_a_files_blanks(language, taught, tmp_path):
+def test_the_artist_option_fills_in_for_a_files_blanks(language, trained_server, tmp_path):
     (tmp_path / "mine.csv").write_text("title,artist\nA,Own\nB,\n")
-    found = csv_rows(language(taught, "predict", "mine.csv", "C", "--artist", "Usual", "--csv").out)
+    found = csv_rows(language(trained_server, "predict", "mine.csv", "C", "--artist", "Usual", "--csv").out)
     assert [row["artist"] for row in found] == ["Own", "Usual", "Usual"]
 
 
-def test_markup_and_formulas_in_a_title_stay_text(language, taught):
-    assert language(taught, "predict", f"{MARKUP}\x1b[2J").lines[2].startswith(f"{MARKUP} [2J ")
-    assert csv_rows(language(taught, "predict", MARKUP, "--csv").out)[0]["title"] == f"'{MARKUP}"
+def test_markup_and_formulas_in_a_title_stay_text(language, trained_server):
+    assert language(trained_server, "predict", f"{MARKUP}\x1b[2J").lines[2].startswith(f"{MARKUP} [2J ")
+    assert csv_rows(language(trained_server, "predict", MARKUP, "--csv").out)[0]["title"] == f"'{MARKUP}"
 
 
 @pytest.mark.parametrize(
@@ -124,8 +124,8 @@ def test_markup_and_formulas_in_a_title_stay_text(language, taught):
     ],
     ids=lambda value: value if isinstance(value, str) else value[0],
 )
-def test_a_mistake_gets_one_clear_line(language, taught, arguments, message):
-    done = language(taught, *arguments, exit_code=1)
+def test_a_mistake_gets_one_clear_line(language, trained_server, arguments, message):
+    done = language(trained_server, *arguments, exit_code=1)
     (line,) = done.err.strip().splitlines()
     assert (done.out, line.startswith("Error: ")) == ("", True)
     assert message in line

@@ -12,7 +12,7 @@ from tests.harness.node import refusal
 SILENT = ("", "1999", "la la la", "La La La (Remastered)", "Track 01", "?!")
 
 
-@pytest.fixture(params=["taught", "untaught"])
+@pytest.fixture(params=["trained_server", "untrained_server"])
 def either(request):
     return request.getfixturevalue(request.param).client
 
@@ -26,23 +26,23 @@ def test_titles_get_their_languages_in_order(either):
     assert answers(either, *TITLES.values()) == list(TITLES)
 
 
-def test_the_response_names_the_trained_model(taught):
-    response, model = taught.client.predict_languages(Song(title="x")), taught.training.model
+def test_the_response_names_the_trained_model(trained_server):
+    response, model = trained_server.client.predict_languages(Song(title="x")), trained_server.training.model
     assert (response.model.method, response.model.version) == (messages.METHOD_DEFAULT, model.version)
     assert (response.model.min_confidence, response.revision) == (model.thresholds.min_confidence, 2)
-    replica = taught.client.language_replica()
+    replica = trained_server.client.language_replica()
     assert (replica.languages, replica.problem) == (FICTIONAL_LANGUAGES, "")
     assert replica.given_labels == sum(bool(track[6]) for track in labelled_fiction()["tracks"])
 
 
-def test_with_no_model_it_says_that_it_answers_from_text_alone(untaught):
-    model = untaught.client.predict_languages(Song(title="x")).model
+def test_with_no_model_it_says_that_it_answers_from_text_alone(untrained_server):
+    model = untrained_server.client.predict_languages(Song(title="x")).model
     assert (model.method, model.version) == (messages.METHOD_TEXT_ONLY, "text-only")
 
 
-def test_text_alone_knows_languages_by_their_words_or_their_letters(untaught):
+def test_text_alone_knows_languages_by_their_words_or_their_letters(untrained_server):
     titles = {"fi": "Minä rakastan sinua aina", "ru": "Я тебя никогда не забуду", "th": "ฉันรักเธอมากที่สุด"}
-    assert answers(untaught.client, *titles.values()) == list(titles)
+    assert answers(untrained_server.client, *titles.values()) == list(titles)
 
 
 def test_titles_that_say_nothing_get_und(either):
@@ -56,17 +56,19 @@ def test_lyrics_outweigh_a_title(either):
     assert one(either, Song(title="Summer", lyrics=lyrics)).language == "de"
 
 
-def test_a_language_that_was_not_trained_on_gets_und(taught):
+def test_a_language_that_was_not_trained_on_gets_und(trained_server):
     titles = ("Minä rakastan sinua aina", "Я тебя никогда не забуду", "Nie mogę żyć bez ciebie")
-    assert answers(taught.client, *titles) == ["und"] * 3
+    assert answers(trained_server.client, *titles) == ["und"] * 3
 
 
 def test_min_confidence_0_turns_off_every_abstention(either):
     assert "und" not in answers(either, *SILENT, "Я тебя никогда не забуду", min_confidence=0)
 
 
-def test_below_min_confidence_the_likeliest_language_becomes_an_alternative(untaught):
-    sure, unsure = (one(untaught.client, Song(title="Amor"), min_confidence=least) for least in (0, 1))
+def test_below_min_confidence_the_likeliest_language_becomes_an_alternative(untrained_server):
+    sure, unsure = (
+        one(untrained_server.client, Song(title="Amor"), min_confidence=least) for least in (0, 1)
+    )
     assert (unsure.language, unsure.abstention) == ("und", messages.ABSTENTION_LOW_CONFIDENCE)
     best = messages.Alternative(language=sure.language, confidence=sure.confidence)
     assert (unsure.confidence, list(unsure.alternatives)) == (sure.confidence, [best, *sure.alternatives])
@@ -96,9 +98,9 @@ def test_songs_in_a_batch_do_not_affect_each_other(either):
     assert [one(either, song) for song in songs[::7]] == together[::7]
 
 
-def test_tracks_are_answered_by_id(taught):
+def test_tracks_are_answered_by_id(trained_server):
     tracks = [track for track in labelled_fiction()["tracks"] if track[6]]
-    predictions = taught.client.predict_languages([track[0] for track in tracks]).predictions
+    predictions = trained_server.client.predict_languages([track[0] for track in tracks]).predictions
     right = [found.language == track[6] for found, track in zip(predictions, tracks, strict=True)]
     assert sum(right) > 0.9 * len(tracks)
 
@@ -109,8 +111,8 @@ def test_fields_beside_an_id_take_the_place_of_the_stored_ones(serve_tables):
     assert one(client, Song(track_id="a", title=TITLES["pt"])).language == "pt"
 
 
-def test_a_tracks_own_label_is_not_consulted(taught_copy):
-    client = taught_copy.client
+def test_a_tracks_own_label_is_not_consulted(trained_copy):
+    client = trained_copy.client
     revision = client.upsert_tracks(Track(track_id=code, title="Sol", language=code) for code in ("sv", "es"))
     first, second = client.predict_languages(["sv", "es"], min_revision=revision).predictions
     assert first == second
@@ -153,8 +155,8 @@ def test_nothing_but_unknown_ids_is_not_found(either):
         ([Song(genres=["x"] * 10_001)], None, "songs[0].genres"),
     ],
 )
-def test_a_bad_field_is_named(untaught, songs, min_confidence, field):
-    message = refusal(untaught.client.predict_languages, songs, min_confidence=min_confidence)
+def test_a_bad_field_is_named(untrained_server, songs, min_confidence, field):
+    message = refusal(untrained_server.client.predict_languages, songs, min_confidence=min_confidence)
     assert message.startswith(f"INVALID_ARGUMENT: {field} ")
 
 

@@ -38,13 +38,13 @@ def test_onnx_matches_scikit_learn_on_songs_that_neither_has_seen(method, langua
     assert len(forest.estimators_) == 150
 
 
-def test_a_new_model_is_served_without_a_restart_and_outlives_an_import(taught_copy):
-    client = taught_copy.client
+def test_a_new_model_is_served_without_a_restart_and_outlives_an_import(trained_copy):
+    client = trained_copy.client
     revision = train(client.tag_graph, Method.THESIS, languages=["de", "pt"]).revision
     replica = client.language_replica(min_revision=revision)
     assert (replica.model.method, replica.model.min_confidence) == (METHOD_THESIS, 0.85)
     assert replica.languages == ["de", "pt"]
-    revision = import_directly(taught_copy.location, {"tracks": [("new", "")]}).revision
+    revision = import_directly(trained_copy.location, {"tracks": [("new", "")]}).revision
     known = [track for track in labelled_fiction()["tracks"] if track[6] in ("de", "pt")][:20]
     response = client.predict_languages(
         [track[0] for track in known], min_confidence=0, min_revision=revision
@@ -70,8 +70,8 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_model_that_fails_its_check_is_not_used_and_the_replica_says_why(taught_copy, damage):
-    client = taught_copy.client
+def test_a_model_that_fails_its_check_is_not_used_and_the_replica_says_why(trained_copy, damage):
+    client = trained_copy.client
     log = current_log(source := RemoteSource(client.tag_graph))
     stored = load_catalogue(source, log, PARTS | {MODEL_NAME}).snapshot.parts
     parts = {
@@ -90,23 +90,23 @@ def test_a_model_that_fails_its_check_is_not_used_and_the_replica_says_why(taugh
         tag(client.tag_graph)
 
 
-def test_replacing_the_whole_catalogue_retires_the_model(taught_copy):
-    client = taught_copy.client
+def test_replacing_the_whole_catalogue_retires_the_model(trained_copy):
+    client = trained_copy.client
     assert client.language_replica().model.method == METHOD_DEFAULT
     revision = import_directly(
-        taught_copy.location, {"tracks": tracks_in("de", 1)}, replace_all=True
+        trained_copy.location, {"tracks": tracks_in("de", 1)}, replace_all=True
     ).revision
     response = client.predict_languages(Song(title=TITLES["de"]), min_revision=revision)
     assert (response.model.method, client.language_replica().problem) == (METHOD_TEXT_ONLY, "")
 
 
-def test_a_server_loads_no_kernel_once_it_serves_a_model(spawn, taught):
+def test_a_server_loads_no_kernel_once_it_serves_a_model(spawn, trained_server):
     verbose = {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
-    server = spawn("language", "--tag-graph-address", taught.address, **verbose).ready()
+    server = spawn("language", "--tag-graph-address", trained_server.address, **verbose).ready()
     songs = [track[0] for track in labelled_fiction()["tracks"][:300]]
     songs += [Song(), Song(title="夜", artist="Nobody", genres=["pop"], lyrics=TITLES["de"])]
     for asked in (songs, songs[:1], songs[-1:]):
-        assert server.client.predict_languages(asked) == taught.client.predict_languages(asked)
+        assert server.client.predict_languages(asked) == trained_server.client.predict_languages(asked)
     warming, serving = server.output.split('"event": "serving"')
     assert "[cache]" in warming
     assert [line for line in serving.splitlines() if "[cache]" in line] == []

@@ -102,8 +102,8 @@ def test_tagging_replaces_old_predictions_leaves_labels_alone_and_feeds_the_filt
     assert set(passing(client, tagging.revision, languages=["pt"])) == {"new"}
 
 
-def test_tagging_stores_what_the_service_answers(taught_copy):
-    client = taught_copy.client
+def test_tagging_stores_what_the_service_answers(trained_copy):
+    client = trained_copy.client
     tagging = tag(client.tag_graph)
     stored = {}
     for track_id, language, confidence, _ in exported(client)["predicted_languages"]:
@@ -115,8 +115,8 @@ def test_tagging_stores_what_the_service_answers(taught_copy):
         assert prediction.abstention or own[prediction.language] == pytest.approx(prediction.confidence)
 
 
-def test_tagging_refuses_an_empty_catalogue_and_a_threshold_that_filters_could_not_trust(untaught):
+def test_tagging_refuses_an_empty_catalogue_and_a_threshold_that_filters_could_not_trust(untrained_server):
     with pytest.raises(FailedPrecondition, match="deepcuts import"):
-        tag(untaught.client.tag_graph)
+        tag(untrained_server.client.tag_graph)
     with pytest.raises(InvalidArgument, match="--min-confidence must be from"):
-        tag(untaught.client.tag_graph, 0.3)
+        tag(untrained_server.client.tag_graph, 0.3)

@@ -74,14 +74,14 @@ def test_too_few_labels_are_refused_with_what_to_do(serve_tables, tracks, has):
         train(serve_tables({"tracks": tracks}).client.tag_graph)
 
 
-def test_an_empty_catalogue_is_refused(untaught):
+def test_an_empty_catalogue_is_refused(untrained_server):
     with pytest.raises(FailedPrecondition, match="has none"):
-        train(untaught.client.tag_graph)
+        train(untrained_server.client.tag_graph)
 
 
-def test_a_chosen_language_that_no_song_has_is_refused(taught):
+def test_a_chosen_language_that_no_song_has_is_refused(trained_server):
     with pytest.raises(FailedPrecondition, match="no song is labelled fi"):
-        train(taught.client.tag_graph, languages=["de", "en", "fi"], publish=False)
+        train(trained_server.client.tag_graph, languages=["de", "en", "fi"], publish=False)
 
 
 def test_regional_labels_count_as_their_language_and_und_as_none():

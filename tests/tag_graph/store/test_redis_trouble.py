@@ -12,6 +12,7 @@ from deepcuts.errors import FailedPrecondition, ResourceExhausted, Unavailable
 from deepcuts.tag_graph.v1 import browse_pb2 as browse
 from deepcuts.tag_graph.v1 import edit_pb2 as edit
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
+from deepcuts_tag_graph.store import watch
 from deepcuts_tag_graph.store.contract import Write
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.location import Location
