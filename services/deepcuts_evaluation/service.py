@@ -9,7 +9,7 @@ from deepcuts.evaluation.v1 import evaluation_pb2_grpc
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_core.replica.replica import WARMING_NAME
 from deepcuts_evaluation.api.servicer import EvaluationServicer
-from deepcuts_evaluation.scores.scoring import Judges, score
+from deepcuts_evaluation.scores.scoring import GroundTruth, score
 from deepcuts_evaluation.scores.view import PARTS, View, prepare
 
 
@@ -25,4 +25,4 @@ class EvaluationService(Follower[View]):
 
 
 def _warm_up(view: View) -> None:
-    score(view, Judges(view.audiences["listeners"], 0.0, False), [[WARMING_NAME]])
+    score(view, GroundTruth(view.audiences["listeners"], 0.0, False), [[WARMING_NAME]])

@@ -9,7 +9,7 @@ from deepcuts.evaluation.v1 import evaluation_pb2_grpc
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.server import fields
 from deepcuts_core.server.admission.long_requests import LongRequestLimiter
-from deepcuts_evaluation.scores.scoring import choose_judges, score
+from deepcuts_evaluation.scores.scoring import choose_ground_truth, score
 from deepcuts_evaluation.scores.view import View
 
 # A long request is scored in pieces of about this many tracks, and dropped if its caller has gone.
@@ -30,17 +30,17 @@ class EvaluationServicer(evaluation_pb2_grpc.EvaluationServiceServicer):
             else None
         )
         view = self._replica.view(request.min_revision, context.time_remaining())
-        judges = choose_judges(view, threshold)
+        ground_truth = choose_ground_truth(view, threshold)
         response = messages.ScorePlaylistsResponse(
-            listener_count=judges.audience.size,
-            play_threshold=max(judges.threshold, 0),
-            playlists_stand_in=judges.playlists_stand_in,
+            listener_count=ground_truth.audience.size,
+            play_threshold=max(ground_truth.threshold, 0),
+            playlists_stand_in=ground_truth.playlists_stand_in,
             revision=view.catalogue.revision,
         )
         step = max(_TRACKS_PER_PIECE // max(1, *map(len, playlists)), 1)
 
         def answer(piece: slice) -> None:
-            for one in score(view, judges, playlists[piece]):
+            for one in score(view, ground_truth, playlists[piece]):
                 response.scores.add(**one._asdict())
 
         self._long_requests.run(context, len(playlists), step, answer)

@@ -30,24 +30,26 @@ class Score(NamedTuple):
     tag_coherence: float
 
 
-class Judges(NamedTuple):
+class GroundTruth(NamedTuple):
+    """Whose listening playlists are scored against, and the play count above which it is a like."""
+
     audience: Audience
     threshold: float
     playlists_stand_in: bool
 
 
-def choose_judges(view: View, threshold: float | None) -> Judges:
+def choose_ground_truth(view: View, threshold: float | None) -> GroundTruth:
     listeners, playlists = view.audiences["listeners"], view.audiences["playlists"]
     if listeners.size:
-        return Judges(listeners, listeners.threshold if threshold is None else threshold, False)
+        return GroundTruth(listeners, listeners.threshold if threshold is None else threshold, False)
     if playlists.size:
-        return Judges(playlists, 0.0, True)
+        return GroundTruth(playlists, 0.0, True)
     raise FailedPrecondition(
         "the catalogue has no listens or playlists to score against. Add them with `deepcuts import PATH`"
     )
 
 
-def score(view: View, judges: Judges, playlists: Sequence[Sequence[str]]) -> list[Score]:
+def score(view: View, ground_truth: GroundTruth, playlists: Sequence[Sequence[str]]) -> list[Score]:
     ids = texts(list(chain.from_iterable(playlists)))
     codes, distinct = encode(ids)
     rows, owner = (
@@ -60,7 +62,7 @@ def score(view: View, judges: Judges, playlists: Sequence[Sequence[str]]) -> lis
         unknown[playlist][track_id] = None
     sets = TrackSets.of(owner[is_known], rows[is_known], len(playlists))
     coherence = _coherence_pool.submit(tag_coherence, view.catalogue.graph, view.idf, sets)
-    pairs = pair_counts(judges.audience, sets, judges.threshold).tolist()
+    pairs = pair_counts(ground_truth.audience, sets, ground_truth.threshold).tolist()
     sizes = np.diff(sets.starts)
     owner = owners(sizes)
 
@@ -76,6 +78,6 @@ def score(view: View, judges: Judges, playlists: Sequence[Sequence[str]]) -> lis
     )
     columns = (pairs, sizes.tolist(), unknown, np.stack(measures, axis=1).tolist())
     return [
-        Score(co_listen_score(count, size, judges.audience.size), count, size, list(missing), *own)
+        Score(co_listen_score(count, size, ground_truth.audience.size), count, size, list(missing), *own)
         for count, size, missing, own in zip(*columns, strict=True)
     ]
