@@ -102,7 +102,7 @@ def test_the_neighbours_votes_match_plain_code(basket_count, seed_count):
     listening = replace(listening, hidden=frozen(listening.baskets == hidden))
     rows, weights = frozen(np.array(list(seeds), np.int32)), np.array(list(seeds.values()))
     found = Neighbours(
-        NeighbourSource(), listening, listeners, Query(rows, weights), frozen(np.array([own], np.int32))
+        NeighbourSource(), listening, listeners, Query(rows, weights), frozen(listening.ranks[[own]])
     )
     votes, together = plain_votes(baskets, listeners, seeds, {own, hidden}, NeighbourSource.neighbours)
 

@@ -1,21 +1,29 @@
 """The listeners and playlists of a catalogue, sampled so that a request's work is bounded.
 
 Both samples go by hash, so neither the order of ids nor the order of rows decides who is counted.
-They come from the live catalogue, not from the model, so an erased listener stops counting at once.
+They come from the live catalogue, not from the model, so new listens and erasures count at once.
 """
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from deepcuts_core.catalogue.baskets import TrackSets, holder_counts
+from deepcuts_core.catalogue.baskets import Baskets, TrackSets, holder_counts
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, TieKeys, frozen, starts_of
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_core.kernels.top_k import beats, empty_heap, replace_worst
 from deepcuts_recommender.rankers.corpus import Corpus
+
+KINDS = LISTENERS, PLAYLISTS = "listeners", "playlists"
+# A basket's kind and its id.
+Name: TypeAlias = tuple[str, str]
+# In place of the number of a stored basket.
+EDITED = -1
+_HASH_BITS = 53
 
 
 class Sets(NamedTuple):
@@ -33,23 +41,38 @@ class Keys(NamedTuple):
     rows: TieKeys
 
 
+class LiveHolders(NamedTuple):
+    """The tracks that edits added to baskets, in the order of their `holder_keys`."""
+
+    keys: Longs
+    ranks: Ints
+
+
+_NO_HOLDERS = LiveHolders(frozen(np.empty(0, np.int64)), frozen(np.empty(0, np.int32)))
+
+
 @dataclass(frozen=True)
 class Listening:
-    """A basket's rank is its place in the order of their hashes."""
+    """A stored basket's rank is its place in the order of their hashes. Edits add further ranks."""
 
     sets: Sets
     # By basket: the rows that it votes for, if it has too many to vote for all.
     samples: TrackSets
     ranks: Ints
-    # These three are by rank.
+    # These four are by rank.
+    hashes: TieKeys
     baskets: Ints
     sizes: Ints
     hidden: Mask
     # By row: the lowest ranks that hold it. Every track prefers the same ones, which keeps their overlaps.
     starts: Longs
     holders: Ints
-    # How many erased listeners and replaced playlists are behind `hidden`. Edits only ever add to those.
-    hidden_names: int = 0
+    live_holders: LiveHolders = _NO_HOLDERS
+    # For each edited basket: its rank, and by rank the rows that it votes for.
+    live_ranks: Mapping[Name, int] = field(default_factory=dict)
+    live_votes: Mapping[int, Ints] = field(default_factory=dict)
+    # The catalogue's baskets when edits were last followed.
+    followed: Mapping[str, Baskets] = field(default_factory=dict)
 
     @classmethod
     def load(cls, corpus: Corpus, baskets_per_track: int, tracks_per_basket: int) -> "Listening":
@@ -73,20 +96,21 @@ class Listening:
 
     @classmethod
     def of(cls, sets: Sets, keys: Keys, baskets_per_track: int, tracks_per_basket: int) -> "Listening":
-        hashes = frozen(np.concatenate([_odd_hashes(keys.listeners, 0), _odd_hashes(keys.playlists, 1)]))
+        hashes = frozen(np.concatenate([odd_hashes(keys.listeners, 0), odd_hashes(keys.playlists, 1)]))
         baskets = frozen(np.argsort(hashes).astype(np.int32))
         ranks = np.empty_like(baskets)
         ranks[baskets] = np.arange(len(baskets))
         sizes = np.concatenate([np.diff(own.starts) for own in sets]).astype(np.int32)
 
         sample_starts = starts_of(np.where(sizes > tracks_per_basket, tracks_per_basket, 0))
-        sampled = _samples(sets, sample_starts, hashes, _odd_hashes(keys.rows, 2))
+        sampled = _samples(sets, sample_starts, hashes, odd_hashes(keys.rows, 2))
         of_listeners, of_playlists = (holder_counts(own.rows, len(keys.rows)) for own in sets)
         starts = starts_of(np.minimum(of_listeners + of_playlists, baskets_per_track))
         return cls(
             sets,
             TrackSets(sample_starts, frozen(sampled)),
             frozen(ranks),
+            frozen(hashes[baskets]),
             baskets,
             frozen(sizes[baskets]),
             frozen(np.zeros(len(baskets), np.bool_)),
@@ -94,25 +118,51 @@ class Listening:
             frozen(_holders(sets, baskets, starts)),
         )
 
-    def following(self, catalogue: Catalogue) -> "Listening":
-        """Without erased listeners and replaced playlists. New listens count from the next snapshot."""
-        hidden_names = len(catalogue.overlay.erased_listeners) + len(catalogue.overlay.playlists)
-        if hidden_names == self.hidden_names:
-            return self
-        listeners, playlists = catalogue.baskets["listeners"].names, catalogue.baskets["playlists"].names
-        hidden = np.zeros_like(self.hidden)
-        for names, first, gone in (
-            (listeners, 0, catalogue.overlay.erased_listeners),
-            (playlists, len(listeners), catalogue.overlay.playlists),
-        ):
-            baskets = [first + number for number in map(names.number, gone) if number is not None]
-            hidden[self.ranks[baskets]] = True
-        return replace(self, hidden=frozen(hidden), hidden_names=hidden_names)
+    def rank(self, catalogue: Catalogue, name: Name) -> int | None:
+        if name in self.live_ranks:
+            return self.live_ranks[name]
+        kind, own_name = name
+        number = catalogue.baskets[kind].names.number(own_name)
+        first = 0 if kind == LISTENERS else len(self.sets.listeners.starts) - 1
+        return None if number is None else int(self.ranks[first + number])
+
+    def holders_of(self, rows: Ints, most: int) -> TrackSets:
+        """For each row, the ranks in its sample of `most` stored holders, and up to as many live ones."""
+        return TrackSets(*_holders_of(self.starts, self.holders, self.live_holders, self.hashes, rows, most))
+
+    def ballots(self, ranks: Ints) -> "Ballots":
+        baskets = self.baskets[ranks]
+        is_edited = baskets == EDITED
+        live = [self.live_votes[rank] for rank in ranks[is_edited].tolist()]
+        baskets[is_edited] = -1 - np.arange(len(live))
+        starts = starts_of(np.array(list(map(len, live)), np.int64))
+        edited = TrackSets(starts, frozen(np.concatenate([self.holders[:0], *live])))
+        return Ballots(frozen(baskets), self.sets, self.samples, edited)
 
 
-def _odd_hashes(keys: TieKeys, seed: int) -> TieKeys:
+class Ballots(NamedTuple):
+    """What some baskets vote for. The baskets -1, -2 and so on are those in `edited`."""
+
+    baskets: Ints
+    sets: Sets
+    samples: TrackSets
+    edited: TrackSets
+
+
+def holder_keys(rows: Ints, hashes: TieKeys) -> Longs:
+    return rows.astype(np.int64) << 32 | (hashes >> np.uint64(_HASH_BITS - 32)).astype(np.int64)
+
+
+def sample_of(rows: Ints, basket_hash: np.uint64, row_keys: TieKeys, size: int) -> Ints:
+    """One basket's part of `_samples`."""
+    if len(rows) <= size:
+        return rows
+    return rows[np.argpartition(basket_hash * odd_hashes(frozen(row_keys[rows]), 2), size)[:size]]
+
+
+def odd_hashes(keys: TieKeys, seed: int) -> TieKeys:
     # A draw is an odd multiple of 2**-53.
-    return frozen((draws(keys, seed) * 2**53).astype(np.uint64))
+    return frozen((draws(keys, seed) * 2**_HASH_BITS).astype(np.uint64))
 
 
 @inlined
@@ -125,8 +175,11 @@ def _tracks(sets: Sets, basket: int) -> Ints:
 
 
 @inlined
-def voted_for(sets: Sets, samples: TrackSets, basket: int) -> Ints:
+def voted_for(ballots: Ballots, basket: int) -> Ints:
     """At most `tracks_per_basket` of the basket's rows."""
+    _, sets, samples, edited = ballots
+    if basket < 0:
+        return edited.rows[edited.starts[-1 - basket] : edited.starts[-basket]]
     start, stop = samples.starts[basket], samples.starts[basket + 1]
     return samples.rows[start:stop] if stop > start else _tracks(sets, basket)
 
@@ -158,3 +211,26 @@ def _holders(sets: Sets, baskets: Ints, starts: Longs) -> Ints:
                 holders[filled[row]] = rank
                 filled[row] += 1
     return holders
+
+
+@kernel
+def _holders_of(
+    starts: Longs, holders: Ints, live: LiveHolders, hashes: TieKeys, rows: Ints, most: int
+) -> tuple[Longs, Ints]:
+    ends, found = np.zeros(len(rows) + 1, np.int64), np.empty(2 * most * len(rows), np.int32)
+    for at, row in enumerate(rows):
+        stored = holders[starts[row] : starts[row + 1]] if row + 1 < len(starts) else holders[:0]
+        count = ends[at]
+        for rank in stored:
+            found[count] = rank
+            count += 1
+        first = np.searchsorted(live.keys, np.int64(row) << 32)
+        for place in range(first, min(first + most, len(live.keys))):
+            rank = live.ranks[place]
+            # Where only a sample of the stored holders counts, the same share of the live ones does.
+            if live.keys[place] >> 32 != row or (len(stored) == most and hashes[rank] > hashes[stored[-1]]):
+                break
+            found[count] = rank
+            count += 1
+        ends[at + 1] = count
+    return ends, found[: ends[-1]]

@@ -11,7 +11,8 @@ from deepcuts_core.kernels.accumulators import Totals, zeroed_totals
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, Singles, TieKeys, frozen
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.kernels.top_k import beats, empty_heap, replace_worst
-from deepcuts_recommender.rankers.blend.listening import Listening, Sets, voted_for
+from deepcuts_recommender.rankers.blend.listening import LISTENERS, Ballots, Listening, voted_for
+from deepcuts_recommender.rankers.blend.live_baskets import following
 from deepcuts_recommender.rankers.blend.source import (
     LISTENING,
     Context,
@@ -50,23 +51,23 @@ class NeighbourSource(Source[Listening]):
         return Listening.load(context.corpus, self.baskets_per_track, self.tracks_per_basket)
 
     def follow(self, index: Listening, context: Context) -> Listening:
-        return index.following(context.corpus.catalogue)
+        if context.corpus.training_baskets:
+            return index
+        return following(index, context.corpus.catalogue, self.tracks_per_basket)
 
     def search(self, index: Listening, context: Context, query: Query) -> Search:
-        names = context.corpus.catalogue.baskets["listeners"].names
-        own = np.array(
-            [number for number in map(names.number, query.listeners) if number is not None], np.int32
-        )
+        ranks = (index.rank(context.corpus.catalogue, (LISTENERS, user_id)) for user_id in query.listeners)
+        own = frozen(np.array([rank for rank in ranks if rank is not None], np.int32))
         return Neighbours(self, index, context.corpus.popularity.listeners, query, own)
 
 
 class Neighbours(Search):
-    """`own` are baskets that are themselves the seed, and so no neighbours."""
+    """`own` are the ranks of baskets that are themselves the seed, and so no neighbours."""
 
     def __init__(
         self, settings: NeighbourSource, listening: Listening, listeners: Ints, query: Query, own: Ints
     ) -> None:
-        self._settings, self._listening, self._listeners, self._query = settings, listening, listeners, query
+        self._settings, self._listeners, self._query = settings, listeners, query
         played, basket_count = 0 if query.unplayed else len(query.seeds), len(listening.hidden)
         seeds, weights = frozen(query.seeds[:played]), query.weights[:played]
         rarity = weights * np.log((2 + basket_count) / (1 + np.minimum(listeners[seeds], basket_count)))
@@ -74,18 +75,17 @@ class Neighbours(Search):
         steps = weights / np.maximum(listeners[seeds], 1) / weights.sum()
         with zeroed_totals(basket_count, 2**31) as held:
             ranks, self._held, overlaps, walks, sizes = _nearest(
-                listening.starts,
-                listening.holders,
+                listening.holders_of(seeds, settings.baskets_per_track),
+                listening.hashes,
                 listening.sizes,
                 listening.hidden,
-                listening.ranks[own],
-                seeds,
+                own,
                 rarity,
                 steps,
                 settings.neighbours,
                 held,
             )
-        self._baskets = listening.baskets[ranks]
+        self._ballots = listening.ballots(ranks)
         near = overlaps**2 / sizes
         shares = [closeness / (closeness.sum() or 1) for closeness in (near, near**2)]
         # Three columns: a random walk from the seeds, and the share of near and of very near neighbours.
@@ -98,17 +98,15 @@ class Neighbours(Search):
 
     def all_votes(self) -> tuple[Ints, Singles]:
         """Every row that a neighbour holds, and its three votes."""
-        sets, samples, most = self._listening.sets, self._listening.samples, self._settings.tracks_per_basket
+        most = self._settings.tracks_per_basket
         with zeroed_totals(len(self._listeners), 2**31) as places:
-            return _all_votes(sets, samples, self._baskets, self._votes, most, places)
+            return _all_votes(self._ballots, self._votes, most, places)
 
     def votes(self, rows: Ints) -> tuple[Singles, Ints]:
         """Each row's three votes, and for each seed the number of neighbours that hold both."""
-        sets, samples, seed_count = self._listening.sets, self._listening.samples, len(self._query.seeds)
+        seed_count = len(self._query.seeds)
         with zeroed_totals(len(self._listeners), 2**31) as places:
-            return _votes(
-                sets, samples, self._baskets, self._held, self._votes, frozen(rows), seed_count, places
-            )
+            return _votes(self._ballots, self._held, self._votes, frozen(rows), seed_count, places)
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
         rows, votes = self.all_votes()
@@ -147,21 +145,12 @@ class Neighbours(Search):
 
 
 @kernel
-def _holder_count(starts: Longs, seeds: Ints) -> int:
-    count = 0
-    for seed in seeds:
-        count += starts[seed + 1] - starts[seed] if seed + 1 < len(starts) else 0
-    return count
-
-
-@kernel
 def _nearest(
-    starts: Longs,
-    holders: Ints,
+    holders: TrackSets,
+    hashes: TieKeys,
     basket_sizes: Ints,
     hidden: Mask,
     own: Ints,
-    seeds: Ints,
     rarity: Floats,
     steps: Floats,
     most: int,
@@ -169,15 +158,14 @@ def _nearest(
 ) -> tuple[Ints, TieKeys, Floats, Floats, Floats]:
     """The nearest baskets, and for each the seeds that it holds, their rarity, their steps, and its size.
 
-    Baskets go by their ranks here, so a tie goes to the lower hash.
+    Baskets go by their ranks here, and `holders` has those of each seed. A tie goes to the lower hash.
     """
-    touched = np.empty(_holder_count(starts, seeds), np.int32)
+    touched = np.empty(len(holders.rows), np.int32)
     overlaps, walks = np.zeros(len(touched)), np.zeros(len(touched))
     bits = np.zeros(len(touched), np.uint64)
     count = 0
-    for column, seed in enumerate(seeds):
-        for at in range(starts[seed], starts[seed + 1]) if seed + 1 < len(starts) else range(0):
-            basket = holders[at]
+    for column in range(len(rarity)):
+        for basket in holders.rows[holders.starts[column] : holders.starts[column + 1]]:
             if not held[basket]:
                 touched[count] = basket
                 count += 1
@@ -196,7 +184,7 @@ def _nearest(
 
     heap = empty_heap(most)
     for place in range(count):
-        closeness, tie = overlaps[place] / math.sqrt(sizes[place]), np.uint64(touched[place])
+        closeness, tie = overlaps[place] / math.sqrt(sizes[place]), hashes[touched[place]]
         if (
             closeness > 0
             and beats(closeness, tie, heap.scores[0], heap.ties[0])
@@ -208,14 +196,12 @@ def _nearest(
 
 
 @kernel
-def _all_votes(
-    sets: Sets, samples: TrackSets, baskets: Ints, votes: Singles, most: int, places: Totals
-) -> tuple[Ints, Singles]:
-    rows = np.empty(len(baskets) * most, np.int32)
+def _all_votes(ballots: Ballots, votes: Singles, most: int, places: Totals) -> tuple[Ints, Singles]:
+    rows = np.empty(len(ballots.baskets) * most, np.int32)
     scores = np.empty((len(rows), 3), np.float32)
     count = 0
-    for at, basket in enumerate(baskets):
-        for row in voted_for(sets, samples, basket):
+    for at, basket in enumerate(ballots.baskets):
+        for row in voted_for(ballots, basket):
             if not places[row]:
                 rows[count], scores[count, 0], scores[count, 1], scores[count, 2] = row, 0, 0, 0
                 count += 1
@@ -229,9 +215,7 @@ def _all_votes(
 
 @kernel
 def _votes(
-    sets: Sets,
-    samples: TrackSets,
-    baskets: Ints,
+    ballots: Ballots,
     held: TieKeys,
     votes: Singles,
     rows: Ints,
@@ -241,8 +225,8 @@ def _votes(
     scores, together = np.zeros((len(rows), 3), np.float32), np.zeros((len(rows), seed_count), np.int32)
     for place, row in enumerate(rows):
         places[row] = place + 1
-    for at, basket in enumerate(baskets):
-        for row in voted_for(sets, samples, basket):
+    for at, basket in enumerate(ballots.baskets):
+        for row in voted_for(ballots, basket):
             if places[row]:
                 place = int(places[row]) - 1
                 for kind in range(3):
