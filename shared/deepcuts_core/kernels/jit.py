@@ -10,7 +10,7 @@ from numba.core.caching import FunctionCache
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-class _Cache(FunctionCache):
+class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba unpickles a cache's argument types before it checks whether the cache is outdated.
 
     That fails after an upgrade has moved or renamed one of them. Such a cache counts as empty here.
