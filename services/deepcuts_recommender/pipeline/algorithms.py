@@ -41,7 +41,9 @@ class Settings:
 
 
 def best_algorithm(view: View, intent: Intent = Intent.MIX) -> Algorithm:
-    return Algorithm.BLEND if view.blend and view.blend.model.beats_cosine else Algorithm.TAG_COSINE
+    blend = view.loaded_blend
+    is_best = intent in blend.model.defaults and (view.blend or blend.knows_order)
+    return Algorithm.BLEND if is_best else Algorithm.TAG_COSINE
 
 
 def make_ranker(
@@ -54,12 +56,12 @@ def make_ranker(
         return Traversal(
             catalogue, list(seeds.tracks), tags, idf=idf, alpha=settings.alpha, beta=settings.beta
         )
-    if algorithm is Algorithm.BLEND and view.blend is None:
+    if algorithm is Algorithm.BLEND and intent not in view.loaded_blend.model.heads:
         raise FailedPrecondition("ALGORITHM_BLEND needs a trained ranker. Run `deepcuts train`")
     if not seeds.tracks and not seeds.tags:
         return Popular(catalogue, view.corpus.popularity, settings.discovery)
-    if algorithm is Algorithm.BLEND and view.blend:
-        return BlendRanker(view.blend, seeds, settings.discovery)
+    if algorithm is Algorithm.BLEND:
+        return BlendRanker(view.loaded_blend, intent, seeds, settings.discovery)
     vectors = view.corpus.profiles.seed_vectors(list(seeds.tracks), list(seeds.tags))
     weights, rows = (
         np.array([*seeds.tracks.values(), *seeds.tags.values()]),

@@ -17,8 +17,8 @@ PARTS |= {"genres", "attributes"}
 @dataclass(frozen=True)
 class View:
     corpus: Corpus
-    # None until a ranker is trained.
-    blend: Blend | None
+    # Until a ranker is trained, this one can only say what plays next.
+    loaded_blend: Blend
     # What recent filters allowed.
     filtered: dict[Hashable, Allowed] = field(default_factory=dict)
 
@@ -26,9 +26,14 @@ class View:
     def catalogue(self) -> Catalogue:
         return self.corpus.catalogue
 
+    @property
+    def blend(self) -> Blend | None:
+        """The trained one."""
+        return self.loaded_blend if self.loaded_blend.model.mix else None
+
 
 def prepare(catalogue: Catalogue, before: View | None) -> View:
     """`before` is a view from which edits alone lead to this catalogue. Its work is reused."""
     corpus = Corpus.of(catalogue, before.corpus if before else None)
-    blend = before.blend if before else load_blend(corpus)
-    return View(corpus, blend and blend.following(corpus))
+    blend = before.loaded_blend if before else load_blend(corpus)
+    return View(corpus, blend.following(corpus))

@@ -62,6 +62,11 @@ class Allowed(NamedTuple):
     def among(cls, mask: Mask, *, narrow: bool = False) -> "Allowed":
         return cls(mask, _NO_ROWS, narrow)
 
+    def of(self, rows: Ints) -> Ints:
+        """Those of the rows that are allowed."""
+        rows = rows[self.mask[rows]] if len(self.mask) else rows
+        return rows[self.excluded.searchsorted(rows) == self.excluded.searchsorted(rows, "right")]
+
     def without(self, *rows: Ints) -> "Allowed":
         return self._replace(excluded=frozen(distinct(np.concatenate([self.excluded, *rows]))))
 

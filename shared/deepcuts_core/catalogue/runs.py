@@ -1,10 +1,12 @@
 """Tracks in the order in which they were heard: playlists, and listeners' unbroken runs of plays."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from deepcuts_core.catalogue.baskets import Baskets
+from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen, owners, starts_of
 
 # A silence this long ends a run of listening.
@@ -58,3 +60,39 @@ class Runs(NamedTuple):
         """Only the entries that a mask over `rows` selects."""
         sizes = np.bincount(owners(self.sizes)[kept], minlength=len(self.baskets))
         return self._replace(starts=starts_of(sizes), rows=frozen(self.rows[kept]))
+
+
+def stored_runs(catalogue: Catalogue) -> Runs:
+    """The snapshot's. Its listeners are numbered first, and then its playlists."""
+    playlists = Runs.of_playlists(catalogue.baskets["playlists"], len(catalogue.baskets["listeners"].names))
+    histories = getattr(catalogue, "histories", None)
+    if histories is None:
+        return playlists
+    return Runs.joined(_of_events(*histories.stored_events()), playlists)
+
+
+def live_runs(catalogue: Catalogue) -> dict[tuple[str, str], tuple[Any, Callable[[Any], Runs]]]:
+    """By the kind and name of each basket that edits gave order to: a value, and how to make runs of it.
+
+    The value stays the same object for as long as those runs stay the same.
+    """
+    histories = getattr(catalogue, "histories", None)
+    events = histories.live_events if histories else {}
+    return {("listeners", name): (own, _of_one_listener) for name, own in events.items()} | {
+        ("playlists", name): (rows, _of_one_playlist) for name, rows in catalogue.overlay.playlists.items()
+    }
+
+
+def _of_events(listeners: Ints, events: Any) -> Runs:
+    played = ~events.skipped
+    return Runs.of_plays(listeners[played], events.rows[played], events.times[played])
+
+
+def _of_one_listener(events: Any) -> Runs:
+    return _of_events(np.zeros(len(events.rows), np.int32), events)
+
+
+def _of_one_playlist(rows: Sequence[int]) -> Runs:
+    return Runs(
+        np.array([0, len(rows)]), np.array(rows, np.int32), np.zeros(1, np.int32), np.zeros(1, np.int64)
+    )

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from deepcuts_core.catalogue.runs import Runs
+from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.runs import Runs, live_runs, stored_runs
 from deepcuts_core.kernels.arrays import Ints, Mask, owners
-from deepcuts_core.metrics.holdout import eligible
+from deepcuts_core.metrics.holdout import basket_matrix, basket_names, eligible
 
 HISTORY = 10
 
@@ -26,6 +27,27 @@ class Listening:
     baskets: sparse.csr_array
     # Their `baskets` are rows of that matrix.
     runs: Runs
+
+    @classmethod
+    def of(cls, catalogue: Catalogue) -> "Listening":
+        """As the catalogue stands after its edits. The baskets are those of `basket_matrix`."""
+        overlay, number_of = catalogue.overlay, {name: at for at, name in enumerate(basket_names(catalogue))}
+        replaced = {"listeners": overlay.erased_listeners, "playlists": overlay.playlists}
+        numbers = [
+            -1 if name in replaced[kind] else number_of.get(f"{kind}/{name}", -1)
+            for kind, baskets in catalogue.baskets.items()
+            for name in baskets.names.stored.array.to_pylist()
+        ]
+        stored = stored_runs(catalogue)
+        pieces = [stored._replace(baskets=np.array(numbers, np.int32)[stored.baskets])]
+        for (kind, name), (origin, runs_of) in live_runs(catalogue).items():
+            own = runs_of(origin)
+            pieces.append(
+                own._replace(baskets=np.full_like(own.baskets, number_of.get(f"{kind}/{name}", -1)))
+            )
+        runs = Runs.joined(*pieces)
+        runs = runs.with_rows(~np.isin(runs.rows, list(overlay.deleted_rows)))
+        return cls(basket_matrix(catalogue), runs.where(runs.baskets >= 0))
 
     def split(self, held_out: Sequence[int] | Ints, rng: np.random.Generator) -> tuple["Listening", Runs]:
         """What is left without these baskets, and the runs to test on, which it lacks too.

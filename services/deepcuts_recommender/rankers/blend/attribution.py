@@ -7,18 +7,19 @@ import numpy as np
 
 from deepcuts_core.kernels.arrays import Floats, Longs
 from deepcuts_recommender.rankers.blend.features import group_features
+from deepcuts_recommender.rankers.blend.heads import Head
 from deepcuts_recommender.rankers.blend.model import Model
 from deepcuts_recommender.rankers.blend.scoring import Scored
 from deepcuts_recommender.rankers.reasons import Kind, Reason, merged
 
 
-def attribute(model: Model, scored: Scored, places: Longs) -> list[list[Reason]]:
+def attribute(model: Model, head: Head, scored: Scored, places: Longs) -> list[list[Reason]]:
     """For the candidates at these places, reasons that add up to their scores."""
     by_group = defaultdict(list)
     for source in model.sources:
-        if source.features:
+        if source.features and source.name in head.sources:
             by_group[source.group].append(scored.described.by_source[source.name].reasons(places))
-    gains = np.stack([_gain(model, scored, places, group) for group in by_group], axis=1)
+    gains = np.stack([_gain(model, head, scored, places, group) for group in by_group], axis=1)
     explained = []
     for at, place in enumerate(places.tolist()):
         groups = [
@@ -38,11 +39,11 @@ def attribute(model: Model, scored: Scored, places: Longs) -> list[list[Reason]]
     return explained
 
 
-def _gain(model: Model, scored: Scored, places: Longs, group: str) -> Floats:
+def _gain(model: Model, head: Head, scored: Scored, places: Longs, group: str) -> Floats:
     """How far each candidate's log-odds would fall without one group's features."""
     own, without = set(group_features(model.sources, group)), scored.inputs[places]
-    without[:, [column for column, feature in enumerate(model.features) if feature in own]] = 0
-    gain: Floats = (scored.log_odds[places] - model.network.log_odds(without)).clip(0).astype(np.float64)
+    without[:, [column for column, feature in enumerate(head.features) if feature in own]] = 0
+    gain: Floats = (scored.log_odds[places] - head.log_odds(without)).clip(0).astype(np.float64)
     return gain
 
 

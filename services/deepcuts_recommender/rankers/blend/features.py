@@ -3,7 +3,7 @@
 Training and serving both go through here.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,8 +12,10 @@ import numpy as np
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Singles, distinct
 from deepcuts_recommender.rankers.blend.source import Context, Description, Query, Retrieval, Source
+from deepcuts_recommender.rankers.ranker import Intent
 
-CANDIDATES_PER_SOURCE = 150
+# For each way in which a source finds candidates. The next track has more ways.
+CANDIDATES_PER_SOURCE = {Intent.SIMILAR: 150, Intent.MIX: 150, Intent.NEXT: 80}
 
 
 class Feature(NamedTuple):
@@ -67,6 +69,9 @@ class LoadedSources:
         indexes = tuple((source, source.follow(index, context)) for source, index in self.indexes)
         return replace(self, context=context, indexes=indexes)
 
+    def index(self, name: str) -> Any:
+        return next(index for source, index in self.indexes if source.name == name)
+
     def similarity(self, rows: Ints, others: Ints) -> Singles:
         """For each pair, the highest cosine that any source gives it."""
         found = (source.similarity(index, self.context, rows, others) for source, index in self.indexes)
@@ -75,11 +80,13 @@ class LoadedSources:
 
 
 class Searches:
-    """Every source's work on one query."""
+    """The work of the named sources on one query."""
 
-    def __init__(self, sources: LoadedSources, query: Query) -> None:
+    def __init__(self, sources: LoadedSources, query: Query, names: Collection[str]) -> None:
         self._searches = {
-            source.name: source.search(index, sources.context, query) for source, index in sources.indexes
+            source.name: source.search(index, sources.context, query)
+            for source, index in sources.indexes
+            if source.name in names
         }
 
     def retrieve(self, retrieval: Retrieval) -> Ints:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ import pyarrow as pa
 import structlog
 
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.kernels.arrays import frozen, positions, whole
+from deepcuts_core.kernels.arrays import Singles, frozen, positions, texts, whole
 from deepcuts_core.kernels.splicing import appended
 from deepcuts_recommender.rankers.blend.features import Feature, LoadedSources, all_features
+from deepcuts_recommender.rankers.blend.heads import Head, rule_head, similar_head
 from deepcuts_recommender.rankers.blend.network import Network
 from deepcuts_recommender.rankers.blend.source import Context, Source
 from deepcuts_recommender.rankers.blend.sources import SOURCES
 from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.ranker import Intent
 
 log = structlog.get_logger(service="recommender")
 
@@ -42,6 +45,14 @@ _FORMAT_1 = {
 }
 
 
+# By network: the prefix of its stored arrays, and the key of its features' names.
+_STORED_AS = {
+    "mix": ("network", "features"),
+    "cold_start": ("newcomers", "cold_start_features"),
+    "next": ("next", "next_features"),
+}
+
+
 @dataclass(frozen=True)
 class Model:
     # Every track that existed in training, the most popular first. These are the model's rows.
@@ -49,28 +60,45 @@ class Model:
     # The sources that it was trained with, and what they fitted. Sources that were added later take no part.
     sources: tuple[Source[Any], ...]
     tables: Tables
-    # Each network's inputs, in order.
-    features: tuple[Feature, ...]
-    network: Network
+    mix: Head | None = None
     # For tracks added since training, from their content alone.
-    cold_start_features: tuple[Feature, ...]
-    cold_start: Network
+    cold_start: Head | None = None
+    # None if there was no order to learn from.
+    next: Head | None = None
     version: str = ""
-    beats_cosine: bool = True
+    # The intents for which the blend won its validation.
+    defaults: frozenset[Intent] = frozenset(Intent)
+
+    @classmethod
+    def untrained(cls) -> "Model":
+        """It can only say what plays next, from sources that need no fitting."""
+        return cls(texts([]), (), {}, defaults=frozenset({Intent.NEXT})).with_rules()
+
+    def with_rules(self) -> "Model":
+        """With the sources that `rule_head` reads, if no network has learned the next track."""
+        missing = self.heads[Intent.NEXT].sources - {source.name for source in self.sources}
+        return replace(self, sources=(*self.sources, *(one for one in SOURCES if one.name in missing)))
+
+    @cached_property
+    def heads(self) -> Mapping[Intent, Head]:
+        trained = {Intent.MIX: self.mix, Intent.SIMILAR: similar_head(self.mix)} if self.mix else {}
+        return trained | {Intent.NEXT: self.next or rule_head(self.mix)}
 
     def parts(self) -> Tables:
-        arrays = self.network.arrays("network") | self.cold_start.arrays("newcomers")
+        arrays: dict[str, Singles] = {}
+        about: dict[str, object] = {
+            "version": self.version,
+            "defaults": sorted(intent.name for intent in self.defaults),
+            "sources": {source.name: asdict(source) for source in self.sources},
+        }
+        for name, (prefix, key) in _STORED_AS.items():
+            if head := getattr(self, name):
+                arrays |= head.network.arrays(prefix)
+                about[key] = list(map(str, head.features))
         columns = {
             "name": list(arrays),
             "shape": [array.shape for array in arrays.values()],
             "values": [array.ravel() for array in arrays.values()],
-        }
-        about = {
-            "version": self.version,
-            "beats_cosine": self.beats_cosine,
-            "sources": {source.name: asdict(source) for source in self.sources},
-            "features": list(map(str, self.features)),
-            "cold_start_features": list(map(str, self.cold_start_features)),
         }
         networks = pa.table(columns, metadata={"about": json.dumps(about)})
         return self.tables | {"tracks": pa.table({"track_id": self.track_ids}), "networks": networks}
@@ -80,30 +108,34 @@ class Model:
         prefix = f"{MODEL_NAME}."
         tables = {name.removeprefix(prefix): part for name, part in parts.items() if name.startswith(prefix)}
         tracks, networks = tables.pop("tracks"), tables.pop("networks")
-        about = _FORMAT_1 | json.loads(networks.schema.metadata[b"about"])
+        about = json.loads(networks.schema.metadata[b"about"])
+        if "sources" not in about:
+            about |= _FORMAT_1 | {"defaults": list(Intent.__members__) if about["beats_cosine"] else ["NEXT"]}
         known = {source.name: source for source in SOURCES}
         arrays = {
             row["name"]: np.array(row["values"], np.float32).reshape(row["shape"])
             for row in networks.to_pylist()
         }
+        heads = {
+            name: Head(tuple(map(Feature.parse, about[key])), Network.from_arrays(arrays, stored))
+            for name, (stored, key) in _STORED_AS.items()
+            if key in about
+        }
         return cls(
             whole(tracks["track_id"]),
             tuple(replace(known[name], **settings) for name, settings in about["sources"].items()),
             tables,
-            tuple(map(Feature.parse, about["features"])),
-            Network.from_arrays(arrays, "network"),
-            tuple(map(Feature.parse, about["cold_start_features"])),
-            Network.from_arrays(arrays, "newcomers"),
-            about["version"],
-            about["beats_cosine"],
-        )
+            **heads,
+            version=about["version"],
+            defaults=frozenset(Intent[name] for name in about["defaults"]),
+        ).with_rules()
 
     def check(self) -> None:
-        """Raises LookupError or ValueError if the sources cannot give the networks their inputs."""
-        for features, network in ((self.features, self.network), (self.cold_start_features, self.cold_start)):
-            if unknown := set(features) - set(all_features(self.sources)):
+        """Raises LookupError or ValueError if the sources cannot give the heads their inputs."""
+        for head in filter(None, (*self.heads.values(), self.cold_start)):
+            if unknown := set(head.features) - set(all_features(self.sources)):
                 raise LookupError(f"no source gives {', '.join(sorted(map(str, unknown)))}")
-            network.log_odds(np.zeros((1, len(features)), np.float32))
+            head.log_odds(np.zeros((1, len(head.features)), np.float32))
 
 
 @dataclass(frozen=True)
@@ -115,6 +147,10 @@ class Blend:
     # The model rows of tracks that the snapshot lacks. The log may have them.
     elsewhere: Mapping[str, int]
 
+    @property
+    def knows_order(self) -> bool:
+        return not self.sources.index("sequence").is_empty
+
     def following(self, corpus: Corpus) -> "Blend":
         """For the same snapshot after more edits."""
         ids, model_rows = corpus.catalogue.track_ids, self.sources.context.model_rows
@@ -123,22 +159,24 @@ class Blend:
         return replace(self, sources=self.sources.following(Context(corpus, model_rows)))
 
 
-def load_blend(corpus: Corpus) -> Blend | None:
-    """None if the snapshot has no model, or one that cannot be read. The other algorithms work either way."""
+def load_blend(corpus: Corpus) -> Blend:
+    """The untrained one, if the snapshot has no model or one that cannot be read."""
     parts = corpus.catalogue.snapshot.parts
-    if not any(name.startswith(f"{MODEL_NAME}.") for name in parts):
-        return None
-    try:
-        model = Model.from_parts(parts)
-        model.check()
-        model_rows = positions(corpus.catalogue.track_ids.stored.array, model.track_ids)
-        sources = LoadedSources.load(model.sources, model.tables, Context(corpus, model_rows))
-    except (LookupError, TypeError, ValueError, AttributeError, pa.ArrowException) as error:
-        log.error("the stored ranker cannot be read. Run `deepcuts train` again", problem=repr(error))
-        return None
+    if any(name.startswith(f"{MODEL_NAME}.") for name in parts):
+        try:
+            return _loaded(Model.from_parts(parts), corpus)
+        except (LookupError, TypeError, ValueError, AttributeError, pa.ArrowException) as error:
+            log.error("the stored ranker cannot be read. Run `deepcuts train` again", problem=repr(error))
+    return _loaded(Model.untrained(), corpus)
+
+
+def _loaded(model: Model, corpus: Corpus) -> Blend:
+    model.check()
+    model_rows = positions(corpus.catalogue.track_ids.stored.array, model.track_ids)
     is_missing = np.ones(len(model.track_ids), np.bool_)
     is_missing[model_rows[model_rows >= 0]] = False
     missing = np.flatnonzero(is_missing)
+    elsewhere = dict(zip(model.track_ids.take(missing).to_pylist(), missing.tolist(), strict=True))
     return Blend(
-        model, sources, dict(zip(model.track_ids.take(missing).to_pylist(), missing.tolist(), strict=True))
+        model, LoadedSources.load(model.sources, model.tables, Context(corpus, model_rows)), elsewhere
     )

@@ -7,6 +7,7 @@ import numpy as np
 from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.arrays import Floats, Ints, frozen
 from deepcuts_recommender.rankers.blend.source import MOST_SEEDS, Query
+from deepcuts_recommender.rankers.blend.transitions import LONGEST_HISTORY
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import WeightedSeeds
 
@@ -34,7 +35,8 @@ def likes_and_dislikes(corpus: Corpus, seeds: WeightedSeeds) -> tuple[Query, Dis
 
     (liked, likes), (disliked, dislikes) = strongest(1), strongest(-1)
     scale = max(likes.max(initial=0), dislikes.max(initial=0))
-    return Query(liked, likes, seeds.listeners), Dislikes(disliked, dislikes / scale)
+    history = frozen(np.array(seeds.history[-LONGEST_HISTORY:], np.int32))
+    return Query(liked, likes, seeds.listeners, history=history), Dislikes(disliked, dislikes / scale)
 
 
 def _tracks_for(corpus: Corpus, tag: str) -> list[int]:

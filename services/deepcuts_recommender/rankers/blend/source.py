@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.kernels.arrays import AnyArray, Floats, Ints, Longs, Singles
+from deepcuts_core.kernels.arrays import AnyArray, Floats, Ints, Longs, Singles, frozen
 from deepcuts_recommender.rankers.corpus import Corpus
-from deepcuts_recommender.rankers.ranker import Allowed, best_of
+from deepcuts_recommender.rankers.ranker import Allowed, Intent, best_of
 from deepcuts_recommender.rankers.reasons import Reason
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ Index = TypeVar("Index")
 # The neighbours' kernel has one bit of a 64-bit word for each.
 MOST_SEEDS = 64
 # Groups of sources. Explanations share a score out among groups, and new tracks are scored by CONTENT alone.
-LISTENING, CONTENT = "listening", "content"
+LISTENING, CONTENT, SEQUENCE = "listening", "content", "sequence"
+_NO_HISTORY = frozen(np.empty(0, np.int32))
 
 
 class TrainingData(NamedTuple):
@@ -63,6 +64,8 @@ class Query(NamedTuple):
     listeners: Sequence[str] = ()
     # Training sometimes hides who has played the seeds, so that the network learns to handle new tracks.
     unplayed: bool = False
+    # Under `Intent.NEXT`: the latest plays in order, the last one playing.
+    history: Ints = _NO_HISTORY
 
     @property
     def shares(self) -> Floats:
@@ -110,6 +113,8 @@ class Source(ABC, Generic[Index]):
 
     name: ClassVar[str]
     group: ClassVar[str]
+    # The networks that learn from it. `Intent.SIMILAR` builds on the mix's.
+    intents: ClassVar[tuple[Intent, ...]] = (Intent.MIX, Intent.NEXT)
     # Its signs that a candidate fits the seeds. Each is 0 where there is no such sign.
     features: ClassVar[tuple[str, ...]] = ()
     # These only tell the network how far to trust the others, and earn no part of an explanation.

@@ -5,7 +5,7 @@ listens count at once, and an erased listener stops counting at once.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,27 +21,41 @@ REACH = 10
 # One bit of a word for each.
 LONGEST_HISTORY = 20
 NO_ITEM = -1
-_END_OF_RUN = -2
+END_OF_RUN = -2
 
-# The columns of `Transitions.counts`. "Last" is the item that is playing, and the others sum over the history.
-COUNTS = (
-    "right_after_last",
-    "after_last",
-    "right_before_last",
-    "before_last",
-    "right_after_last_two",
-    "right_after",
-    "after",
-    "before",
-    "near",
-    "in_step",
-    "after_in_context",
-    "near_in_context",
-)
+# The columns of `Transitions.counts`, each with the scale that brings its small values near 1.
+# "Last" is the item that is playing. The others sum over the history, with a decay.
+_SCALES = {
+    "right_after_last": 1,
+    "after_last": 1,
+    "right_before_last": 1,
+    "before_last": 1,
+    "right_after_last_two": 1,
+    "right_after": 1000,
+    "after": 1000,
+    "before": 1000,
+    "near": 30,
+    # As many places after an item as the next one will be.
+    "in_step": 1000,
+    # Weighted by how much of the rest of the history the run has nearby.
+    "after_in_context": 100,
+    "near_in_context": 30,
+}
+COUNTS = tuple(_SCALES)
+
+
+def count_features(names: Sequence[str]) -> tuple[str, ...]:
+    """Each count as a logarithm, and as a share of the request's highest."""
+    return (*names, *(f"relative_{name}" for name in names))
+
+
+def marked(runs: Runs, items: Ints) -> Ints:
+    """`items`, which stand for `runs.rows`, with END_OF_RUN before and after each run."""
+    return frozen(np.insert(items, runs.starts, END_OF_RUN))
 
 
 class Occurrences(NamedTuple):
-    """For each item, where a sample of the runs have it. The latest runs come first, and playlists by hash."""
+    """Where the runs have each item. The latest runs come first, and then playlists in a hashed order."""
 
     # Every run's items, with a mark before and after each run.
     items: Ints
@@ -50,21 +64,16 @@ class Occurrences(NamedTuple):
     baskets: Ints
 
     @classmethod
-    def of(cls, runs: Runs, items: Ints, item_count: int, most: int) -> "Occurrences":
-        """`items` stands for `runs.rows`."""
+    def of(cls, runs: Runs, items: Ints, counts: Longs) -> "Occurrences":
+        """`items` stand for `runs.rows`, and `counts` says how many occurrences of each are kept."""
         hashes = draws(np.arange(len(runs.baskets), dtype=np.uint64), 3)
-        order = frozen(np.lexsort((hashes, -runs.began_at)))
-        counts = np.bincount(items[items >= 0], minlength=item_count)
-        starts = starts_of(np.minimum(counts, most))
-        marked = frozen(np.insert(items, runs.starts, _END_OF_RUN))
-        places, baskets = _sampled(marked, frozen(runs.starts), frozen(runs.baskets), order, starts)
-        return cls(marked, starts, frozen(places), frozen(baskets))
-
-
-def marked(runs: Sequence[Ints]) -> Ints:
-    """Runs end to end, as `Transitions.count` takes those that are not indexed."""
-    end = np.array([_END_OF_RUN], np.int32)
-    return frozen(np.concatenate([end, *(piece for run in runs for piece in (run, end))]))
+        order, starts, items = (
+            frozen(np.lexsort((hashes, -runs.began_at))),
+            starts_of(counts),
+            marked(runs, items),
+        )
+        places, baskets = _sampled(items, frozen(runs.starts), frozen(runs.baskets), order, starts)
+        return cls(items, starts, frozen(places), frozen(baskets))
 
 
 class Transitions(NamedTuple):
@@ -81,6 +90,16 @@ class Transitions(NamedTuple):
         windows, support = _windows(index, hidden, recent, frozen(history))
         with zeroed_totals(item_count, 2**31) as slots:
             return cls(*_counts(frozen(windows), frozen(support), frozen(history), decay, slots), support)
+
+    def column(self, name: str) -> Singles:
+        return self.counts[:, COUNTS.index(name)]
+
+    def features(self, counts: Singles, names: Sequence[str]) -> dict[str, NDArray[Any] | float]:
+        """`count_features` for some rows of counts."""
+        columns = list(map(COUNTS.index, names))
+        own, scales = counts.T[columns], np.array([[_SCALES[name]] for name in names], np.float32)
+        highest = _column_maxima(frozen(self.counts))[columns, None] + np.float32(1e-9)
+        return dict(zip(count_features(names), (*np.log1p(own * scales), *own / highest), strict=True))
 
     def of(self, items: Ints) -> Singles:
         """A row of counts for each of these, which may repeat or be NO_ITEM."""
@@ -109,7 +128,7 @@ def _copy_window(items: Ints, place: int, windows: NDArray[np.int32], window: in
     for step in (-1, 1):
         for distance in range(1, REACH + 1):
             item = items[place + step * distance]
-            if item == _END_OF_RUN:
+            if item == END_OF_RUN:
                 break
             windows[window, REACH + step * distance] = item
 
@@ -200,6 +219,15 @@ def _counts(
     for item in items[:found]:
         slots[item] = 0
     return items[:found], counts[:found]
+
+
+@kernel
+def _column_maxima(counts: Singles) -> Singles:
+    highest = np.zeros(len(COUNTS), np.float32)
+    for slot in range(len(counts)):
+        for column in range(len(COUNTS)):
+            highest[column] = max(highest[column], counts[slot, column])
+    return highest
 
 
 @kernel

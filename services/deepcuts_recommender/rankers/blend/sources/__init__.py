@@ -3,11 +3,13 @@
 from typing import Any
 
 from deepcuts_recommender.rankers.blend.source import Source
-from deepcuts_recommender.rankers.blend.sources import als, content, neighbours, popularity
+from deepcuts_recommender.rankers.blend.sources import als, artists, content, neighbours, popularity, sequence
 
 SOURCES: list[Source[Any]] = [
     als.AlsSource(),
     neighbours.NeighbourSource(),
     content.ContentSource(),
     popularity.PopularitySource(),
+    sequence.SequenceSource(),
+    artists.ArtistSource(),
 ]

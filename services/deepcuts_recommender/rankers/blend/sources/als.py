@@ -22,6 +22,7 @@ from deepcuts_recommender.rankers.blend.source import (
     TrainingData,
     row_maxima,
 )
+from deepcuts_recommender.rankers.ranker import Intent
 from deepcuts_recommender.rankers.reasons import Kind, Reason
 
 BASELINE = "ALS"
@@ -84,7 +85,7 @@ class TrainedAls(NamedTuple):
 
 @dataclass(frozen=True)
 class AlsSource(Source[AlsIndex]):
-    name, group = "als", LISTENING
+    name, group, intents = "als", LISTENING, (Intent.MIX,)
     features = ("score", "max_cosine", "mean_cosine")
 
     factors: int = 128

@@ -23,11 +23,13 @@ from deepcuts_recommender.rankers.cosine.ranker import Cosine
 @dataclass(frozen=True)
 class ContentSource(Source[None]):
     name, group = "content", CONTENT
-    features = ("mean_cosine", "max_cosine", "same_artist")
+    features = ("mean_cosine", "max_cosine", "same_artist", "log_cosine")
     context_features = ("seed_coherence",)
 
     # Up to this many candidates are found approximately, with bounded work. More take the exact search.
     most_approximate: int = 600
+    # `log_cosine` hardly tells apart cosines below this one.
+    least_telling_cosine: float = 0.05
 
     def load(self, tables: Tables, context: Context) -> None:
         pass
@@ -60,6 +62,7 @@ class _Search(Search):
         cosines = profiles.cosines(profiles.vectors(rows), self._vectors)
         features = {
             "mean_cosine": cosines @ shares,
+            "log_cosine": np.log1p(cosines @ shares / self._settings.least_telling_cosine),
             "max_cosine": row_maxima(cosines),
             "same_artist": ((artists == self._seed_artists) & (artists >= 0)) @ shares,
             "seed_coherence": shares @ profiles.cosines(self._vectors, self._vectors) @ shares,

@@ -1,0 +1,48 @@
+"""The discovery dial: a factor on each score that grows, smoothly, the less known a track is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts_core.kernels.arrays import Floats, Ints
+from deepcuts_recommender.rankers.blend.source import Query
+from deepcuts_recommender.rankers.popularity import DEPTHS, Popularity
+from deepcuts_recommender.rankers.ranker import Intent
+
+
+class _Strength(NamedTuple):
+    """At the default setting. Each grows in step with the dial, from nothing at 0."""
+
+    # A track in the long tail counts this many times as much.
+    tail_factor: float
+    # A score is divided by this power of the track's listeners, which also reorders the best-known tracks.
+    damping: float
+
+
+# Chosen on validation data.
+_STRENGTHS = {
+    Intent.SIMILAR: _Strength(1.0, 0.3),
+    Intent.MIX: _Strength(1.6, 0.12),
+    Intent.NEXT: _Strength(1.2, 0.15),
+}
+_TAIL_RAMP = 0.04
+# Past the default, the dial also favours the deeper end of the tail.
+_DEEP_SLOPE = 2.5
+
+
+class Dial:
+    def __init__(self, intent: Intent, discovery: float, popularity: Popularity, query: Query) -> None:
+        (tail_factor, damping), turn = _STRENGTHS[intent], 2 * discovery
+        in_tail = np.clip((DEPTHS - 0.5) / _TAIL_RAMP + 0.5, 0, 1)
+        self.by_depth: Floats = np.exp(
+            turn * math.log(tail_factor) * in_tail + _DEEP_SLOPE * max(turn - 1, 0) ** 2 * DEPTHS
+        )
+        self._popularity, self._damping = popularity, turn * damping
+        # A track that is as well known as the seeds is neither raised nor lowered.
+        self._level = np.log1p(popularity.listeners[query.seeds]) @ query.shares
+
+    def factors(self, rows: Ints) -> Floats:
+        obscurity = self._level - np.log1p(self._popularity.listeners[rows])
+        factors: Floats = self.by_depth[self._popularity.depth[rows]] * np.exp(self._damping * obscurity)
+        return factors

@@ -1,0 +1,130 @@
+"""The artists of the history, and those who are played around them. It knows tracks that few have played."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.traits import GENRE
+from deepcuts_core.kernels.arrays import Ints, Longs, frozen
+from deepcuts_core.kernels.ordering import order_by
+from deepcuts_recommender.rankers.blend.run_index import RunIndex
+from deepcuts_recommender.rankers.blend.source import (
+    SEQUENCE,
+    Context,
+    Description,
+    Query,
+    Retrieval,
+    Search,
+    Source,
+)
+from deepcuts_recommender.rankers.blend.transitions import COUNTS, NO_ITEM, count_features
+from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.ranker import HISTORY_DECAY, Intent
+from deepcuts_recommender.rankers.reasons import Kind, Reason
+
+_COUNTS = ("right_after_last", "after_last", "after", "near", "near_in_context")
+
+
+class ArtistIndex(NamedTuple):
+    """Artists are numbered as traits."""
+
+    runs: RunIndex
+    # By row, or NO_ITEM.
+    artists: Ints
+    # The snapshot's rows by lead artist, the most popular first.
+    starts: Longs
+    rows: Ints
+
+
+@dataclass(frozen=True)
+class ArtistSource(Source[ArtistIndex]):
+    name, group, intents = "artists", SEQUENCE, (Intent.NEXT,)
+    features = (*count_features(_COUNTS), "is_playing", "heard_lately")
+    context_features = ("plays", "track_share", "history_variety")
+
+    # How many of an artist's plays are kept. The latest come first.
+    plays_per_artist: int = 1500
+    # It retrieves the most popular tracks of this many artists, and more of the one who is playing.
+    artists: int = 10
+    tracks_per_artist: int = 8
+    tracks_of_playing_artist: int = 40
+
+    def load(self, tables: Tables, context: Context) -> ArtistIndex:
+        corpus = context.corpus
+        artists = _lead_artists(corpus, np.arange(len(corpus.tie_keys), dtype=np.int32))
+        count, listeners = len(corpus.profiles.traits.tags), corpus.popularity.listeners
+        hashes = (corpus.tie_keys >> np.uint64(48)).astype(np.int32)
+        rows = order_by(artists + 1, listeners.max(initial=0) - listeners, hashes).astype(np.int32)
+        starts = np.searchsorted(artists[rows], np.arange(count + 1))
+        return ArtistIndex(
+            RunIndex.load(corpus, artists, count, self.plays_per_artist), artists, starts, rows
+        )
+
+    def follow(self, index: ArtistIndex, context: Context) -> ArtistIndex:
+        corpus, artists = context.corpus, index.artists
+        if len(artists) < len(corpus.tie_keys):
+            added = np.arange(len(artists), len(corpus.tie_keys), dtype=np.int32)
+            artists = frozen(np.concatenate([artists, _lead_artists(corpus, added)]))
+        return index._replace(runs=index.runs.following(corpus.catalogue, artists), artists=artists)
+
+    def search(self, index: ArtistIndex, context: Context, query: Query) -> Search:
+        return _Search(self, index, context.corpus, query.history)
+
+
+def _lead_artists(corpus: Corpus, rows: Ints) -> Ints:
+    """A track's first trait is its lead artist, unless it has none."""
+    traits = corpus.profiles.traits
+    starts, numbers, _ = traits.of_tracks(rows)
+    first = np.where(np.diff(starts) > 0, np.append(numbers, NO_ITEM)[starts[:-1]], NO_ITEM).astype(np.int32)
+    first[np.isin(first, traits.tags.with_prefix(GENRE))] = NO_ITEM
+    return frozen(first)
+
+
+class _Search(Search):
+    def __init__(self, settings: ArtistSource, index: ArtistIndex, corpus: Corpus, history: Ints) -> None:
+        self._settings, self._index, self._listeners = settings, index, corpus.popularity.listeners
+        self._playing, self._history = history[-1:].tolist(), index.artists[history]
+        self._transitions = index.runs.around(self._history, len(corpus.profiles.traits.tags))
+
+    def retrieve(self, retrieval: Retrieval) -> list[Ints]:
+        settings, (_, _, starts, rows) = self._settings, self._index
+        nearest = np.argsort(-self._transitions.column("near"), kind="stable")[: settings.artists]
+        artists = [*self._transitions.items[nearest].tolist(), *self._history[-3:].tolist()]
+        counts = dict.fromkeys(artists, settings.tracks_per_artist)
+        counts |= dict.fromkeys(self._history[-1:].tolist(), settings.tracks_of_playing_artist)
+        found = [
+            rows[starts[artist] : starts[artist + 1]][:count]
+            for artist, count in counts.items()
+            if 0 <= artist < len(starts) - 1
+        ]
+        own = np.concatenate([rows[:0], *found])
+        return [retrieval.allowed.of(own)]
+
+    def describe(self, rows: Ints) -> Description:
+        artists, history = self._index.artists[rows], self._history
+        counts, plays = self._transitions.of(artists), self._index.runs.plays_of(artists)
+        is_heard = (artists[:, None] == history) & (artists[:, None] >= 0)
+
+        def reasons(places: Longs) -> list[list[Reason]]:
+            def of(is_playing: bool, after_last: float, near: float) -> list[Reason]:
+                if is_playing:
+                    return [Reason(Kind.ARTIST, 0.5, seed=self._playing[0])]
+                seed, text = (
+                    self._playing[0] if after_last else None,
+                    "This artist is often played after {seed}",
+                )
+                return [Reason(Kind.SEQUENCE, 0.5, seed=seed, text=text)] if near else []
+
+            columns = (counts[places, COUNTS.index(name)].tolist() for name in ("after_last", "after"))
+            return list(map(of, is_heard[places, -1:].any(axis=1).tolist(), *columns))
+
+        features = self._transitions.features(counts, _COUNTS) | {
+            "is_playing": is_heard[:, -1:].sum(axis=1),
+            "heard_lately": is_heard @ HISTORY_DECAY ** np.arange(len(history))[::-1],
+            "plays": np.log1p(plays),
+            "track_share": self._listeners[rows] / (plays + 1.0),
+            "history_variety": len(set(history.tolist())) / max(len(history), 1),
+        }
+        return Description(features, reasons)
