@@ -14,8 +14,8 @@ from deepcuts_recommender.rankers.traversal import Traversal
 
 def warm_up(view: View) -> None:
     for algorithm in Algorithm:
-        if view.blend or algorithm is not Algorithm.BLEND:
-            recommend(view, Request([Seed(WARMING_NAME)], Settings(algorithm), explain=True))
+        for intent in view.loaded_blend.model.heads if algorithm is Algorithm.BLEND else [None]:
+            recommend(view, Request([Seed(WARMING_NAME)], Settings(algorithm, intent=intent), explain=True))
     for most_visits in WIDTH_SAMPLES:
         Traversal(view.catalogue, [], idf=True, alpha=1.0, beta=1.0).top(
             1, allowed_by(view, Filter()), most_visits

@@ -8,7 +8,7 @@ import pytest
 from deepcuts.tag_graph.v1.edit_pb2 import EraseListenerRequest
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
 from deepcuts_core.kernels.arrays import frozen
-from deepcuts_core.metrics.holdout import basket_matrix
+from deepcuts_core.metrics.listening import Listening
 from deepcuts_recommender.pipeline.seeds import Listener, Seed, resolve
 from deepcuts_recommender.pipeline.view import prepare
 from deepcuts_recommender.rankers.blend.features import LoadedSources
@@ -33,8 +33,8 @@ def served(listeners, playlists=None, tagged=()):
 
 def in_training(*baskets, **options):
     corpus = served(*baskets, **options).context.corpus
-    matrix = basket_matrix(corpus.catalogue)
-    return FittedSources.fit([NeighbourSource()], matrix).loaded(corpus, matrix)
+    listening = Listening.of(corpus.catalogue)
+    return FittedSources.fit([NeighbourSource()], listening.baskets).loaded(corpus, listening)
 
 
 def voters(sources, seed="hit"):

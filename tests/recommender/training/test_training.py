@@ -86,7 +86,7 @@ def test_replicas_switch_to_each_new_model_without_a_restart(serve, serve_tables
     assert (responses[0].algorithm, responses[0]) == (ALGORITHM_BLEND, responses[1])
     assert [track_id[0] for track_id in earned(responses[0])] == ["a"] * 5
 
-    weaker = replace(Model.from_parts(stored_parts(first)), version="next", beats_cosine=False)
+    weaker = replace(Model.from_parts(stored_parts(first)), version="next", defaults=frozenset())
     replica = follower.replica(
         min_revision=publish_model(first.client.tag_graph, "ranker", weaker.parts(), "")
     )
@@ -196,7 +196,10 @@ def publish_other_tables(node):
 def publish_networks_of_another_shape(node):
     model = Model.from_parts(stored_parts(node))
     return publish_model(
-        node.client.tag_graph, "ranker", replace(model, network=model.cold_start).parts(), ""
+        node.client.tag_graph,
+        "ranker",
+        replace(model, mix=replace(model.mix, network=model.cold_start.network)).parts(),
+        "",
     )
 
 

@@ -22,8 +22,8 @@ class _Strength(NamedTuple):
 
 # Chosen on validation data.
 _STRENGTHS = {
-    Intent.SIMILAR: _Strength(1.0, 0.3),
-    Intent.MIX: _Strength(1.6, 0.12),
+    Intent.SIMILAR: _Strength(1.0, 0.7),
+    Intent.MIX: _Strength(1.65, 0.1),
     Intent.NEXT: _Strength(1.2, 0.15),
 }
 _TAIL_RAMP = 0.04

@@ -10,18 +10,20 @@ from deepcuts_core.kernels.arrays import Singles
 from deepcuts_recommender.rankers.blend.features import Feature
 from deepcuts_recommender.rankers.blend.network import Network
 
-# Chosen on validation data. Resemblance comes first, and a track gains nothing from being everyone's hit.
-_SIMILAR_TERMS = {"content.log_cosine": 3.0, "popularity.listeners": -0.3}
-_SIMILAR_NETWORK_WEIGHT, _SIMILAR_BIAS = 0.7, -12.0
+# Chosen on validation data. Resemblance comes first. The dial then divides by a higher power of the listeners,
+# so that at its default a track gains nothing from being everyone's hit.
+_SIMILAR_TERMS = {"content.log_cosine": 1.5, "popularity.listeners": 0.4}
+_SIMILAR_NETWORK_WEIGHT, _SIMILAR_BIAS = 0.7, -9.0
 # For a model that has learned no order, and for no model at all.
 _RULE_TERMS = {
-    "sequence.after": 0.6,
-    "sequence.right_after_last": 1.0,
-    "sequence.near": 0.3,
-    "artists.near": 0.2,
+    "sequence.after": 0.2,
+    "sequence.relative_after": 1.2,
+    "sequence.right_after_last": 0.6,
+    "sequence.relative_near": 1.2,
+    "artists.relative_near": 0.3,
 }
-_UNTRAINED_TERMS = {"content.log_cosine": 0.7, "popularity.listeners": 0.1}
-_RULE_BIAS, _UNTRAINED_BIAS = -8.0, -6.0
+_RULE_NETWORK_WEIGHT, _RULE_BIAS = 0.5, -6.0
+_UNTRAINED_TERMS, _UNTRAINED_BIAS = {"content.log_cosine": 0.4, "popularity.listeners": 0.1}, -9.0
 
 
 @dataclass(frozen=True)
@@ -60,5 +62,5 @@ def similar_head(mix: Head) -> Head:
 def rule_head(mix: Head | None) -> Head:
     """Where no network has learned the next track: sequential rules on top of the mix, or of the cosine."""
     if mix is None:
-        return Head(terms=_RULE_TERMS | _UNTRAINED_TERMS, bias=_RULE_BIAS + _UNTRAINED_BIAS)
-    return replace(mix, terms=_RULE_TERMS, bias=_RULE_BIAS)
+        return Head(terms=_RULE_TERMS | _UNTRAINED_TERMS, bias=_UNTRAINED_BIAS)
+    return replace(mix, network_weight=_RULE_NETWORK_WEIGHT, terms=_RULE_TERMS, bias=_RULE_BIAS)
