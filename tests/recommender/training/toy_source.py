@@ -21,9 +21,11 @@ class InitialSource(Source):
 
     def load(self, tables, context):
         assert tables["initial"]["baskets"][0].as_py() > 0
-        return np.array(
-            [name[: self.letters] for name in context.corpus.catalogue.track_ids.stored.array.to_pylist()]
-        )
+        return self.follow([], context)
+
+    def follow(self, index, context):
+        names = context.corpus.catalogue.track_ids
+        return np.array([*index, *(names[row][: self.letters] for row in range(len(index), len(names)))])
 
     def search(self, index, context, query):
         return InitialSearch(index, np.isin(index, index[query.seeds]))

@@ -10,8 +10,8 @@ from deepcuts_core.kernels.arrays import Singles
 from deepcuts_recommender.rankers.blend.features import Feature
 from deepcuts_recommender.rankers.blend.network import Network
 
-# Chosen on validation data. Resemblance comes first. The dial then divides by a higher power of the listeners,
-# so that at its default a track gains nothing from being everyone's hit.
+# Chosen on validation data. Resemblance comes first. The dial then divides by a higher power of the
+# listeners, so that at its default a track gains nothing from being everyone's hit.
 _SIMILAR_TERMS = {"content.log_cosine": 1.5, "popularity.listeners": 0.4}
 _SIMILAR_NETWORK_WEIGHT, _SIMILAR_BIAS = 0.7, -9.0
 # For a model that has learned no order, and for no model at all.
