@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts.limits import PLAYS
 from deepcuts_core.catalogue.baskets import TrackSets, holder_counts
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.names import Names
@@ -81,7 +80,8 @@ class StoredCounts:
         )
         return self.sets.rows[own], self.plays[own]
 
-    def change(self, name: str, hidden: bool, added: Mapping[int, int]) -> ListenerChange:
+    def change(self, name: str, hidden: bool, plays: Mapping[int, int]) -> ListenerChange:
+        """`plays` are the new counts, by row."""
         stored = (
             {}
             if hidden
@@ -89,9 +89,9 @@ class StoredCounts:
                 zip(*(column.tolist() for column in self.counts_of(self.names.number(name))), strict=True)
             )
         )
-        before = np.array([stored.get(row, -1) for row in added], np.int64)
-        after = np.minimum(before.clip(0) + np.array(list(added.values()), np.int64), PLAYS)
-        return ListenerChange(hidden, np.array(list(added), np.int32), before, after)
+        before = np.array([stored.get(row, -1) for row in plays], np.int64)
+        after = np.array(list(plays.values()), np.int64)
+        return ListenerChange(hidden, np.array(list(plays), np.int32), before, after)
 
 
 def _histogram(plays: Ints | Longs) -> Counter[int]:

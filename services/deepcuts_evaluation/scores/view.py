@@ -1,6 +1,5 @@
 """A catalogue with all that scoring derives from it."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from deepcuts_core.metrics.ranking import long_tail, self_information
 from deepcuts_core.music.text import fold
 from deepcuts_evaluation.scores.audience import Audience, ListenerChange, StoredCounts
 
-PARTS = snapshot.GRAPH_PARTS | snapshot.BASKET_PARTS | {"listen_counts"}
+PARTS = snapshot.GRAPH_PARTS | snapshot.BASKET_PARTS | snapshot.HISTORY_PARTS
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,23 @@ def _stored_artists(catalogue: Catalogue) -> Longs:
     return np.where(by_column[0] == 0, by_column[1], by_column[0])
 
 
+def _listener_change(user_id: str, catalogue: Catalogue, stored: StoredCounts) -> ListenerChange:
+    assert catalogue.histories is not None
+    totals = catalogue.histories.edited_totals(user_id)
+    plays = {
+        row: total.plays
+        for row, total in totals.items()
+        if (total.plays or total.saved) and not total.disliked
+    }
+    hidden = user_id in catalogue.overlay.erased_listeners
+    if not hidden and any(total.disliked for total in totals.values()):
+        # A change cannot take one track away, so it hides the stored listener and brings all the others.
+        history, basket = catalogue.histories.of(user_id), catalogue.baskets["listeners"].rows(user_id)
+        counts = history.plays[history.rows.searchsorted(basket)]
+        hidden, plays = True, dict(zip(basket.tolist(), counts.tolist(), strict=True))
+    return stored.change(user_id, hidden, plays)
+
+
 def _changes(
     kind: str, catalogue: Catalogue, stored: StoredCounts, before: View | None
 ) -> dict[str, ListenerChange]:
@@ -88,10 +104,7 @@ def _changes(
         elif kind == "playlists":
             changes[name] = stored.change(name, True, dict.fromkeys(catalogue.overlay.playlists[name], 1))
         else:
-            added = Counter[int]()
-            for listen in catalogue.overlay.listens[name]:
-                added[listen.row] += listen.plays
-            changes[name] = stored.change(name, name in catalogue.overlay.erased_listeners, added)
+            changes[name] = _listener_change(name, catalogue, stored)
     return changes
 
 

@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.flattening import current_tables
 from deepcuts_core.catalogue.names import tie_keys_of
+from deepcuts_core.catalogue.totals import is_listening
 from deepcuts_core.kernels.arrays import (
     LONG_TEXT,
     Ints,
@@ -44,6 +45,7 @@ def listening_vectors(catalogue: Catalogue, *, listeners_stand_in: bool = False)
         return None
     tables = current_tables(catalogue, ["tracks", "listens"])
     track_ids, listens = whole(tables["tracks"]["track_id"]).cast(LONG_TEXT), tables["listens"]
+    listens = listens.filter(is_listening(listens))
     lists, listed = encode(playlists["playlist_id"])[0], positions(playlists["track_id"], track_ids)
     (users, user_ids), heard = encode(listens["user_id"]), positions(listens["track_id"], track_ids)
     if len(playlists):

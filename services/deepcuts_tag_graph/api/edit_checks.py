@@ -1,5 +1,6 @@
 """Checks edits and puts them in the form that the log stores."""
 
+import time
 from collections.abc import Iterable, Sequence
 
 from deepcuts import limits
@@ -95,24 +96,27 @@ def delete_tracks(request: edit_pb2.DeleteTracksRequest) -> edit_pb2.DeleteTrack
 
 
 def listens(request: edit_pb2.AddListensRequest) -> list[edit_pb2.Listen]:
-    """Those that are a play or a save."""
+    """Those that are a play, a skip, a save or a dislike, or that take a dislike back."""
     _batch("listens", request.listens)
-    stored = []
+    stored, latest = [], time.time() + schema.MOST_SECONDS_AHEAD
     for at, given in enumerate(request.listens):
+        unset = 0 if given.disliked and not given.played_at.seconds else 1
         plays = int(
-            stored_number(f"listens[{at}].plays", _PLAYS, given.plays if given.HasField("plays") else 1)
+            stored_number(f"listens[{at}].plays", _PLAYS, given.plays if given.HasField("plays") else unset)
         )
         listen = edit_pb2.Listen(
             user_id=stored_text(f"listens[{at}].user_id", _USER_ID, given.user_id),
             track_id=stored_text(f"listens[{at}].track_id", _TRACK_ID, given.track_id),
             plays=0 if given.skipped else plays,
+            skipped=given.skipped,
             saved=given.saved,
+            disliked=given.disliked if given.HasField("disliked") else None,
         )
         if given.HasField("played_at"):
-            if not 0 <= given.played_at.seconds < values.TIMES.stop:
-                raise InvalidArgument(f"listens[{at}].played_at must lie between the years 1970 and 9999")
+            if not 0 <= given.played_at.seconds <= latest:
+                raise InvalidArgument(f"listens[{at}].played_at must lie between 1970 and a day from now")
             listen.played_at.seconds = given.played_at.seconds
-        if listen.plays or listen.saved:
+        if listen.plays or listen.skipped or listen.saved or listen.HasField("disliked"):
             stored.append(listen)
     return stored
 

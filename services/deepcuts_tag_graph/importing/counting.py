@@ -13,6 +13,7 @@ from deepcuts_core.kernels.ordering import order_by
 
 # Format 1's digests have no prefix.
 _PREFIX = "rows-"
+_FORMAT_1_COLUMNS = ("user_id", "track_id", "plays", "skipped", "saved", "played_at")
 
 
 class CountedSource:
@@ -42,7 +43,14 @@ def _digest(rows: pa.Table) -> str:
         codes, values = encode_sorted(rows[name])
         digest.update(repr(values.to_pylist()).encode())
         keys.append(codes)
-    for name, blank in (("plays", 1), ("skipped", 0), ("saved", 0), ("played_at", 0)):
+    for name, blank in (
+        ("plays", 1),
+        ("skipped", 0),
+        ("saved", 0),
+        ("played_at", 0),
+        ("disliked", 0),
+        ("skips", 0),
+    ):
         if name in rows.column_names:
             values = numbers(rows[name].cast(pa.int64()).fill_null(blank))
             # A column of blanks says the same as no column.
@@ -60,8 +68,9 @@ def _format_1_digest(batches: list[pa.Table]) -> str:
     digests = defaultdict[str, "hashlib._Hash"](hashlib.sha256)
     for batch in batches:
         columns = {"plays": pa.repeat(1, len(batch))} | {
-            name: whole(batch[name]) for name in batch.column_names
+            name: whole(batch[name]) for name in batch.column_names if name in _FORMAT_1_COLUMNS
         }
+        columns["plays"] = columns["plays"].fill_null(1)
         for name, values in columns.items():
             if pa.types.is_dictionary(values.type):
                 values = values.cast(LONG_TEXT)

@@ -100,7 +100,9 @@ def check_size(table: str, before: int, after: int) -> None:
 def refuse_all_rejected(source: str, table: str, rows: int, reason: str) -> None:
     raise _mistake(
         f"all {rows:,} rows of {table} in {source or 'one source'} were rejected, because {reason}",
-        "Bring their tracks too, or leave that file out",
+        "Bring their tracks too, or leave that file out"
+        if "track" in reason
+        else "Mend that file or leave it out",
     )
 
 

@@ -9,9 +9,11 @@ from deepcuts_core.catalogue.flattening import renumbered
 from deepcuts_core.catalogue.merging import Merge, Mode, merge
 from deepcuts_core.catalogue.records import Records
 from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.totals import LISTENING, merge_listens, values_of
 from deepcuts_core.catalogue.track import table_of
-from deepcuts_core.kernels.arrays import LONG_TEXT, among, encode_sorted, keep, numbers, positions, whole
-from deepcuts_tag_graph.importing import guards
+from deepcuts_core.kernels.arrays import LONG_TEXT, among, encode_sorted, keep, positions, whole
+from deepcuts_core.kernels.ordering import order_by
+from deepcuts_tag_graph.importing import guards, listens
 from deepcuts_tag_graph.importing.intake import Upload
 from deepcuts_tag_graph.importing.screening import Rejection, Screening
 
@@ -36,7 +38,7 @@ class Importer:
         self._uploaded, recorded = set(uploads), self.records.tables()
         sizes = {
             name: len(self.tables.setdefault(name, table_of(table, [])))
-            for name, table in schema.TABLES.items()
+            for name, table in schema.STORED.items()
         }
         if self._options.replace_all or (self._options.replace and "listens" in uploads):
             self.records.counted_sources.clear()
@@ -65,14 +67,14 @@ class Importer:
         uploaded = {name: uploads.pop(name).rows() for name in schema.RECORDS if name in uploads}
         if not uploaded:
             return []
-        listeners, before = self.tables["listens"]["user_id"], self.records.tables()
-        erased_at = self.records.erasure_times(listeners)
+        before = self.records.tables()
+        erased_at = {name: self.records.erasure_times(self.tables[name]["user_id"]) for name in LISTENING}
         self.records.merge(uploaded)
         tracks = self.tables["tracks"]
         self.tables["tracks"] = keep(tracks, ~among(tracks["track_id"], self.records.deleted_tracks))
-        self.tables["listens"] = keep(
-            self.tables["listens"], self.records.erasure_times(listeners) == erased_at
-        )
+        for name, times in erased_at.items():
+            rows = self.tables[name]
+            self.tables[name] = keep(rows, self.records.erasure_times(rows["user_id"]) == times)
         summaries = []
         for name, after in self.records.tables().items():
             if name in uploaded:
@@ -82,15 +84,16 @@ class Importer:
         return summaries
 
     def _drop_outdated(self, table: schema.Table, has_lost_tracks: bool) -> None:
-        stored = self.tables[table.name]
         is_emptied = self._options.replace_all or (
             self.replaces_catalogue and table is schema.PREDICTED_LANGUAGES
         )
-        if is_emptied and table.name not in self._uploaded:
-            self.tables[table.name] = table_of(table, [])
-        elif has_lost_tracks and table is not schema.TRACKS and len(stored):
-            stored = keep(stored, positions(stored["track_id"], self._track_ids) >= 0)
-            self.tables[table.name] = renumbered(stored) if table is schema.PLAYLISTS else stored
+        for name in LISTENING if table is schema.LISTENS else [table.name]:
+            stored = self.tables[name]
+            if is_emptied and table.name not in self._uploaded:
+                self.tables[name] = table_of(schema.STORED[name], [])
+            elif has_lost_tracks and table is not schema.TRACKS and len(stored):
+                stored = keep(stored, positions(stored["track_id"], self._track_ids) >= 0)
+                self.tables[name] = renumbered(stored) if table is schema.PLAYLISTS else stored
 
     def _accepted(self, table: schema.Table, upload: Upload, counts: import_pb2.TableSummary) -> pa.Table:
         screening = Screening(table, upload, self.records, self._track_ids, self._options.add_plays)
@@ -105,13 +108,11 @@ class Importer:
         adding = table is schema.LISTENS and self._options.add_plays
         mode: Mode = "replace" if self._replacing else "add" if adding else "update"
         size, labelled = len(self.tables[table.name]), self._labelled_tracks(table, rows)
-        is_single = numbers(rows["is_single"]) if table is schema.LISTENS and mode == "update" else None
-        if is_single is not None and is_single.any() and not is_single.all():
-            guards.check_single_plays(merge(table, self.tables[table.name], keep(rows, is_single)))
-        # Taken out, so that the merge can free it.
-        merged = merge(table, self.tables.pop(table.name), rows, mode)
-        if is_single is not None and is_single.all():
-            guards.check_single_plays(merged)
+        if table is schema.LISTENS:
+            merged = self._merge_listens(rows, mode)
+        else:
+            # Taken out, so that the merge can free it.
+            merged = merge(table, self.tables.pop(table.name), rows, mode)
         if not self._guarded:
             self.replaces_catalogue |= "tracks" in self._uploaded and _is_swapped(table, size, merged)
         elif table is schema.TRACKS:
@@ -128,6 +129,20 @@ class Importer:
         counts.changed = int(merged.changed().sum())
         counts.unchanged = matched - counts.changed
 
+    def _merge_listens(self, rows: pa.Table, mode: Mode) -> Merge:
+        uncounted = listens.uncounted(rows) if mode == "update" else None
+        if uncounted is not None and uncounted is not rows:
+            guards.check_single_plays(merge_listens(dict(self.tables), uncounted, mode))
+        events = self.tables["play_events"]
+        merged = merge_listens(self.tables, rows, mode)
+        if uncounted is rows:
+            guards.check_single_plays(merged)
+        # Other events can have the same totals.
+        self.changes_anything |= mode == "replace" and _differ(events, self.tables["play_events"])
+        if self._guarded:
+            guards.check_size("play events", len(events), len(self.tables["play_events"]))
+        return merged
+
     def _drop_predictions(self, tracks: Merge) -> None:
         """Drops the predicted languages of tracks whose title or artist changed."""
         if len(predicted := self.tables["predicted_languages"]):
@@ -143,6 +158,19 @@ class Importer:
             return 0
         had, get = (encode_sorted(side["track_id"])[1] for side in (stored, rows))
         return int((positions(get, had) >= 0).sum())
+
+
+def _differ(events: pa.Table, others: pa.Table) -> bool:
+    if len(events) != len(others) or not len(events):
+        return len(events) != len(others)
+    return not _in_order(events).equals(_in_order(others))
+
+
+def _in_order(events: pa.Table) -> pa.Table:
+    """With numbers for ids, which is enough to compare the events of the same pairs."""
+    columns = {name: encode_sorted(events[name])[0] for name in schema.LISTENS.key}
+    columns |= {name: values_of(events, name) for name in ("played_at", "plays")}
+    return pa.table(columns).take(order_by(*columns.values()))
 
 
 def _row_set(table: pa.Table) -> set[tuple[object, ...]]:

@@ -13,11 +13,13 @@ from deepcuts_core.catalogue.adjacency import Adjacency
 from deepcuts_core.catalogue.baskets import Baskets
 from deepcuts_core.catalogue.edits import Draft, Overlay
 from deepcuts_core.catalogue.facets import facet_entries
+from deepcuts_core.catalogue.histories import Histories
 from deepcuts_core.catalogue.index import Entries, Index
+from deepcuts_core.catalogue.listeners import edited_listeners
 from deepcuts_core.catalogue.names import Names
 from deepcuts_core.catalogue.predictions import Predictions
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import Snapshot
+from deepcuts_core.catalogue.snapshot import HISTORY_PARTS, Snapshot
 from deepcuts_core.catalogue.track import Track, tables_of
 from deepcuts_core.catalogue.traits import trait_edges
 from deepcuts_core.catalogue.words import word_entries
@@ -43,17 +45,23 @@ class Catalogue:
     overlay: Overlay
     track_ids: Names
     graph: Adjacency
-    # These four are empty or None unless the service loaded their parts.
+    # These five are empty or None unless the service loaded their parts.
     predictions: Predictions | None
     traits: Adjacency | None
     indexes: Mapping[str, Index]
     baskets: Mapping[str, Baskets]
+    histories: Histories | None
     revision: int = 0
 
     @classmethod
     def load(cls, parts: Tables) -> "Catalogue":
         snapshot = Snapshot(parts)
         parts = snapshot.parts
+        baskets = {
+            name: Baskets.load(parts[name], id_column, parts[items])
+            for name, (id_column, items) in _BASKETS.items()
+            if name in parts
+        }
         return cls(
             snapshot,
             Overlay(),
@@ -62,11 +70,8 @@ class Catalogue:
             Predictions.load(parts["predicted_languages"]) if "predicted_languages" in parts else None,
             Adjacency.load(parts, "trait") if "traits" in parts else None,
             {name: Index.load(parts, name) for name in _INDEXES if name in parts},
-            {
-                name: Baskets.load(parts[name], id_column, parts[items])
-                for name, (id_column, items) in _BASKETS.items()
-                if name in parts
-            },
+            baskets,
+            Histories.load(parts, baskets["listeners"]) if parts.keys() >= HISTORY_PARTS else None,
         )
 
     @property
@@ -116,26 +121,25 @@ class Catalogue:
         draft = Draft(len(self.track_ids), self.row, self.track)
         for edit in edits:
             draft.add(edit)
+        overlay = draft.over(self.overlay)
         after = replace(
             self,
-            overlay=draft.over(self.overlay),
+            overlay=overlay,
+            histories=self.histories and self.histories.with_listens(draft.listens, draft.erased),
             track_ids=self.track_ids.extended(draft.new_ids),
             predictions=self.predictions and self.predictions.without(draft.renamed_rows),
             baskets={
-                name: baskets.replaced(self._edited_baskets(name, draft))
+                name: baskets.replaced(self._edited_baskets(name, draft, overlay))
                 for name, baskets in self.baskets.items()
             },
         )
         return after._reindexed(draft.tracks) if draft.tracks else after
 
-    def _edited_baskets(self, name: str, draft: Draft) -> dict[str, Ints]:
+    def _edited_baskets(self, name: str, draft: Draft, overlay: Overlay) -> dict[str, Ints]:
         if name == "playlists":
             return {playlist: np.array(rows, np.int32) for playlist, rows in draft.playlists.items()}
-        edited = {}
-        for user_id, listens in draft.listens.items():
-            earlier = [] if user_id in draft.erased else self.baskets[name].rows(user_id).tolist()
-            edited[user_id] = np.array(sorted({*earlier, *(listen.row for listen in listens)}), np.int32)
-        return edited
+        stored, feedback = self.baskets[name].unedited(), self.snapshot.parts["feedback"]
+        return edited_listeners(stored, feedback, overlay, draft.listens)
 
     def _reindexed(self, changes: Mapping[int, Track | None]) -> "Catalogue":
         tags = {row: track.tags if track else () for row, track in changes.items()}

@@ -16,8 +16,16 @@ _KEPT_UNLESS_GIVEN = ("genres", "attributes", "lyrics")
 class Listen(NamedTuple):
     row: int
     plays: int
-    saved: bool | None
-    played_at: int | None
+    skipped: bool
+    saved: bool
+    # False takes a dislike back, and None leaves it.
+    disliked: bool | None
+    # 0 if it has no time.
+    played_at: int
+
+    @property
+    def is_event(self) -> bool:
+        return bool(self.played_at and (self.plays or self.skipped))
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Overlay:
     deleted_rows: frozenset[int] = frozenset()
     # Their title or artist changed, so their predicted languages were made for another song.
     renamed_rows: frozenset[int] = frozenset()
-    # Plays to add to the snapshot's counts, by listener.
+    # By listener, in the order sent. An event may be here twice.
     listens: Mapping[str, tuple[Listen, ...]] = field(default_factory=dict)
     playlists: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     # By id, when each track was last deleted, and last created. Times are in microseconds since 1970.
@@ -111,8 +119,9 @@ class Draft:
     def _listen(self, listen: edit_pb2.Listen) -> None:
         row = self._row(listen.track_id)
         if row is not None:
-            played_at = listen.played_at.seconds if listen.HasField("played_at") else None
-            added = Listen(row, listen.plays, listen.saved or None, played_at)
+            disliked = listen.disliked if listen.HasField("disliked") or listen.saved else None
+            plays = 0 if listen.skipped else listen.plays
+            added = Listen(row, plays, listen.skipped, listen.saved, disliked, listen.played_at.seconds)
             self.listens.setdefault(listen.user_id, []).append(added)
 
     def _erase(self, user_id: str, made_at: int) -> None:

@@ -11,21 +11,26 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.merging import merge
 from deepcuts_core.catalogue.records import Records, Takedown
 from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.totals import LISTENING, merge_listens
 from deepcuts_core.catalogue.track import TRACK_TABLES, table_of, tables_of
 from deepcuts_core.kernels.arrays import Mask, among, encode, keep, numbers, whole, with_columns
 from deepcuts_core.kernels.ordering import order_by
 
 
-def current_tables(catalogue: Catalogue, names: Collection[str] = schema.TABLES) -> Tables:
-    edited = tables_of(list(catalogue.overlay.tracks.values())) | _edited_baskets(catalogue)
+def current_tables(catalogue: Catalogue, names: Collection[str] = schema.STORED) -> Tables:
+    """The listens are exact only if the catalogue was loaded with all its events."""
+    edited = tables_of(list(catalogue.overlay.tracks.values())) | {"playlists": _edited_playlists(catalogue)}
+    has_listening = not LISTENING.isdisjoint(names)
     tables = {}
-    for name, stored in catalogue.snapshot.tables(names).items():
-        tables[name] = keep(stored, ~_outdated(catalogue, schema.TABLES[name], stored))
+    for name, stored in catalogue.snapshot.tables([*names, *LISTENING] if has_listening else names).items():
+        tables[name] = keep(stored, ~_outdated(catalogue, schema.STORED[name], stored))
         if edited.get(name):
             tables[name] = merge(schema.TABLES[name], tables[name], edited[name], "add").table
     if "playlists" in tables and catalogue.overlay.deleted_rows:
         tables["playlists"] = renumbered(tables["playlists"])
-    return tables
+    if has_listening and len(live := _live_listens(catalogue)):
+        merge_listens(tables, live, "add")
+    return {name: tables[name] for name in names}
 
 
 def renumbered(playlists: pa.Table) -> pa.Table:
@@ -62,25 +67,40 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
     if table is schema.PREDICTED_LANGUAGES:
         rows[list(overlay.renamed_rows)] = True
     outdated: Mask = rows[numbers(whole(stored["track_id"]).indices)]
-    if table is schema.LISTENS and overlay.erased_listeners:
+    if table.name in LISTENING and overlay.erased_listeners:
         outdated |= among(stored["user_id"], overlay.erased_listeners)
     if table is schema.PLAYLISTS and overlay.playlists:
         outdated |= among(stored["playlist_id"], overlay.playlists)
     return outdated
 
 
-def _edited_baskets(catalogue: Catalogue) -> Tables:
+def _edited_playlists(catalogue: Catalogue) -> pa.Table:
     overlay, track_ids = catalogue.overlay, catalogue.track_ids
-    listens = [
-        (user_id, track_ids[listen.row], listen.plays, None, listen.saved, listen.played_at)
-        for user_id, added in overlay.listens.items()
-        for listen in added
-        if listen.row not in overlay.deleted_rows
-    ]
     playlists = [
         (playlist_id, track_ids[row], position)
         for playlist_id, rows in overlay.playlists.items()
         for position, row in enumerate(rows)
         if row not in overlay.deleted_rows
     ]
-    return {"listens": table_of(schema.LISTENS, listens), "playlists": table_of(schema.PLAYLISTS, playlists)}
+    return table_of(schema.PLAYLISTS, playlists)
+
+
+def _live_listens(catalogue: Catalogue) -> pa.Table:
+    """In the form that `merge_listens` takes."""
+    overlay, track_ids = catalogue.overlay, catalogue.track_ids
+    rows, is_event = [], []
+    for user_id, listens in overlay.listens.items():
+        disliked = {listen.row: listen.disliked for listen in listens if listen.disliked is not None}
+        for listen in listens:
+            if listen.row not in overlay.deleted_rows:
+                skips = 1 if listen.skipped and not listen.is_event else None
+                values = (
+                    listen.plays,
+                    listen.saved or None,
+                    listen.played_at or None,
+                    disliked.get(listen.row),
+                )
+                rows.append((user_id, track_ids[listen.row], *values, skips))
+                is_event.append(listen.is_event)
+    kinds = {"is_event": np.array(is_event, np.bool_), "is_count": np.zeros(len(rows), np.bool_)}
+    return with_columns(table_of(schema.TOTALS, rows), **kinds)

@@ -89,14 +89,14 @@ def _partitions(table: schema.Table, rows: pa.Table, count: int) -> Iterator[pa.
 def _merge_coded(table: schema.Table, old: pa.Table, new: pa.Table, sizes: list[int], mode: Mode) -> Merge:
     new, new_keys = _distinct(table, new, _keys(table, new, sizes))
     old_keys = _keys(table, old, sizes)
-    at, replaced = _find(old_keys, new_keys)
+    at, replaced = find(old_keys, new_keys)
     stored_at = np.full(len(new), -1, np.int32)
     stored_at[at[replaced]] = np.flatnonzero(replaced)
     if mode == "replace":
         replaced[:] = True
     elif table.scope < len(table.key):
         scope_size = math.prod(sizes[table.scope :])
-        _, replaced = _find(old_keys // scope_size, new_keys // scope_size)
+        _, replaced = find(old_keys // scope_size, new_keys // scope_size)
 
     values = [column for column in table.values if column.name in new.column_names]
     matched = stored_at >= 0
@@ -146,7 +146,7 @@ def _keys(table: schema.Table, rows: pa.Table, sizes: list[int]) -> Longs:
     return np.ravel_multi_index([numbers(rows[name]) for name in table.key], sizes)
 
 
-def _find(keys: Longs, sorted_keys: Longs) -> tuple[Longs, Mask]:
+def find(keys: Longs, sorted_keys: Longs) -> tuple[Longs, Mask]:
     at = np.searchsorted(sorted_keys, keys)
     found = sorted_keys.take(at, mode="clip") == keys if len(sorted_keys) else np.zeros(len(keys), np.bool_)
     return at, found

@@ -11,14 +11,16 @@ from deepcuts_core.catalogue.facets import facet_entries
 from deepcuts_core.catalogue.index import index_parts
 from deepcuts_core.catalogue.names import tie_keys_of
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import Snapshot
+from deepcuts_core.catalogue.snapshot import RECENT_EVENTS, Snapshot
 from deepcuts_core.catalogue.tag_tracks import Edges, in_visiting_order, term_frequencies
+from deepcuts_core.catalogue.totals import is_listening, values_of
 from deepcuts_core.catalogue.track import TRACK_TABLES, stored_type, table_of
 from deepcuts_core.catalogue.traits import trait_edges
 from deepcuts_core.catalogue.words import word_entries
 from deepcuts_core.kernels.arrays import (
     LONG_TEXT,
     Ints,
+    Longs,
     coded,
     encode_sorted,
     frozen,
@@ -39,13 +41,16 @@ def empty_parts() -> Tables:
 
 def pack(tables: Tables) -> Tables:
     """Tables that are not given are empty. Every row must name a track that is in `tracks`."""
-    tables = {name: tables.get(name) or table_of(table, []) for name, table in schema.IMPORTABLE.items()}
+    tables = {
+        name: tables.get(name) or table_of(table, [])
+        for name, table in (schema.STORED | schema.RECORDS).items()
+    }
     tracks = _tracks(tables["tracks"], tables["tags"])
     track_ids = whole(tracks["track_id"])
     parts = {"tracks": tracks}
     tags = tables["tags"]
     parts |= _graph("tag", positions(tags["track_id"], track_ids), tags, tracks)
-    parts |= _listens(tables["listens"], track_ids)
+    parts |= _listens(tables["listens"], tables["play_events"], track_ids)
     parts |= _playlists(tables["playlists"], track_ids)
     parts |= {table.name: _details(table, tables[table.name], track_ids) for table in schema.DETAILS}
     parts |= {name: tables[name] for name in schema.RECORDS}
@@ -92,17 +97,46 @@ def _basket_names(id_column: str, names: pa.Array, codes: Ints) -> pa.Table:
     return pa.table({id_column: names, "tie_key": tie_keys_of(names), "track_count": counts})
 
 
-def _listens(listens: pa.Table, track_ids: pa.Array) -> Tables:
-    users, names = encode_sorted(listens["user_id"])
-    rows = positions(listens["track_id"], track_ids)
-    order = order_by(users, rows)
-    optional = [name for name in ("saved", "played_at") if name in listens.column_names]
-    in_use = [name for name in optional if listens[name].null_count < len(listens)]
+def _listens(totals: pa.Table, events: pa.Table, track_ids: pa.Array) -> Tables:
+    """Pairs that are in no basket go into `feedback`. Every event's pair must have its totals."""
+    users, names = encode_sorted(totals["user_id"])
+    rows, is_listen = positions(totals["track_id"], track_ids), is_listening(totals)
+    order = order_by(~is_listen, users, rows)
+    listens, others = np.split(order, [np.count_nonzero(is_listen)])
+    values = totals.select([c.name for c in schema.TOTALS.values if c.name in totals.column_names])
     return {
-        "listeners": _basket_names("user_id", names, users),
-        "listens": pa.table({"track": rows[order]}),
-        "listen_counts": listens.select(["plays", *in_use]).take(order),
+        "listeners": _basket_names("user_id", names, users[is_listen]),
+        "listens": pa.table({"track": rows[listens]}),
+        "listen_counts": _in_use(values, listens),
+        "feedback": with_columns(_in_use(values, others), listener=users[others], track=rows[others]),
+        **_events(events, names, track_ids),
     }
+
+
+def _in_use(totals: pa.Table, order: Longs) -> pa.Table:
+    """These rows, without the columns that say nothing. A missing `counted_until` reads as `played_at`."""
+
+    def filled(rows: pa.Table) -> pa.Table:
+        names = [name for name in rows.column_names if name == "plays" or rows[name].null_count < len(rows)]
+        return rows.select(names)
+
+    rows = filled(filled(totals).take(order))
+    times, until = values_of(rows, "played_at"), values_of(rows, "counted_until")
+    rows = rows.select([name for name in rows.column_names if name != "counted_until"])
+    if "played_at" not in rows.column_names or np.array_equal(times, until):
+        return rows
+    return with_columns(rows, counted_until=pa.array(until, mask=until == 0))
+
+
+def _events(events: pa.Table, user_ids: pa.Array, track_ids: pa.Array) -> Tables:
+    users, rows = positions(events["user_id"], user_ids), positions(events["track_id"], track_ids)
+    order = order_by(users, values_of(events, "played_at"), rows)
+    stops = starts_of(np.bincount(users, minlength=len(user_ids)))[1:]
+    is_recent = stops[users[order]] - np.arange(len(order)) <= RECENT_EVENTS
+    part = pa.table(
+        {"listener": users, "track": rows, "played_at": events["played_at"], "plays": events["plays"]}
+    )
+    return {"recent_events": part.take(order[is_recent]), "older_events": part.take(order[~is_recent])}
 
 
 def _playlists(playlists: pa.Table, track_ids: pa.Array) -> Tables:

@@ -11,6 +11,8 @@ Tables: TypeAlias = dict[str, pa.Table]
 
 TEXT = pa.string()
 TIME = pa.timestamp("s", tz="UTC")
+# A listen's time may be this far ahead, which allows for any time zone taken for UTC.
+MOST_SECONDS_AHEAD = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ def _microseconds(name: str) -> Column:
     return Column(name, pa.int64(), required=True, default=0, most=_MOST_EXACT)
 
 
+def _count(name: str) -> Column:
+    return Column(name, pa.int32(), default=None, most=limits.PLAYS, keep="sum")
+
+
 # Large enough for any count, and small enough that 100 times it is still finite.
 _HUGE = 1e300
 _MOST_EXACT = 2**53
@@ -103,9 +109,37 @@ LISTENS = Table(
         Column("played_at", TIME, default=None, keep="max"),
         # An export marks what an erased listener has played since with the time of that erasure.
         Column("after_erasure", pa.int64(), default=None, most=_MOST_EXACT),
+        Column("disliked", pa.bool_(), default=None, keep="max"),
+        # Skips that are no events, since they have no time.
+        _count("skips"),
+        # The reader of files sets this where `played_at` was a date with no time of day.
+        Column("date_only", pa.bool_(), default=None),
+        # An export gives its events these two: their plays, and their pair's `counted_until`.
+        _count("event_plays"),
+        Column("counted_until", pa.int64(), default=None, most=_MOST_EXACT, keep="max"),
     ),
     key=("user_id", "track_id"),
     scope=2,
+)
+# Listens are stored as the next two tables, and `totals.py` keeps them in step.
+TOTALS = Table(
+    "listens",
+    (
+        *map(LISTENS.column, (*LISTENS.key, "plays", "saved", "played_at", "disliked", "skips")),
+        # Events up to this second are taken as counted in `plays`.
+        LISTENS.column("counted_until"),
+        # What the pair's events add up to.
+        _count("timed_plays"),
+        _count("timed_skips"),
+    ),
+    key=LISTENS.key,
+    scope=2,
+)
+# An event with no plays is a skip.
+PLAY_EVENTS = Table(
+    "play_events",
+    tuple(map(LISTENS.column, (*LISTENS.key, "played_at", "plays"))),
+    key=(*LISTENS.key, "played_at"),
 )
 PLAYLISTS = Table(
     "playlists",
@@ -151,6 +185,7 @@ PREDICTED_LANGUAGES = Table(
 # Tables that only describe a track. They are all stored alike.
 DETAILS = (ATTRIBUTES, GENRES, REGIONS, LYRICS, AUDIO_LANGUAGES, PREDICTED_LANGUAGES)
 TABLES = {table.name: table for table in (TRACKS, TAGS, LISTENS, PLAYLISTS, *DETAILS)}
+STORED = TABLES | {table.name: table for table in (TOTALS, PLAY_EVENTS)}
 
 # What imports must remember. An export holds these too, and `records.py` says what they mean.
 DELETED_TRACKS = Table(

@@ -1,6 +1,6 @@
 """Reads a snapshot's parts, whose layout `docs/storage.md` describes and `packing.py` writes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -29,10 +29,20 @@ GRAPH_PARTS = frozenset({"tracks", "tags", "track_tags", "tag_tracks"})
 FACET_PARTS = frozenset({"facets", "facets_tracks"})
 TRAIT_PARTS = frozenset({"traits", "track_traits", "trait_tracks"})
 WORD_PARTS = frozenset({"words", "words_tracks"})
-BASKET_PARTS = frozenset({"listeners", "listens", "playlists", "playlist_tracks"})
+BASKET_PARTS = frozenset({"listeners", "listens", "feedback", "playlists", "playlist_tracks"})
+# With the baskets, these give `Catalogue.histories`.
+HISTORY_PARTS = frozenset({"listen_counts", "recent_events"})
 TRACK_DETAIL_PARTS = frozenset({"genres", "attributes", "lyrics"})
-TABLE_PARTS = GRAPH_PARTS | BASKET_PARTS | {"listen_counts"} | {table.name for table in schema.DETAILS}
+TABLE_PARTS = (
+    GRAPH_PARTS | BASKET_PARTS | HISTORY_PARTS | {"older_events"} | {table.name for table in schema.DETAILS}
+)
 RECORD_PARTS = frozenset(schema.RECORDS)
+
+# The parts that hold the rows of these two tables, one after the other.
+TOTAL_PARTS = ("listen_counts", "feedback")
+EVENT_PARTS = ("recent_events", "older_events")
+# How many of each listener's events are recent.
+RECENT_EVENTS = 4096
 
 # A trained model's parts are named NAME.PART. Asking for NAME loads those that there are.
 MODEL_NAMES = ("ranker", "language")
@@ -85,6 +95,13 @@ def _joined_metadata(tracks: pa.Table) -> pa.Table:
     return with_columns(tracks.drop_columns(names[1:]), metadata=joined).replace_schema_metadata(about)
 
 
+def _with_counted_until(totals: pa.Table) -> pa.Table:
+    """A part without this column was built from counts alone, or in format 1, which kept no events."""
+    if "played_at" not in totals.column_names or "counted_until" in totals.column_names:
+        return totals
+    return with_columns(totals, counted_until=totals["played_at"].cast(pa.int64()))
+
+
 def _check_sizes(parts: Tables) -> None:
     """An unlisted part reads as empty. That is damage if another part counts rows in it."""
     for owner, count, name in _COUNTED_BY:
@@ -105,7 +122,8 @@ class Snapshot:
         details = {
             t.name: with_defaults(parts[t.name], t.columns[1:]) for t in schema.DETAILS if t.name in parts
         }
-        self.parts = parts | details | {"tracks": _joined_metadata(parts["tracks"])}
+        totals = {name: _with_counted_until(parts[name]) for name in TOTAL_PARTS if name in parts}
+        self.parts = parts | details | totals | {"tracks": _joined_metadata(parts["tracks"])}
         self._metadata = Texts(self.parts["tracks"]["metadata"])
 
     def metadata(self, row: int) -> Track:
@@ -130,6 +148,28 @@ class Snapshot:
         """These canonical tables. `track_id` is coded by snapshot row."""
         return {name: self._table(name) for name in names}
 
+    def listening(self, table: schema.Table, names: Sequence[str]) -> pa.Table:
+        """The totals or the events that these parts hold."""
+        parts, known, pieces = self.parts, [column.name for column in table.columns], []
+        for name in names:
+            piece = parts[name].select(
+                [c for c in parts[name].column_names if c in ("listener", "track", *known)]
+            )
+            if name == "listen_counts":
+                listeners = owners(numbers(parts["listeners"]["track_count"]))
+                piece = with_columns(piece, listener=listeners, track=parts["listens"]["track"])
+            pieces.append(piece)
+        rows = pa.concat_tables(
+            [piece for piece in pieces if len(piece)] or pieces, promote_options="default"
+        )
+        return pa.table(
+            {
+                "user_id": coded(numbers(rows["listener"]), whole(parts["listeners"]["user_id"])),
+                "track_id": coded(numbers(rows["track"]), whole(parts["tracks"]["track_id"])),
+                **{name: rows[name] for name in known if name in rows.column_names},
+            }
+        )
+
     def _table(self, name: str) -> pa.Table:
         parts = self.parts
         track_ids = whole(parts["tracks"]["track_id"])
@@ -148,11 +188,9 @@ class Snapshot:
             tags = coded(numbers(edges["tag"]), whole(parts["tags"]["tag"]))
             tracks = coded(each("tracks", "tag_count"), track_ids)
             return pa.table({"track_id": tracks, "tag": tags, "weight": edges["weight"]})
-        if name == "listens":
-            users = coded(each("listeners", "track_count"), whole(parts["listeners"]["user_id"]))
-            counts = parts["listen_counts"]
-            known = {c.name: counts[c.name] for c in schema.LISTENS.values if c.name in counts.column_names}
-            return pa.table({"user_id": users, "track_id": tracks_in("listens"), **known})
+        if name in ("listens", "play_events"):
+            own = TOTAL_PARTS if name == "listens" else EVENT_PARTS
+            return self.listening(schema.STORED[name], [part for part in own if part in parts])
         if name == "playlists":
             lists = each("playlists", "track_count")
             position = np.arange(len(lists)) - starts_of(numbers(parts["playlists"]["track_count"]))[lists]

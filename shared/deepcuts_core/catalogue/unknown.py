@@ -10,7 +10,7 @@ from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.packing import empty_parts
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import Snapshot, model_of
+from deepcuts_core.catalogue.snapshot import EVENT_PARTS, TOTAL_PARTS, Snapshot, model_of
 from deepcuts_core.kernels.arrays import (
     LONG_TEXT,
     among,
@@ -27,10 +27,14 @@ from deepcuts_core.kernels.arrays import (
 _ROWS = {
     "tracks": ("tracks", ("track_id",)),
     "track_tags": ("tags", schema.TAGS.key),
-    "listens": ("listens", schema.LISTENS.key),
-    "listen_counts": ("listens", schema.LISTENS.key),
     "playlist_tracks": ("playlists", (*schema.PLAYLISTS.key, "track_id")),
     **{table.name: (table.name, table.key) for table in schema.DETAILS},
+}
+# The same for parts that hold only some of a table's rows: the table, and the part with their values.
+_LISTENING = {
+    "listens": (schema.TOTALS, "listen_counts"),
+    **{name: (schema.TOTALS, name) for name in TOTAL_PARTS},
+    **{name: (schema.PLAY_EVENTS, name) for name in EVENT_PARTS},
 }
 _OWN_KEYS = {
     "tags": ("tag",),
@@ -41,7 +45,7 @@ _OWN_KEYS = {
 # Known columns that an empty part lacks: optional ones, the joined metadata, and format 1's `key`.
 _ALSO_KNOWN = {
     "tracks": {"metadata"},
-    "listen_counts": {column.name for column in schema.LISTENS.columns},
+    **{name: {column.name for column in schema.TOTALS.columns} for name in TOTAL_PARTS},
     **{name: {"key"} for name in schema.RECORDS},
 }
 
@@ -67,7 +71,7 @@ class Unknown:
             if "track" in part.column_names:
                 parts[name] = with_columns(part, track=coded(numbers(part["track"]), track_ids))
         columns = {}
-        for name in stored.keys() & {*_ROWS, *_OWN_KEYS}:
+        for name in stored.keys() & {*_ROWS, *_LISTENING, *_OWN_KEYS}:
             known = {*empty_parts()[name].column_names, *_ALSO_KNOWN.get(name, ())}
             if extra := [column for column in stored[name].column_names if column not in known]:
                 keys = _keys(catalogue.snapshot, name)
@@ -98,6 +102,9 @@ class Unknown:
 def _keys(snapshot: Snapshot, part: str) -> pa.Table:
     if part in _OWN_KEYS:
         keys = snapshot.parts[part].select(_OWN_KEYS[part])
+    elif part in _LISTENING:
+        listening, holder = _LISTENING[part]
+        keys = snapshot.listening(listening, [holder]).select(listening.key)
     else:
         table, names = _ROWS[part]
         keys = snapshot.tables([table])[table].select(names)

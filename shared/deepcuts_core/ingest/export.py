@@ -1,6 +1,6 @@
 """Writes the catalogue out as Parquet tables that import back to the same catalogue."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.flattening import current_tables
 from deepcuts_core.catalogue.records import NEVER, Records
+from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.totals import LISTENING, counted_until_of, values_of
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.ingest.private_files import open_private
 from deepcuts_core.kernels.arrays import with_columns
@@ -24,6 +26,11 @@ from deepcuts_core.replica.source import Log, RemoteSource, current_log, load_ca
 from deepcuts_core.replica.spares import EXPORTED_PARTS
 
 _ROWS_PER_GROUP = 250_000
+# The columns that each file may have. Totals on their own count every event up to their `played_at`.
+_FILES = {name: table.columns for name, table in schema.IMPORTABLE.items()} | {
+    "listens": tuple(column for column in schema.LISTENS.columns if column.name != "counted_until"),
+    "play_events": schema.LISTENS.columns,
+}
 
 
 class Export(NamedTuple):
@@ -53,14 +60,29 @@ def export_tables(
     catalogue = load_catalogue(copy or RemoteSource(tag_graph), log, EXPORTED_PARTS)
     records = records_of(catalogue, log)
     record_tables = records.tables()
+    listening: Tables = {}
 
     def rows_of(name: str) -> pa.Table:
         if name in record_tables:
             return record_tables[name]
-        rows = current_tables(catalogue, [name])[name]
-        return _marked(rows, records) if name == "listens" else rows
+        if name not in LISTENING:
+            return current_tables(catalogue, [name])[name]
+        if not listening:
+            listening.update(current_tables(catalogue, LISTENING))
+            listening["play_events"] = _as_listens(listening["play_events"], listening["listens"])
+        return _marked(listening.pop(name), records)
 
-    return Export(catalogue.revision, write_tables(rows_of, folder, schema.IMPORTABLE), copy)
+    return Export(catalogue.revision, write_tables(rows_of, folder, _FILES), copy)
+
+
+def _as_listens(events: pa.Table, totals: pa.Table) -> pa.Table:
+    """Events as rows of a timed log. They have no `plays`, since that would make them counts."""
+    if not len(events):
+        return events
+    plays, counted_until = values_of(events, "plays"), counted_until_of(events, totals)
+    return with_columns(
+        events.drop_columns("plays"), skipped=plays == 0, event_plays=plays, counted_until=counted_until
+    )
 
 
 def _marked(listens: pa.Table, records: Records) -> pa.Table:
@@ -71,7 +93,7 @@ def _marked(listens: pa.Table, records: Records) -> pa.Table:
 
 
 def _paths(folder: Path) -> dict[str, Path]:
-    return {name: folder / f"{name}.parquet" for name in schema.IMPORTABLE}
+    return {name: folder / f"{name}.parquet" for name in _FILES}
 
 
 def write_tables(
@@ -86,7 +108,7 @@ def write_tables(
         for name in names:
             rows = rows_of(name)
             if len(rows) or name == "tracks":
-                _write(schema.IMPORTABLE[name], rows, drafts[name])
+                _write(_FILES[name], rows, drafts[name])
                 written[name] = len(rows)
         for name, path in paths.items():
             drafts[name].replace(path) if name in written else path.unlink(missing_ok=True)
@@ -116,8 +138,8 @@ def _stored_log_or_copy(tag_graph: Connection, servers: list[Connection]) -> Log
     return log
 
 
-def _write(table: schema.Table, rows: pa.Table, path: Path) -> None:
-    plain = pa.schema([(c.name, stored_type(c)) for c in table.columns if c.name in rows.column_names])
+def _write(columns: Iterable[schema.Column], rows: pa.Table, path: Path) -> None:
+    plain = pa.schema([(c.name, stored_type(c)) for c in columns if c.name in rows.column_names])
     with open_private(path) as file, parquet.ParquetWriter(file, plain, compression="zstd") as writer:
         for batch in rows.select(plain.names).to_batches(_ROWS_PER_GROUP):
             writer.write_batch(batch.cast(plain))

@@ -9,7 +9,7 @@ from deepcuts.channels import Connection
 from deepcuts.errors import DeepcutsError, FailedPrecondition
 from deepcuts.tag_graph.v1 import sync_pb2, sync_pb2_grpc
 from deepcuts_core.catalogue.ipc import cut, to_bytes
-from deepcuts_core.catalogue.snapshot import model_of
+from deepcuts_core.catalogue.snapshot import EVENT_PARTS, TOTAL_PARTS, model_of
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.replica.source import Log, refuse_newer
 from deepcuts_core.replica.spares import EXPORTED_PARTS
@@ -19,7 +19,9 @@ _ENTRIES_PER_MESSAGE = 200
 _COPY_SECONDS = 3600
 _CUT_OFF_SECONDS = 3
 # A table that is stored in several parts is of no use without one of them.
-_TABLE_OF_PART = {"listeners": "listens", "listen_counts": "listens", "playlist_tracks": "playlists"}
+_TABLE_OF_PART = dict.fromkeys(("listeners", *TOTAL_PARTS, *EVENT_PARTS), "listens") | {
+    "playlist_tracks": "playlists"
+}
 
 
 def send_copy(

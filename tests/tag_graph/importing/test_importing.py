@@ -59,7 +59,7 @@ def test_every_row_is_counted_once(sample_location):
     assert counts(import_directly(sample_location, tables)) == {
         "tracks": {"added": 1, "merged": 1, "changed": 1, "unchanged": 1},
         "tags": {"unchanged": 1, "changed": 1, "merged": 1, "rejected": 2, "removed": 1},
-        "listens": {"unchanged": 1, "added": 1, "skipped": 1, "rejected": 1},
+        "listens": {"unchanged": 1, "added": 2, "rejected": 1},
     }
 
 

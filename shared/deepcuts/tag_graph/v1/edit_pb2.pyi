@@ -127,7 +127,9 @@ Global___DeleteTracksResponse: _TypeAlias = DeleteTracksResponse  # noqa: Y015
 
 @_typing.final
 class Listen(_message.Message):
-    """Some plays of a track by a listener."""
+    """What a listener did with a track. A play or a skip with `played_at` is an event. Its listener, track
+    and second identify it, so it counts once however often it is sent or imported.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -137,19 +139,24 @@ class Listen(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     SAVED_FIELD_NUMBER: _builtins.int
     PLAYED_AT_FIELD_NUMBER: _builtins.int
+    DISLIKED_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """Required. At most 512 characters."""
     track_id: _builtins.str
     """Required."""
     plays: _builtins.int
-    """Added to the stored count. Unset means 1."""
+    """Added to the stored count. Unset means 1, or 0 for a dislike with no time."""
     skipped: _builtins.bool
-    """A skipped listen is no play, whatever `plays` says."""
+    """It counts as one skip and no play, whatever `plays` says."""
     saved: _builtins.bool
     """The listener saved the track. False leaves an earlier save in place."""
+    disliked: _builtins.bool
+    """True marks the track as one that the listener does not want. False takes that back, and so does a
+    later save. Unset leaves it as it is.
+    """
     @_builtins.property
     def played_at(self) -> _timestamp_pb2.Timestamp:
-        """The latest time is kept, to the second."""
+        """Kept to the second. It may be at most a day ahead of the server's clock."""
 
     def __init__(
         self,
@@ -160,13 +167,19 @@ class Listen(_message.Message):
         skipped: _builtins.bool = ...,
         saved: _builtins.bool = ...,
         played_at: _timestamp_pb2.Timestamp | None = ...,
+        disliked: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_plays", b"_plays", "played_at", b"played_at", "plays", b"plays"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_disliked", b"_disliked", "_plays", b"_plays", "disliked", b"disliked", "played_at", b"played_at", "plays", b"plays"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_plays", b"_plays", "played_at", b"played_at", "plays", b"plays", "saved", b"saved", "skipped", b"skipped", "track_id", b"track_id", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disliked", b"_disliked", "_plays", b"_plays", "disliked", b"disliked", "played_at", b"played_at", "plays", b"plays", "saved", b"saved", "skipped", b"skipped", "track_id", b"track_id", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__disliked: _TypeAlias = _typing.Literal["disliked"]  # noqa: Y015
+    _WhichOneofArgType__disliked: _TypeAlias = _typing.Literal["_disliked", b"_disliked"]  # noqa: Y015
     _WhichOneofReturnType__plays: _TypeAlias = _typing.Literal["plays"]  # noqa: Y015
     _WhichOneofArgType__plays: _TypeAlias = _typing.Literal["_plays", b"_plays"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__disliked) -> _WhichOneofReturnType__disliked | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__plays) -> _WhichOneofReturnType__plays | None: ...
 
 Global___Listen: _TypeAlias = Listen  # noqa: Y015
@@ -178,7 +191,7 @@ class AddListensRequest(_message.Message):
     LISTENS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Send one if you retry: plays add up."""
+    """Send one if you retry: plays with no time add up."""
     @_builtins.property
     def listens(self) -> _containers.RepeatedCompositeFieldContainer[Global___Listen]: ...
     def __init__(
@@ -304,7 +317,7 @@ class EraseListenerRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """Required. An id that is not in the catalogue is no error. From now on, imports accept only
-    single plays with a later time for this id.
+    events with a later time for this id.
     """
     request_id: _builtins.str
     def __init__(
