@@ -8,7 +8,7 @@ x-confined: &confined
 
 x-deepcuts: &deepcuts
   <<: *confined
-  image: deepcuts:0.1.0
+  image: deepcuts:0.2.0
   pull_policy: never
   init: true
   tmpfs: [/tmp]

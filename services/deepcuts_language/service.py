@@ -9,7 +9,7 @@ from deepcuts.language.v1 import language_pb2_grpc
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_core.replica.replica import WARMING_NAME
 from deepcuts_language.api.servicer import LanguageServicer
-from deepcuts_language.methods.inputs.catalogue_songs import PARTS
+from deepcuts_language.methods.catalogue_songs import PARTS
 from deepcuts_language.methods.model import MODEL_NAME
 from deepcuts_language.methods.predict import predict
 from deepcuts_language.methods.view import View, prepare

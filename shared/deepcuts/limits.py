@@ -20,7 +20,3 @@ PAGING_DEPTH = 5000
 SCORED_TRACKS = 2_000_000
 # A line of a text file, or one object of a JSON document.
 RECORD_BYTES = 16 * 2**20
-
-# Defaults of `deepcuts serve`. Here, the command line has them without loading a server.
-MAX_WAIT_SECONDS = 0.5
-MAX_CONNECTION_SECONDS = 60

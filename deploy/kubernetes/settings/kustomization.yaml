@@ -5,7 +5,7 @@ namespace: deepcuts
 images:
   - name: deepcuts
     newName: deepcuts
-    newTag: 0.1.0
+    newTag: 0.2.0
 # For mutual TLS:
 # components: [../tls]
 patches:

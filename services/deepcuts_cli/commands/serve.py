@@ -10,9 +10,8 @@ import typer
 from deepcuts.channels import DEFAULT_ADDRESS, service_address
 from deepcuts.credentials import Credentials
 from deepcuts.errors import InvalidArgument
-from deepcuts.limits import MAX_CONNECTION_SECONDS, MAX_WAIT_SECONDS
 from deepcuts_cli.options import option
-from deepcuts_core.server import MAX_STALENESS_SECONDS
+from deepcuts_core.server import MAX_CONNECTION_SECONDS, MAX_STALENESS_SECONDS, MAX_WAIT_SECONDS
 
 _MOST_SECONDS = 2_000_000
 

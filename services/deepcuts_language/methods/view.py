@@ -6,7 +6,7 @@ import structlog
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.snapshot import model_of
-from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
+from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.model import MODEL_NAME, Model, read_model, untrained_model
 
 log = structlog.get_logger()

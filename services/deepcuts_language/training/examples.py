@@ -13,7 +13,7 @@ from deepcuts_core.catalogue.names import tie_keys_of
 from deepcuts_core.kernels.arrays import LONG_TEXT, Ints, Mask, map_distinct, positions, whole
 from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.music.text import checksum
-from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
+from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.lyrics import lyrics_languages

@@ -65,7 +65,8 @@ class Allowed(NamedTuple):
     def of(self, rows: Ints) -> Ints:
         """Those of the rows that are allowed."""
         rows = rows[self.mask[rows]] if len(self.mask) else rows
-        return rows[self.excluded.searchsorted(rows) == self.excluded.searchsorted(rows, "right")]
+        is_allowed: Mask = self.excluded.searchsorted(rows) == self.excluded.searchsorted(rows, "right")
+        return rows[is_allowed]
 
     def without(self, *rows: Ints) -> "Allowed":
         return self._replace(excluded=frozen(distinct(np.concatenate([self.excluded, *rows]))))

@@ -3,9 +3,8 @@
 import base64
 import struct
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.server import fields
@@ -13,17 +12,6 @@ from deepcuts_core.server import fields
 Item = TypeVar("Item")
 
 _TOKEN = struct.Struct("<II")
-
-
-@dataclass(frozen=True)
-class Listing(Generic[Item]):
-    """Makes only the items that a slice asks for."""
-
-    length: int
-    item_at: Callable[[int], Item]
-
-    def __getitem__(self, places: slice) -> list[Item]:
-        return list(map(self.item_at, range(self.length)[places]))
 
 
 class PagedRequest(Protocol):

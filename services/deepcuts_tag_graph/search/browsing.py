@@ -12,8 +12,8 @@ from deepcuts_core.catalogue.tag_tracks import inverse_document_frequency, rows_
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.music.text import tag_identity
-from deepcuts_tag_graph.api.paging import Listing
 from deepcuts_tag_graph.search.discography import discography
+from deepcuts_tag_graph.search.listing import Listing
 
 _OVERSAMPLING = 4
 

@@ -72,7 +72,7 @@ class Listening:
         if is_late.any():
             # A track that a listener first played in a late run leaves their basket.
             late, earlier = (self._as_matrix(own) for own in (self.runs.where(is_late), seen))
-            matrix = sparse.csr_array(matrix > (late > earlier), dtype=np.float32)
+            matrix = (matrix > (late > earlier)).astype(np.float32)
         numbers = (np.cumsum(baskets) - 1).astype(np.int32)
         return Listening(matrix[baskets], seen._replace(baskets=numbers[seen.baskets]))
 

@@ -10,8 +10,7 @@ import grpc
 
 from deepcuts.credentials import read_pem
 from deepcuts.errors import FailedPrecondition, InvalidArgument
-from deepcuts.limits import MAX_CONNECTION_SECONDS, MAX_WAIT_SECONDS
-from deepcuts_core.server import MAX_STALENESS_SECONDS
+from deepcuts_core.server import MAX_CONNECTION_SECONDS, MAX_STALENESS_SECONDS, MAX_WAIT_SECONDS
 from deepcuts_core.server.access import Tokens
 
 

@@ -11,7 +11,7 @@ from deepcuts.errors import FailedPrecondition
 from deepcuts.language.v1.language_pb2 import METHOD_DEFAULT, METHOD_TEXT_ONLY, METHOD_THESIS
 from deepcuts_core.replica.publishing import publish_model
 from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
-from deepcuts_language.methods.inputs.catalogue_songs import PARTS, CatalogueSongs
+from deepcuts_language.methods.catalogue_songs import PARTS, CatalogueSongs
 from deepcuts_language.methods.model import MODEL_NAME, Method
 from deepcuts_language.training.examples import labelled_songs
 from deepcuts_language.training.exporting import export

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
+from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method
 from deepcuts_language.methods.predict import predict

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
+from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.studies.answers import Answers
 from deepcuts_language.studies.audio import fused
 from deepcuts_language.studies.protocol import Settings, split

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from deepcuts.errors import FailedPrecondition
+from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.default.categorical import categorical_texts
-from deepcuts_language.methods.inputs.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method, model_parts, read_model
 from deepcuts_language.methods.predict import predict

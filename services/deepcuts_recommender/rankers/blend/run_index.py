@@ -69,7 +69,7 @@ class RunIndex:
         return np.where(known, self.plays.take(items, mode="clip") if len(self.plays) else 0, 0)
 
     def around(self, history: Ints, item_count: int) -> Transitions:
-        return Transitions.count(
+        return Transitions.around(
             self.occurrences, self.hidden, self.recent, history, HISTORY_DECAY, item_count
         )
 

@@ -83,7 +83,7 @@ class Transitions(NamedTuple):
     support: Longs
 
     @classmethod
-    def count(
+    def around(
         cls, index: Occurrences, hidden: Mask, recent: Ints, history: Ints, decay: float, item_count: int
     ) -> "Transitions":
         """`hidden` is by basket. Each step back in the history counts `decay` times as much."""
