@@ -11,7 +11,7 @@ from deepcuts_recommender.rankers.ranker import Allowed
 
 PARTS = snapshot.GRAPH_PARTS | snapshot.TRAIT_PARTS | snapshot.FACET_PARTS | snapshot.BASKET_PARTS
 # An edit that leaves a track's genres and attributes alone is indexed with those that it had.
-PARTS |= {"genres", "attributes"}
+PARTS |= {"genres", "attributes"} | snapshot.HISTORY_PARTS
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Tracks in the order in which they were heard: playlists, and listeners' unbroken runs of plays."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from deepcuts_core.catalogue.baskets import Baskets
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.histories import Events
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen, owners, starts_of
 
 # A silence this long ends a run of listening.
@@ -65,34 +66,26 @@ class Runs(NamedTuple):
 def stored_runs(catalogue: Catalogue) -> Runs:
     """The snapshot's. Its listeners are numbered first, and then its playlists."""
     playlists = Runs.of_playlists(catalogue.baskets["playlists"], len(catalogue.baskets["listeners"].names))
-    histories = getattr(catalogue, "histories", None)
-    if histories is None:
+    if catalogue.histories is None:
         return playlists
-    return Runs.joined(_of_events(*histories.stored_events()), playlists)
+    return Runs.joined(_of_events(*catalogue.histories.stored_events()), playlists)
 
 
-def live_runs(catalogue: Catalogue) -> dict[tuple[str, str], tuple[Any, Callable[[Any], Runs]]]:
-    """By the kind and name of each basket that edits gave order to: a value, and how to make runs of it.
-
-    The value stays the same object for as long as those runs stay the same.
-    """
-    histories = getattr(catalogue, "histories", None)
-    events = histories.live_events if histories else {}
-    return {("listeners", name): (own, _of_one_listener) for name, own in events.items()} | {
-        ("playlists", name): (rows, _of_one_playlist) for name, rows in catalogue.overlay.playlists.items()
-    }
+def live_orders(catalogue: Catalogue) -> dict[str, Mapping[str, Events | Sequence[int]]]:
+    """By kind of basket and by name: the plays and playlists that edits have added. See `runs_of`."""
+    events = catalogue.histories.live_events if catalogue.histories else {}
+    return {"listeners": events, "playlists": catalogue.overlay.playlists}
 
 
-def _of_events(listeners: Ints, events: Any) -> Runs:
+def runs_of(order: Events | Sequence[int]) -> Runs:
+    """One listener's events, or one playlist's rows, as the runs of basket 0."""
+    if isinstance(order, Events):
+        return _of_events(np.zeros(len(order.rows), np.int32), order)
+    return Runs(
+        np.array([0, len(order)]), np.array(order, np.int32), np.zeros(1, np.int32), np.zeros(1, np.int64)
+    )
+
+
+def _of_events(listeners: Ints, events: Events) -> Runs:
     played = ~events.skipped
     return Runs.of_plays(listeners[played], events.rows[played], events.times[played])
-
-
-def _of_one_listener(events: Any) -> Runs:
-    return _of_events(np.zeros(len(events.rows), np.int32), events)
-
-
-def _of_one_playlist(rows: Sequence[int]) -> Runs:
-    return Runs(
-        np.array([0, len(rows)]), np.array(rows, np.int32), np.zeros(1, np.int32), np.zeros(1, np.int64)
-    )

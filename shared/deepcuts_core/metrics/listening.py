@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.runs import Runs, live_runs, stored_runs
+from deepcuts_core.catalogue.runs import Runs, live_orders, runs_of, stored_runs
 from deepcuts_core.kernels.arrays import Ints, Mask, owners
 from deepcuts_core.metrics.holdout import basket_matrix, basket_names, eligible
 
@@ -40,11 +40,10 @@ class Listening:
         ]
         stored = stored_runs(catalogue)
         pieces = [stored._replace(baskets=np.array(numbers, np.int32)[stored.baskets])]
-        for (kind, name), (origin, runs_of) in live_runs(catalogue).items():
-            own = runs_of(origin)
-            pieces.append(
-                own._replace(baskets=np.full_like(own.baskets, number_of.get(f"{kind}/{name}", -1)))
-            )
+        for kind, orders in live_orders(catalogue).items():
+            for name, own in zip(orders, map(runs_of, orders.values()), strict=True):
+                number = number_of.get(f"{kind}/{name}", -1)
+                pieces.append(own._replace(baskets=np.full_like(own.baskets, number)))
         runs = Runs.joined(*pieces)
         runs = runs.with_rows(~np.isin(runs.rows, list(overlay.deleted_rows)))
         return cls(basket_matrix(catalogue), runs.where(runs.baskets >= 0))

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.runs import Runs, live_runs, stored_runs
+from deepcuts_core.catalogue.runs import Runs, live_orders, runs_of, stored_runs
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen
 from deepcuts_recommender.rankers.blend.transitions import END_OF_RUN, Occurrences, Transitions, marked
+from deepcuts_recommender.rankers.changes import changed_keys
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import HISTORY_DECAY
 
-_NO_RUNS = frozen(np.array([END_OF_RUN], np.int32))
+_NO_RUNS = np.int32(END_OF_RUN).tobytes()
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,11 @@ class RunIndex:
     # By basket: an erased listener or a replaced playlist. Edits only ever add to the names behind it.
     hidden: Mask
     hidden_names: int = 0
-    # The runs that edits have added: by owner, what they were made from and their marked items as bytes.
-    live: Mapping[tuple[str, str], tuple[object, bytes]] = field(default_factory=dict)
-    recent: Ints = field(default_factory=lambda: _NO_RUNS)
+    # By kind of basket and by name: what edits have added, and its runs' marked items as bytes.
+    orders: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    live: Mapping[tuple[str, str], bytes] = field(default_factory=dict)
+    # All of those, end to end.
+    recent: Ints = field(default_factory=lambda: np.frombuffer(_NO_RUNS, np.int32))
 
     @classmethod
     def load(cls, corpus: Corpus, items: Ints | None, item_count: int, most: int) -> "RunIndex":
@@ -38,16 +41,22 @@ class RunIndex:
         return cls(Occurrences.of(runs, own, np.minimum(plays, most)), plays, frozen(hidden))
 
     def following(self, catalogue: Catalogue, items: Ints | None) -> "RunIndex":
-        live, changed = {}, False
-        for owner, (origin, runs_of) in live_runs(catalogue).items():
-            if (known := self.live.get(owner)) is None or known[0] is not origin:
-                known, changed = (origin, _as_bytes(runs_of(origin), items)), True
-            live[owner] = known
-        after = self._hiding(catalogue)
-        if not changed and len(live) == len(self.live):
+        orders, erased = live_orders(catalogue), catalogue.overlay.erased_listeners
+        changed = {
+            (kind, name): _as_bytes(runs_of(own[name]), items)
+            for kind, own in orders.items()
+            for name in changed_keys(self.orders.get(kind, {}), own)
+        }
+        changed |= {
+            ("listeners", name): b""
+            for name in erased
+            if name not in orders["listeners"] and self.live.get(("listeners", name))
+        }
+        after = replace(self._hiding(catalogue), orders=orders)
+        if not changed:
             return after
-        recent = b"".join([_NO_RUNS.tobytes(), *(data for _, data in live.values())])
-        return replace(after, live=live, recent=np.frombuffer(recent, np.int32))
+        live = {**self.live, **changed}
+        return replace(after, live=live, recent=np.frombuffer(b"".join([_NO_RUNS, *live.values()]), np.int32))
 
     def _hiding(self, catalogue: Catalogue) -> "RunIndex":
         erased, replaced = catalogue.overlay.erased_listeners, catalogue.overlay.playlists
@@ -61,7 +70,7 @@ class RunIndex:
 
     @property
     def is_empty(self) -> bool:
-        return not len(self.occurrences.places) and len(self.recent) == 1
+        return not len(self.occurrences.places) and not any(self.live.values())
 
     def plays_of(self, items: Ints) -> Longs:
         """0 for no item, and for one that the stored runs do not know."""
