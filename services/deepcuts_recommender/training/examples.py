@@ -91,5 +91,5 @@ class NextExamples(_Gathering):
     def add(self, sources: LoadedSources, case: NextCase, rng: np.random.Generator) -> None:
         history = case.history[-rng.integers(1, 11) :] if rng.random() < _SHORTENED_SHARE else case.history
         seeds = WeightedSeeds(recency_weights(history.tolist()), history=history.tolist())
-        query, _ = likes_and_dislikes(sources.context.corpus, seeds)
+        query, _ = likes_and_dislikes(sources.context.corpus, Intent.NEXT, seeds)
         self._add(sources, query, history[-1:], np.array([case.next_row], np.int32), rng)

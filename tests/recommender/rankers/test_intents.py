@@ -3,14 +3,19 @@
 import random
 from contextlib import closing
 
+import numpy as np
 import pytest
 
-from deepcuts import Filter, Listen
+from deepcuts import Filter, Listen, Track
 from deepcuts.recommender.v1.recommender_pb2 import ALGORITHM_BLEND, ALGORITHM_TAG_COSINE
+from deepcuts_recommender.rankers.blend.likeness import typical
+from deepcuts_recommender.rankers.corpus import Corpus
+from tests.harness.in_process import catalogue_from
 from tests.harness.node import Node, earned
 from tests.harness.sample import SAMPLE
 from tests.harness.tables import import_directly
 from tests.harness.trained import train_quickly
+from tests.reference.catalogue import BLANK_TRACK, Model
 
 NO_CAP = Filter(max_per_artist=0)
 RING = 60
@@ -119,3 +124,21 @@ def test_each_quarter_turn_of_the_dial_gives_less_known_tracks(trained, fiction,
 
     fames = [fame(quarter / 4) for quarter in range(5)]
     assert fames == sorted(set(fames), reverse=True)
+
+
+def test_an_untagged_and_unplayed_seed_is_like_its_band_leaders_music(serve, trained_location, fiction):
+    client, seed = serve(trained_location).client, fiction.tracks[fiction.seeds[0]]
+    leader = seed["artist"].partition(" feat. ")[0]
+    client.upsert_tracks([Track(track_id="bare", title="Bare", artist=f"{leader} & The Others")])
+    found = earned(client.recommend("bare", algorithm="blend", page_size=10))
+    assert len(found) == 10
+    assert fiction.tracks[found[0]]["artist"].startswith(leader)
+
+
+def test_an_artists_odd_songs_do_not_decide_what_is_like_them():
+    model = Model()
+    model.tracks = dict.fromkeys(["a", "b", "c", "d", "xmas", "other"], BLANK_TRACK)
+    model.tags = {name: {"rockabilly": 1} for name in "abcd"} | {"xmas": {"christmas": 1}, "other": {"x": 1}}
+    corpus = Corpus.of(catalogue_from(model), None)
+    rows = np.array(corpus.catalogue.rows(["a", "b", "c", "d", "xmas"]), np.int32)
+    assert typical(corpus, rows, np.ones(5)).tolist() == [True, True, True, True, False]

@@ -16,6 +16,7 @@ from deepcuts_recommender.rankers.blend.queries import likes_and_dislikes
 from deepcuts_recommender.rankers.blend.source import Context, Query
 from deepcuts_recommender.rankers.blend.sources.neighbours import NeighbourSource
 from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.ranker import Intent
 from deepcuts_recommender.training.fitting import FittedSources
 from tests.harness.in_process import catalogue_from
 from tests.reference.catalogue import BLANK_TRACK, Model
@@ -85,5 +86,5 @@ def test_no_track_is_passed_over_as_a_seed_for_every_listener():
     view = prepare(sources.context.corpus.catalogue, None)
     for number in range(60):
         seeds = resolve(view, [Seed(Listener(f"user-{number}"))], {})
-        used.update(likes_and_dislikes(view.corpus, seeds)[0].seeds.tolist())
+        used.update(likes_and_dislikes(view.corpus, Intent.MIX, seeds)[0].seeds.tolist())
     assert (len(used), used.total()) == (256, 60 * 64)

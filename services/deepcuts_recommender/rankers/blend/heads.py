@@ -12,8 +12,8 @@ from deepcuts_recommender.rankers.blend.network import Network
 
 # Chosen on validation data. Resemblance comes first. The dial then divides by a higher power of the
 # listeners, so that at its default a track gains nothing from being everyone's hit.
-_SIMILAR_TERMS = {"content.log_cosine": 1.5, "popularity.listeners": 0.4}
-_SIMILAR_NETWORK_WEIGHT, _SIMILAR_BIAS = 0.7, -9.0
+_SIMILAR_TERMS = {"content.log_cosine": 1.4, "als.mean_cosine": 0.7, "popularity.listeners": 0.5}
+_SIMILAR_NETWORK_WEIGHT, _SIMILAR_BIAS = 0.6, -10.0
 # For a model that has learned no order, and for no model at all.
 _RULE_TERMS = {
     "sequence.after": 0.2,
@@ -56,7 +56,10 @@ class Head:
 
 
 def similar_head(mix: Head) -> Head:
-    return replace(mix, network_weight=_SIMILAR_NETWORK_WEIGHT, terms=_SIMILAR_TERMS, bias=_SIMILAR_BIAS)
+    terms = {
+        name: weight for name, weight in _SIMILAR_TERMS.items() if Feature.parse(name).source in mix.sources
+    }
+    return replace(mix, network_weight=_SIMILAR_NETWORK_WEIGHT, terms=terms, bias=_SIMILAR_BIAS)
 
 
 def rule_head(mix: Head | None) -> Head:

@@ -6,10 +6,11 @@ import numpy as np
 
 from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.arrays import Floats, Ints, frozen
+from deepcuts_recommender.rankers.blend.likeness import typical, with_stand_ins
 from deepcuts_recommender.rankers.blend.source import MOST_SEEDS, Query
 from deepcuts_recommender.rankers.blend.transitions import LONGEST_HISTORY
 from deepcuts_recommender.rankers.corpus import Corpus
-from deepcuts_recommender.rankers.ranker import WeightedSeeds
+from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
 
 # A tag stands for the most popular of the tracks that carry it most strongly.
 _TRACKS_PER_TAG, _TAG_POOL = 10, 500
@@ -21,11 +22,14 @@ class Dislikes(NamedTuple):
     strengths: Floats
 
 
-def likes_and_dislikes(corpus: Corpus, seeds: WeightedSeeds) -> tuple[Query, Dislikes]:
+def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> tuple[Query, Dislikes]:
     weights = dict(seeds.tracks)
     for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:MOST_SEEDS]:
         rows = _tracks_for(corpus, tag)
         weights = dict.fromkeys(rows, weight / len(rows)) | weights
+
+    if intent is Intent.SIMILAR:
+        weights = with_stand_ins(corpus, weights)
 
     def strongest(sign: int) -> tuple[Ints, Floats]:
         own = {row: sign * weight for row, weight in weights.items() if sign * weight > 0}
@@ -35,6 +39,9 @@ def likes_and_dislikes(corpus: Corpus, seeds: WeightedSeeds) -> tuple[Query, Dis
 
     (liked, likes), (disliked, dislikes) = strongest(1), strongest(-1)
     scale = max(likes.max(initial=0), dislikes.max(initial=0))
+    if intent is Intent.SIMILAR:
+        kept = typical(corpus, liked, likes)
+        liked, likes = frozen(liked[kept]), likes[kept]
     history = frozen(np.array(seeds.history[-LONGEST_HISTORY:], np.int32))
     return Query(liked, likes, seeds.listeners, history=history), Dislikes(disliked, dislikes / scale)
 

@@ -19,7 +19,7 @@ class BlendRanker:
     def __init__(self, blend: Blend, intent: Intent, seeds: WeightedSeeds, discovery: float) -> None:
         self._blend, self._corpus = blend, blend.sources.context.corpus
         self._intent, self._head = intent, blend.model.heads[intent]
-        query, self._dislikes = likes_and_dislikes(self._corpus, seeds)
+        query, self._dislikes = likes_and_dislikes(self._corpus, intent, seeds)
         self._dial = Dial(intent, discovery, self._corpus.popularity, query)
         self._retrieval_tilt = self._dial.by_depth if discovery > DEFAULT_DISCOVERY else None
         self._searches = Searches(blend.sources, query, self._head.sources) if len(query.seeds) else None
