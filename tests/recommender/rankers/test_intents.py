@@ -141,4 +141,4 @@ def test_an_artists_odd_songs_do_not_decide_what_is_like_them():
     model.tags = {name: {"rockabilly": 1} for name in "abcd"} | {"xmas": {"christmas": 1}, "other": {"x": 1}}
     corpus = Corpus.of(catalogue_from(model), None)
     rows = np.array(corpus.catalogue.rows(["a", "b", "c", "d", "xmas"]), np.int32)
-    assert typical(corpus, rows, np.ones(5)).tolist() == [True, True, True, True, False]
+    assert typical(corpus, rows).tolist() == [True, True, True, True, False]

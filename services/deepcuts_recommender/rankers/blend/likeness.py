@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from deepcuts_core.catalogue.traits import ARTIST
-from deepcuts_core.kernels.arrays import Floats, Ints, Mask
+from deepcuts_core.kernels.arrays import Ints, Mask, owners
 from deepcuts_core.music.credits import credits
 from deepcuts_recommender.rankers.corpus import Corpus
 
@@ -14,9 +14,8 @@ _FEW_LISTENERS = 20
 _STAND_INS = 3
 _ARTIST_POOL = 500
 _BAND_LEADER = re.compile(r"(.+?)(?: & | and |, | with )")
-# Of several seeds, one is left out if it resembles the others less than this share
-# of what the most typical one does.
-_LEAST_TYPICAL = 0.7
+# Of one artist's tracks, those are left out that share less than this much, beside the most typical one.
+_LEAST_TYPICAL = 0.5
 _LEAST_SEEDS = 4
 
 
@@ -38,13 +37,15 @@ def with_stand_ins(corpus: Corpus, weights: dict[int, float]) -> dict[int, float
     return weights
 
 
-def typical(corpus: Corpus, rows: Ints, weights: Floats) -> Mask:
-    """Which seeds are like the rest. An artist's two Christmas songs are not what the artist is like."""
-    if len(rows) < _LEAST_SEEDS:
+def typical(corpus: Corpus, rows: Ints) -> Mask:
+    """Which of one artist's tracks share tags with the rest. A stray Christmas song does not."""
+    if (
+        len(rows) < _LEAST_SEEDS
+        or len({credits(corpus.catalogue.metadata(row).artist)[0] for row in rows.tolist()}) > 1
+    ):
         return np.ones(len(rows), np.bool_)
-    vectors = corpus.profiles.vectors(rows)
-    cosines = corpus.profiles.cosines(vectors, vectors)
-    np.fill_diagonal(cosines, 0)
-    resemblance = cosines @ weights
-    is_typical: Mask = resemblance >= _LEAST_TYPICAL * resemblance.max()
+    starts, tags, _ = corpus.catalogue.graph.of_tracks(rows)
+    _, which, counts = np.unique(tags, return_inverse=True, return_counts=True)
+    shared = np.bincount(owners(np.diff(starts)), (counts[which] - 1) * corpus.profiles.idf[tags], len(rows))
+    is_typical: Mask = shared >= _LEAST_TYPICAL * shared.max()
     return is_typical

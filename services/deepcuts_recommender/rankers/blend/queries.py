@@ -40,7 +40,7 @@ def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> 
     (liked, likes), (disliked, dislikes) = strongest(1), strongest(-1)
     scale = max(likes.max(initial=0), dislikes.max(initial=0))
     if intent is Intent.SIMILAR:
-        kept = typical(corpus, liked, likes)
+        kept = typical(corpus, liked)
         liked, likes = frozen(liked[kept]), likes[kept]
     history = frozen(np.array(seeds.history[-LONGEST_HISTORY:], np.int32))
     return Query(liked, likes, seeds.listeners, history=history), Dislikes(disliked, dislikes / scale)
