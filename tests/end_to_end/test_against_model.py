@@ -23,11 +23,12 @@ from deepcuts_recommender.pipeline.view import prepare
 from deepcuts_tag_graph.upkeep.collection import collect
 from tests.harness.in_process import answer, catalogue_from
 from tests.harness.node import Node, ids, scores
-from tests.harness.tables import compact_directly, exported, import_directly, upload
+from tests.harness.tables import compact_directly, exported, histories_of, import_directly, upload
 from tests.harness.waiting import eventually
 from tests.reference.catalogue import BLANK_TRACK, Model
 
 IDS = ("a", "b", "007", "plumless", "buckeroo")
+USERS = ("ann", "bob", "cy")
 ROW_COUNTS = ("added", "changed", "unchanged", "merged", "skipped", "rejected")
 
 
@@ -39,7 +40,7 @@ def rows_of(*columns):
     return st.lists(st.tuples(*columns), min_size=1, max_size=6)
 
 
-track_ids, users, playlist_ids = one_of(*IDS), one_of("ann", "bob", "cy"), one_of("morning", "night")
+track_ids, users, playlist_ids = one_of(*IDS), one_of(*USERS), one_of("morning", "night")
 texts = one_of("", "Blue", "Red moon")
 metadata = {
     "title": texts,
@@ -52,12 +53,21 @@ metadata = {
 label = (one_of("jazz", " JAZZ", "blue", "plumless", "buckeroo", " "), one_of(0, 1, 50, 100))
 attribute = (one_of("territory", "mood"), one_of("SE", "NO"))
 flags = one_of(None, False, True)
-listens = rows_of(users, track_ids, one_of(1, 0, 2, 7), flags, flags, one_of(None, 1000, 2000))
+plays, seldom, times = (
+    one_of(None, None, 1, 0, 2, 7),
+    one_of(None, None, False, True),
+    one_of(None, 1000, 2000, 3000),
+)
+listens = rows_of(users, track_ids, plays, seldom, flags, times, st.none(), seldom)
+# These meet on the same few pairs, as counts, events and their repeats.
+crowded = rows_of(one_of("ann"), one_of("a", "b"), plays, seldom, flags, times, st.none(), seldom)
 TABLES = {
     "tracks": rows_of(track_ids, *(values | st.none() for values in metadata.values())),
     "tags": rows_of(track_ids, *label),
     # The second choice brings the same file again and again.
-    "listens": listens | st.just([("ann", "a", 2, None, None, None), ("bob", "b", 1, None, None, None)]),
+    "listens": listens
+    | crowded
+    | st.just([("ann", "a", 2, None, None, None), ("bob", "b", 1, None, None, None)]),
     "playlists": rows_of(playlist_ids, track_ids, one_of(0, 1, 5)),
     "genres": rows_of(track_ids, *label),
     "attributes": rows_of(track_ids, *attribute),
@@ -85,7 +95,7 @@ masks = one_of((), ("*",)) | st.lists(one_of("track_id", *metadata, *details), m
 edits = st.one_of(
     st.tuples(st.just("upsert_tracks"), tracks, masks),
     st.tuples(st.just("delete_tracks"), st.lists(track_ids, min_size=1, max_size=2)),
-    st.tuples(st.just("add_listens"), listens),
+    st.tuples(st.just("add_listens"), listens | crowded),
     st.tuples(st.just("upsert_playlists"), st.dictionaries(playlist_ids, st.lists(track_ids), min_size=1)),
     st.tuples(st.just("erase_listener"), users),
 )
@@ -131,9 +141,17 @@ def track_message(track):
     )
 
 
-def listen_message(user, track, plays, skipped, saved, seconds):
+def listen_message(user, track, plays, skipped, saved, seconds, _=None, disliked=None):
     time = seconds and {"seconds": seconds}
-    return Listen(user_id=user, track_id=track, plays=plays, skipped=skipped, saved=saved, played_at=time)
+    return Listen(
+        user_id=user,
+        track_id=track,
+        plays=plays,
+        skipped=skipped,
+        saved=saved,
+        played_at=time,
+        disliked=disliked,
+    )
 
 
 def found(ask):
@@ -230,6 +248,7 @@ class Life(RuleBasedStateMachine):
         replica = client.replica(min_revision=self.revision)
         assert (statistics.revision, replica.revision) == (self.revision, self.revision)
         assert exported(client) == model.tables()
+        assert histories_of(self.location, *USERS) == list(map(model.history, USERS))
         for word in ("blue", "moon", "red", "nina", "jazz"):
             assert sorted(ids(client.search(word))) == sorted(model.matching(word))
         self.check_tracks(client, model)

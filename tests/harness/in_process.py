@@ -5,16 +5,20 @@ from unittest.mock import Mock
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.packing import pack
-from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.catalogue.schema import STORED
 from deepcuts_core.catalogue.track import table_of
 from deepcuts_recommender.api.servicer import RecommenderServicer
 
 
 def catalogue_from(model):
-    """What importing a reference model's tables into an empty store gives, but for saves and times."""
+    """A snapshot that holds a reference model's tables."""
     rows = model.tables()
-    rows["listens"] = [(*listen[:3], None, None, None) for listen in rows.get("listens", ())]
-    return Catalogue.load(pack({name: table_of(TABLES[name], own) for name, own in rows.items()}))
+    rows.pop("feedback", None)
+    rows["listens"] = [
+        (*key, pair.plays, pair.saved, pair.played_at, pair.disliked, pair.skips)
+        for key, pair in model.listens.items()
+    ]
+    return Catalogue.load(pack({name: table_of(STORED[name], own) for name, own in rows.items()}))
 
 
 def answer(view, request):

@@ -4,8 +4,10 @@ import sqlite3
 from contextlib import closing
 
 from deepcuts.tag_graph.v1.sync_pb2 import Manifest
+from deepcuts_core.catalogue.ipc import from_bytes, to_bytes
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.sqlite_store import FILE_NAME
+from deepcuts_tag_graph.upkeep.building import store_part, successor
 from tests.harness.cluster import primary_client
 from tests.harness.waiting import eventually
 
@@ -85,3 +87,19 @@ def flip_a_bit(store, part):
 
 def lose_chunks(store, part):
     store.delete_blob(manifest(store).parts[part].blob)
+
+
+def part(store, name):
+    return from_bytes([store.chunk(manifest(store).parts[name].blob, 0)])
+
+
+def rewrite(store, **parts):
+    """Stores parts as another release might. None takes one out of the manifest."""
+    with Lease(store) as lease:
+        eventually(lease.is_first)
+        expected, previous = store.read(0, 0)[0].manifest, manifest(store)
+        changed = successor(previous, lease.id, previous.position, lambda name: name not in parts)
+        for name, table in parts.items():
+            if table is not None:
+                store_part(store, changed, name, to_bytes(table))
+        store.publish(lease.id, expected, changed.SerializeToString(), None)

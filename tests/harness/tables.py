@@ -18,8 +18,11 @@ from deepcuts.tag_graph.v1.import_pb2 import (
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
 from deepcuts_core.catalogue.ipc import to_bytes
 from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.catalogue.snapshot import BASKET_PARTS, GRAPH_PARTS, HISTORY_PARTS
 from deepcuts_core.ingest.export import export_tables
+from deepcuts_core.replica.source import current_log, load_catalogue
 from deepcuts_tag_graph.importing.job import import_job
+from deepcuts_tag_graph.store.feed import Feed
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.upkeep.building import Build, Built
 from tests.harness.waiting import PATIENCE_SECONDS, eventually
@@ -94,19 +97,48 @@ def counts(summary):
     }
 
 
+def _columns(listen, *names):
+    time = listen.get("played_at")
+    plain = listen | {name: bool(listen.get(name)) for name in ("saved", "disliked")}
+    plain |= {"skips": listen.get("skips") or 0, "played_at": time and int(time.timestamp())}
+    return {name: plain[name] for name in ("user_id", "track_id", *names)}
+
+
+def histories_of(location, *user_ids):
+    """For each listener, what a replica knows: totals by track, and events as (time, track, skipped)."""
+    with closing(location.open()) as store:
+        feed = Feed(store)
+        catalogue = load_catalogue(feed, current_log(feed), GRAPH_PARTS | BASKET_PARTS | HISTORY_PARTS)
+    ids, deleted, found = catalogue.track_ids, catalogue.overlay.deleted_rows, []
+    for *columns, events in map(catalogue.histories.of, user_ids):
+        totals, heard = (zip(*(column.tolist() for column in own), strict=True) for own in (columns, events))
+        assert [columns[0].tolist(), events.times.tolist()] == [sorted(set(columns[0])), sorted(events.times)]
+        found.append(
+            (
+                {ids[row]: tuple(total) for row, *total in totals if row not in deleted},
+                sorted((time, ids[row], skipped) for row, time, skipped in heard if row not in deleted),
+            )
+        )
+    return found
+
+
 def exported(client):
     """The tables, but not the records, that have rows, sorted.
 
-    A listen is (user, track, plays, saved, played_at in seconds).
+    A listen is (user, track, plays, saved, played_at in seconds). Its (user, track, skips, disliked) come
+    apart as `feedback`, where it has either. An event is (user, track, played_at, plays).
     """
     with tempfile.TemporaryDirectory() as folder:
         export_tables(client.tag_graph, Path(folder))
         tables = {path.stem: parquet.ParquetFile(path).read().to_pylist() for path in Path(folder).iterdir()}
-    tables = {name: rows for name, rows in tables.items() if name in TABLES}
-    for listen in tables.get("listens", ()):
-        listen.pop("after_erasure", None)
-        saved, time = listen.pop("saved", None), listen.pop("played_at", None)
-        listen |= {"saved": bool(saved), "played_at": time and int(time.timestamp())}
+    listens, events = tables.get("listens", ()), tables.get("play_events", ())
+    tables = {name: rows for name, rows in tables.items() if name in TABLES} | {
+        "listens": [_columns(row, "plays", "saved", "played_at") for row in listens],
+        "feedback": [
+            _columns(row, "skips", "disliked") for row in listens if row.get("skips") or row.get("disliked")
+        ],
+        "play_events": [_columns(row, "played_at", "event_plays") for row in events],
+    }
     return {name: sorted(tuple(row.values()) for row in rows) for name, rows in tables.items() if rows}
 
 

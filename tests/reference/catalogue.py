@@ -5,13 +5,13 @@ Imports take tables of full rows, in which None means "not brought".
 
 from collections import Counter, defaultdict
 
+from tests.reference.listens import Pair, Row
 from tests.reference.traversal import TagGraph, tag_identity
 
 BLANK_TRACK = {"title": "", "artist": "", "artist_id": "", "album": "", "year": 0, "language": ""}
 # Tables that give a track one number for each label, and how two numbers for one label combine.
 LABELS = {"tags": max, "genres": min, "regions": lambda _, last: last}
 BY_TRACK = (*LABELS, "attributes", "lyrics")
-NO_LISTEN = (0, False, None)
 
 
 def _labelled(table, pairs):
@@ -22,12 +22,9 @@ def _labelled(table, pairs):
     return numbers
 
 
-def _latest(*times):
-    return max(filter(None, times), default=None)
-
-
-def _added(listen, more):
-    return listen[0] + more[0], listen[1] or more[1], _latest(listen[2], more[2])
+def _identity(row):
+    flags = (row.skipped, row.saved, row.disliked)
+    return *row[:2], 1 if row.plays is None else row.plays, row.played_at, *map(bool, flags)
 
 
 def _grouped(rows):
@@ -43,7 +40,7 @@ class Model:
         self.tags, self.genres, self.regions = {}, {}, {}  # track -> label -> number
         self.attributes = {}  # track -> {(name, value)}
         self.lyrics = {}
-        self.listens = {}  # (user, track) -> (plays, saved, played_at)
+        self.listens = {}  # (user, track) -> Pair
         self.playlists = {}
         self.deleted, self.erased, self.counted = set(), set(), {}
 
@@ -67,10 +64,9 @@ class Model:
         self._drop_orphans()
 
     def add_listens(self, listens):
-        for user, track, plays, skipped, saved, played_at in listens:
-            more = (0 if skipped else plays, bool(saved), played_at)
-            if more[0] or saved:
-                self.listens[user, track] = _added(self.listens.get((user, track), NO_LISTEN), more)
+        for row in (Row(*listen) for listen in listens):
+            if row.brings_something:
+                self.listens.setdefault(row[:2], Pair()).add_live(row)
         self._drop_orphans()
 
     def upsert_playlists(self, playlists):
@@ -120,34 +116,31 @@ class Model:
         self._drop_orphans()
 
     def _import_listens(self, rows, add_plays):
+        """Every time in these tests lies before any erasure."""
+        rows = [Row(*row) for row in rows]
         if add_plays:
-            source = frozenset(
-                Counter((*row[:3], bool(row[3]), bool(row[4]), row[5]) for row in rows).items()
-            )
-            uncounted = self.counted.get(source, {row[1] for row in rows})
-            rows = [row for row in rows if row[1] in uncounted]
+            source = frozenset(Counter(map(_identity, rows)).items())
+            uncounted = self.counted.get(source, {row.track for row in rows})
+            rows = [row for row in rows if row.track in uncounted or row.is_imported_event]
             self.counted[source] = uncounted - self.tracks.keys()
-        usable = [
-            ((user, track), 0 if skipped else plays, saved, played_at)
-            for user, track, plays, skipped, saved, played_at, *_ in rows
-            if user not in self.erased and (saved or (plays and not skipped))
-        ]
+        usable = [(row[:2], row) for row in rows if row.user not in self.erased and row.brings_something]
         for key, group in _grouped(usable):
-            plays, saves, times = zip(*group, strict=True)
-            stored = self.listens.get(key, NO_LISTEN)
-            if add_plays:
-                self.listens[key] = _added(stored, (sum(plays), any(saves), _latest(*times)))
-            else:
-                saved = stored[1] if set(saves) == {None} else any(saves)
-                self.listens[key] = (sum(plays), saved, _latest(stored[2], *times))
+            self.listens.setdefault(key, Pair()).add_imported([row for (row,) in group], add_plays)
 
     def tables(self):
-        """Every table that has rows, sorted."""
+        """Every table that has rows, sorted. `feedback` holds two more columns of `listens`."""
+        pairs = self.listens.items()
         tables = {
             "tracks": [(key, *track.values()) for key, track in self.tracks.items()],
-            "listens": [(*key, *listen) for key, listen in self.listens.items()],
+            "listens": [(*key, pair.plays, pair.saved, pair.played_at) for key, pair in pairs],
+            "feedback": [
+                (*key, pair.untimed_skips, pair.disliked)
+                for key, pair in pairs
+                if pair.untimed_skips or pair.disliked
+            ],
+            "play_events": [(*key, *event) for key, pair in pairs for event in pair.events.items()],
             "playlists": [(key, t, at) for key, ids in self.playlists.items() for at, t in enumerate(ids)],
-            "attributes": [(key, *pair) for key, pairs in self.attributes.items() for pair in pairs],
+            "attributes": [(key, *pair) for key, own in self.attributes.items() for pair in own],
             "lyrics": [(key, text) for key, text in self.lyrics.items() if text],
         }
         for name in LABELS:
@@ -156,18 +149,26 @@ class Model:
             ]
         return {name: sorted(rows) for name, rows in tables.items() if rows}
 
+    def history(self, user):
+        """The listener's totals by track, and their events as (time, track, skipped)."""
+        own = {track: pair for (listener, track), pair in self.listens.items() if listener == user}
+        totals = {t: (p.plays, p.skips, p.saved, p.disliked, p.played_at or 0) for t, p in own.items()}
+        return totals, sorted(
+            (time, t, not plays) for t, p in own.items() for time, plays in p.events.items()
+        )
+
     def graph(self):
         return TagGraph(self.tracks, self.tables().get("tags", ()))
 
     def statistics(self):
-        graph = self.graph()
+        graph, listens = self.graph(), [key for key, pair in self.listens.items() if pair.is_listening]
         return {
             "tracks": len(self.tracks),
             "tagged_tracks": sum(map(bool, graph.weights.values())),
             "tags": len(graph.tf),
             "edges": sum(map(len, graph.weights.values())),
-            "listeners": len({user for user, _ in self.listens}),
-            "listens": len(self.listens),
+            "listeners": len({user for user, _ in listens}),
+            "listens": len(listens),
             "playlists": len(self.playlists),
         }
 

@@ -26,7 +26,7 @@ def import_(
     paths: Annotated[list[Path], typer.Argument(help="Folders of tables, single files, or archives.")],
     dry_run: Annotated[bool, option("--dry-run", "Report what would happen, and change nothing.")] = False,
     add_plays: Annotated[
-        bool, option("--add-plays", "Add to stored play counts, once for each distinct file.")
+        bool, option("--add-plays", "Add to stored counts, once for each file. Timed logs need no flag.")
     ] = False,
     replace: Annotated[bool, option("--replace", "First empty the tables that the files bring.")] = False,
     replace_all: Annotated[bool, option("--replace-all", "First empty every table.")] = False,
@@ -134,7 +134,7 @@ def print_summary(summary: ImportSummary) -> None:
     rows = [(table.table, *(f"{getattr(table, name):,}" for name in counts)) for table in summary.tables]
     print_table(["Table", *header], rows, numeric=header)
     for source in summary.repeated_sources:
-        say(f"{source}: these plays were added before, so they were skipped.", "yellow")
+        say(f"{source}: these plays were added before, so they were not counted again.", "yellow")
     if summary.retired_models:
         retired = " and ".join(summary.retired_models)
         say(f"This is another catalogue, so the trained {retired} model goes. Train again.", "yellow")

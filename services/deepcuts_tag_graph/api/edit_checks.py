@@ -1,6 +1,5 @@
 """Checks edits and puts them in the form that the log stores."""
 
-import time
 from collections.abc import Iterable, Sequence
 
 from deepcuts import limits
@@ -98,7 +97,7 @@ def delete_tracks(request: edit_pb2.DeleteTracksRequest) -> edit_pb2.DeleteTrack
 def listens(request: edit_pb2.AddListensRequest) -> list[edit_pb2.Listen]:
     """Those that are a play, a skip, a save or a dislike, or that take a dislike back."""
     _batch("listens", request.listens)
-    stored, latest = [], time.time() + schema.MOST_SECONDS_AHEAD
+    stored, latest = [], schema.latest_time()
     for at, given in enumerate(request.listens):
         unset = 0 if given.disliked and not given.played_at.seconds else 1
         plays = int(

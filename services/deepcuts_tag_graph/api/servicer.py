@@ -155,7 +155,7 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         known = edit.AddListensRequest(
             listens=[listen for listen in listens if listen.track_id not in unknown]
         )
-        revision = self._journal.append(request, Edit(add_listens=known))
+        revision = self._journal.append(request, Edit(add_listens=known, counts_events_once=True))
         return edit.AddListensResponse(revision=revision, unknown_track_ids=unknown)
 
     def UpsertPlaylists(

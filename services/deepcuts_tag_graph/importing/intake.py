@@ -16,6 +16,7 @@ from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.catalogue.values import describe, optional, problems, stored_text
 from deepcuts_core.kernels.arrays import LONG_TEXT, coded, encode, map_distinct, whole, with_columns
+from deepcuts_tag_graph.importing.listens import with_blank_counts
 
 _MOST_BATCH_BYTES = 2**31
 
@@ -86,7 +87,7 @@ def _checked(name: str, pieces: list[bytes]) -> pa.Table:
         # A listen with no count is told from one whose count is 1.
         elif table not in (schema.TRACKS, schema.LISTENS) and column.default is not None:
             columns[column.name] = pa.repeat(pa.scalar(column.default, column.type), len(rows))
-    return pa.table(columns)
+    return with_blank_counts(pa.table(columns)) if table is schema.LISTENS else pa.table(columns)
 
 
 def _values(where: str, table: schema.Table, column: schema.Column, values: pa.Array) -> pa.Array:
@@ -106,7 +107,11 @@ def _values(where: str, table: schema.Table, column: schema.Column, values: pa.A
     if column.type == schema.TEXT:
         return _text(column, values)
     values = values.cast(column.type)
-    return values if table is schema.TRACKS or column.default is None else values.fill_null(column.default)
+    return (
+        values
+        if table in (schema.TRACKS, schema.LISTENS) or column.default is None
+        else values.fill_null(column.default)
+    )
 
 
 def _is_dictionary_encoded(column: schema.Column) -> bool:

@@ -1,7 +1,5 @@
 """Says what each imported row of listens is: a count, an event, a play with no time, or only feedback."""
 
-import time
-
 import numpy as np
 import pyarrow as pa
 
@@ -37,8 +35,24 @@ def are_events(rows: pa.Table) -> Mask:
     return _is_after(rows, 0) & has_time_of_day & ~_is_given(rows, "plays")
 
 
+def _is_feedback(rows: pa.Table) -> Mask:
+    """Without a count or a time, a dislike or a number of skips implies no play."""
+    if "skips" not in rows.column_names:
+        return _is_set(rows, "disliked")
+    has_skips: Mask = numbers(rows["skips"].fill_null(0)) > 0
+    return _is_set(rows, "disliked") | has_skips
+
+
+def with_blank_counts(rows: pa.Table) -> pa.Table:
+    """A blank in the `plays` column is a count of 1, unless its row is an event or only feedback."""
+    if "plays" not in rows.column_names or not rows["plays"].null_count:
+        return rows
+    stays_blank = (are_events(rows) | _is_feedback(rows)) & ~_is_given(rows, "plays")
+    return with_columns(rows, plays=pa.array(numbers(rows["plays"].fill_null(1)), mask=stays_blank))
+
+
 def are_ahead(rows: pa.Table) -> Mask:
-    return _is_after(rows, time.time() + schema.MOST_SECONDS_AHEAD)
+    return _is_after(rows, schema.latest_time())
 
 
 def are_erased(listens: pa.Table, records: Records) -> Mask:
@@ -59,7 +73,7 @@ def as_sent(rows: pa.Table) -> tuple[pa.Table, Mask]:
     plays = numbers(_column(rows, "plays").fill_null(1))
     if "event_plays" in rows.column_names:
         plays = np.where(is_event, numbers(rows["event_plays"].fill_null(1)), plays)
-    is_bare_feedback = (disliked | _is_given(rows, "skips")) & ~has_count & ~is_event
+    is_bare_feedback = _is_feedback(rows) & ~has_count & ~is_event
     plays = np.where(skipped | is_bare_feedback, np.int32(0), plays)
     is_heard = (plays > 0) | saved
     columns = {"plays": plays, "is_event": is_event, "is_count": has_count & is_heard & ~skipped}

@@ -126,6 +126,8 @@ def _erase_again(user_id: str, erased_at: int, log: Log) -> Iterator[Step]:
         if entry.edit.erase_listener.user_id == user_id:
             later.clear()
         elif listens and microseconds(entry.edit.made_at) > erased_at:
-            later.append(Edit(made_at=entry.edit.made_at, add_listens=AddListensRequest(listens=listens)))
+            again = Edit(made_at=entry.edit.made_at, add_listens=AddListensRequest(listens=listens))
+            again.counts_events_once = entry.edit.counts_events_once
+            later.append(again)
     yield Step(Edit(made_at=erased_at / 1e6, erase_listener=EraseListenerRequest(user_id=user_id)))
     yield from (Step(edit, is_conditional=False) for edit in later)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
 from deepcuts_core.catalogue.records import microseconds
+from deepcuts_core.catalogue.schema import latest_time
 from deepcuts_core.catalogue.track import Track, read_track
 from deepcuts_core.music.text import fold
 
@@ -22,6 +23,8 @@ class Listen(NamedTuple):
     disliked: bool | None
     # 0 if it has no time.
     played_at: int
+    # Format 1 logged it. Its plays are added as a count, which covers the events up to its time.
+    is_count: bool
 
     @property
     def is_event(self) -> bool:
@@ -83,7 +86,7 @@ class Draft:
                 self._delete(track_id, made_at)
         elif change == "add_listens":
             for listen in edit.add_listens.listens:
-                self._listen(listen)
+                self._listen(listen, is_count=not edit.counts_events_once)
         elif change == "upsert_playlists":
             for playlist in edit.upsert_playlists.playlists:
                 rows = map(self._row, playlist.track_ids)
@@ -116,12 +119,16 @@ class Draft:
             self.tracks[row] = self._rows[track_id] = None
         self._deleted_tracks[track_id] = made_at
 
-    def _listen(self, listen: edit_pb2.Listen) -> None:
+    def _listen(self, listen: edit_pb2.Listen, is_count: bool) -> None:
         row = self._row(listen.track_id)
         if row is not None:
             disliked = listen.disliked if listen.HasField("disliked") or listen.saved else None
             plays = 0 if listen.skipped else listen.plays
-            added = Listen(row, plays, listen.skipped, listen.saved, disliked, listen.played_at.seconds)
+            # Format 1 took times in the far future.
+            seconds = 0 if is_count and listen.played_at.seconds > latest_time() else listen.played_at.seconds
+            added = Listen(
+                row, plays, listen.skipped, listen.saved, disliked, seconds, is_count and plays > 0
+            )
             self.listens.setdefault(listen.user_id, []).append(added)
 
     def _erase(self, user_id: str, made_at: int) -> None:

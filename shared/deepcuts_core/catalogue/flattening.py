@@ -88,19 +88,15 @@ def _edited_playlists(catalogue: Catalogue) -> pa.Table:
 def _live_listens(catalogue: Catalogue) -> pa.Table:
     """In the form that `merge_listens` takes."""
     overlay, track_ids = catalogue.overlay, catalogue.track_ids
-    rows, is_event = [], []
+    rows, kinds = [], []
     for user_id, listens in overlay.listens.items():
         disliked = {listen.row: listen.disliked for listen in listens if listen.disliked is not None}
-        for listen in listens:
-            if listen.row not in overlay.deleted_rows:
-                skips = 1 if listen.skipped and not listen.is_event else None
-                values = (
-                    listen.plays,
-                    listen.saved or None,
-                    listen.played_at or None,
-                    disliked.get(listen.row),
-                )
+        for listen in (listen for listen in listens if listen.row not in overlay.deleted_rows):
+            values = (listen.plays, listen.saved or None, listen.played_at or None, disliked.get(listen.row))
+            skips = 1 if listen.skipped and not listen.is_event else None
+            as_count = [(False, True)] if listen.is_count and listen.is_event else []
+            for kind in (*as_count, (listen.is_event, False)):
                 rows.append((user_id, track_ids[listen.row], *values, skips))
-                is_event.append(listen.is_event)
-    kinds = {"is_event": np.array(is_event, np.bool_), "is_count": np.zeros(len(rows), np.bool_)}
-    return with_columns(table_of(schema.TOTALS, rows), **kinds)
+                kinds.append(kind)
+    is_event, is_count = np.array(kinds, np.bool_).reshape(-1, 2).T
+    return with_columns(table_of(schema.TOTALS, rows), is_event=is_event, is_count=is_count)

@@ -1,6 +1,5 @@
 """What each listener has played, saved, skipped and disliked, and in what order."""
 
-import time
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,11 +10,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from deepcuts import limits
-from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.baskets import Baskets
 from deepcuts_core.catalogue.edits import Listen
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import RECENT_EVENTS
+from deepcuts_core.catalogue.snapshot import RECENT_EVENTS, TOTAL_PARTS
 from deepcuts_core.catalogue.totals import values_of
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen, numbers, owners, starts_of
 
@@ -26,6 +24,9 @@ class Events(NamedTuple):
     rows: Ints
     times: Longs
     skipped: Mask
+
+    def at(self, places: slice | Mask | Longs) -> "Events":
+        return Events(frozen(self.rows[places]), frozen(self.times[places]), frozen(self.skipped[places]))
 
 
 class History(NamedTuple):
@@ -96,15 +97,8 @@ class _Stored:
         self.events = Events(
             numbers(events["track"]), values_of(events, "played_at"), frozen(self.event_plays == 0)
         )
-        # Format 1 took times in the far future, which would make every other listen look old.
-        latest = time.time() + schema.MOST_SECONDS_AHEAD
-        self.newest = max(
-            int(times.max(initial=0, where=times <= latest))
-            for times in (
-                self.events.times,
-                *(values_of(p, "played_at") for p in (parts["listen_counts"], feedback)),
-            )
-        )
+        times = (self.events.times, *(values_of(parts[name], "played_at") for name in TOTAL_PARTS))
+        self.newest = max(int(own.max(initial=0)) for own in times)
 
     def total(self, listener: int | None, row: int) -> Total:
         if listener is None:
@@ -153,12 +147,12 @@ class _Edited(NamedTuple):
                 else (listen.plays, listen.skipped)
             )
             after.totals[listen.row] = Total(
-                min(total.plays + plays, limits.PLAYS),
+                min(total.plays + (listen.plays if listen.is_count else plays), limits.PLAYS),
                 min(total.skips + skips, limits.PLAYS),
                 total.saved or listen.saved,
                 total.disliked if listen.disliked is None else listen.disliked,
                 total.played_at if listen.skipped else max(total.played_at, listen.played_at),
-                total.counted_until,
+                max(total.counted_until, listen.played_at * listen.is_count),
             )
         return after
 
@@ -222,14 +216,15 @@ class Histories:
 
     def _events(self, user_id: str, listener: int | None) -> Events:
         own, edited = _span(self._stored.event_starts, listener), self._edited.get(user_id)
-        rows, times, skipped = (column[own] for column in self._stored.events)
+        events = self._stored.events.at(own)
         for second, row in edited.raised if edited else ():
-            skipped = skipped & ((times != second) | (rows != row))
+            events = events._replace(
+                skipped=events.skipped & ((events.times != second) | (events.rows != row))
+            )
         if (live := self.live_events.get(user_id)) is None:
-            return Events(rows, times, skipped)
-        rows, times, skipped = map(np.concatenate, zip((rows, times, skipped), live, strict=True))
-        order = np.argsort(times, kind="stable")[-RECENT_EVENTS:]
-        return Events(rows[order], times[order], skipped[order])
+            return events
+        events = Events._make(map(np.concatenate, zip(events, live, strict=True)))
+        return events.at(np.argsort(events.times, kind="stable")[-RECENT_EVENTS:])
 
     def edited_totals(self, user_id: str) -> Mapping[int, Total]:
         """By row, for the tracks of this listener's live listens."""
@@ -241,8 +236,7 @@ class Histories:
         if not self._erased:
             return listeners, events
         kept = ~np.isin(listeners, list(self._erased))
-        rows, times, skipped = (frozen(column[kept]) for column in events)
-        return frozen(listeners[kept]), Events(rows, times, skipped)
+        return frozen(listeners[kept]), events.at(kept)
 
     def stored_last_played(self) -> tuple[Ints, Longs, Ints]:
         """The row, latest time and plays of the snapshot's listens that have a time, but for erased ones."""

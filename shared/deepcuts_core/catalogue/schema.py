@@ -1,5 +1,6 @@
 """The canonical tables: their columns, and what makes two rows the same row."""
 
+import time
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -11,8 +12,12 @@ Tables: TypeAlias = dict[str, pa.Table]
 
 TEXT = pa.string()
 TIME = pa.timestamp("s", tz="UTC")
-# A listen's time may be this far ahead, which allows for any time zone taken for UTC.
-MOST_SECONDS_AHEAD = 24 * 60 * 60
+_DAY = 24 * 60 * 60
+
+
+def latest_time() -> int:
+    """The latest `played_at` that is accepted. A day ahead allows for a local time taken for UTC."""
+    return int(time.time()) + _DAY
 
 
 @dataclass(frozen=True)

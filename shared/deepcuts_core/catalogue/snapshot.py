@@ -99,6 +99,10 @@ def _with_counted_until(totals: pa.Table) -> pa.Table:
     """A part without this column was built from counts alone, or in format 1, which kept no events."""
     if "played_at" not in totals.column_names or "counted_until" in totals.column_names:
         return totals
+    if (pc.max(totals["played_at"].cast(pa.int64())).as_py() or 0) > (latest := schema.latest_time()):
+        # Format 1 took times in the far future. They would cover every new event, and fail a restore.
+        is_ahead = pc.greater(totals["played_at"].cast(pa.int64()), latest)
+        totals = with_columns(totals, played_at=pc.if_else(is_ahead, None, totals["played_at"]))
     return with_columns(totals, counted_until=totals["played_at"].cast(pa.int64()))
 
 

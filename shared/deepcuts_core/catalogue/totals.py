@@ -39,8 +39,9 @@ def values_of(rows: pa.Table, name: str) -> NDArray[Any]:
 
 def is_listening(totals: pa.Table) -> Mask:
     """Which pairs were played or saved, and are not disliked."""
-    heard: Mask = (values_of(totals, "plays") > 0) | values_of(totals, "saved")
-    return heard & ~values_of(totals, "disliked")
+    heard = (values_of(totals, "plays") > 0) | values_of(totals, "saved")
+    listening: Mask = heard & ~values_of(totals, "disliked")
+    return listening
 
 
 def counted_until_of(events: pa.Table, totals: pa.Table) -> Longs:

@@ -12,6 +12,7 @@ from deepcuts.errors import InvalidArgument
 from deepcuts_core.catalogue.schema import IMPORTABLE
 from deepcuts_core.ingest.columns.ambiguity import Ambiguous
 from deepcuts_core.ingest.columns.cells import Converted, Converter
+from deepcuts_core.ingest.columns.dates import Dates
 from deepcuts_core.ingest.columns.layouts import Heading, Layout
 from deepcuts_core.ingest.columns.lists import Splitter
 from deepcuts_core.ingest.formats.frames import Cells, Frame, as_objects
@@ -84,7 +85,7 @@ class _TableReader:
         self._table = IMPORTABLE[table]
         self._source = source
         self._converters = {column.name: Converter(column, options) for column in self._table.columns}
-        self._splitter = Splitter()
+        self._splitter, self._dates = Splitter(), Dates()
 
     def read(self, frame: Frame, layout: Layout, with_faults: bool) -> Iterator[Batch | Rejected]:
         cells, lines = self._cells(frame, layout)
@@ -94,6 +95,11 @@ class _TableReader:
             if name in cells
         }
         rows = pa.table({name: column.values for name, column in converted.items()})
+        if (
+            "played_at" in cells
+            and (is_date := self._dates.among(cells["played_at"], converted["played_at"].values)).any()
+        ):
+            rows = rows.append_column("date_only", pa.array(is_date))
         faults = frame.faults if with_faults else []
         bad_lines = np.array([line for line, _ in faults], np.int32)
         reasons = pa.array([reason for _, reason in faults], pa.string())

@@ -20,7 +20,8 @@ def column(read_file):
         table = next(table for table in LEADING_HEADERS if name in [c.name for c in TABLES[table].columns])
         rows = [[*LEADING_HEADERS[table], name], *(["a", "b", text] for text in texts)]
         outcome = read_file(f"{table}.csv", "\n".join(map(separator.join, rows)), **options)
-        values = zip(outcome.lines[table], (row[-1] for row in outcome.rows[table]), strict=True)
+        at = outcome.columns[table].index(name)
+        values = zip(outcome.lines[table], (row[at] for row in outcome.rows[table]), strict=True)
         return [value for _, value in sorted([*values, *outcome.rejected])]
 
     return column
@@ -142,7 +143,7 @@ def test_parquet_types_become_the_canonical_ones(read_file):
     }
     assert read_file("listens.parquet", listens).rows["listens"] == [
         ("7", "007", 3, True, EVENING),
-        ("1000000000000000", "t2", 1, False, None),
+        ("1000000000000000", "t2", None, False, None),
     ]
     tracks = {"id": [2**62 + 1], "title": [None], "artists": [["A", "B"]], "year": [date(1999, 3, 1)]}
     assert read_file("tracks.parquet", tracks).rows["tracks"] == [(str(2**62 + 1), "", "A, B", 1999)]
@@ -152,9 +153,10 @@ def test_parquet_types_become_the_canonical_ones(read_file):
 def test_an_exported_table_reads_back_unchanged(read_file, table):
     special = {"language": "pt-BR", "country": "NA", "played_at": datetime(1970, 1, 1, 10, tzinfo=UTC)}
     samples = {pa.string(): " [a|b,\x01\r\n ", pa.float64(): 0.125, pa.bool_(): True}
-    full = [special.get(column.name, samples.get(column.type, 1234)) for column in table.columns]
-    bare = [value if c.required else c.default for c, value in zip(table.columns, full, strict=True)]
-    columns = {c.name: pa.array(pair, c.type) for c, *pair in zip(table.columns, full, bare, strict=True)}
+    own = [column for column in table.columns if column.name != "date_only"]
+    full = [special.get(column.name, samples.get(column.type, 1234)) for column in own]
+    bare = [value if c.required else c.default for c, value in zip(own, full, strict=True)]
+    columns = {c.name: pa.array(pair, c.type) for c, *pair in zip(own, full, bare, strict=True)}
     assert read_file(f"{table.name}.parquet", columns).rows == {table.name: [tuple(full), tuple(bare)]}
     empty = read_file(f"{table.name}.parquet", {name: values[:0] for name, values in columns.items()})
     assert (empty.rows, empty.columns) == ({table.name: []}, {table.name: list(columns)})

@@ -62,6 +62,23 @@ def test_playlists_stand_in_only_while_there_are_no_listens(serving):
     assert (response.playlists_stand_in, response.scores[0].co_listen_score) == (False, 1)
 
 
+def test_skips_dislikes_and_repeated_events_are_no_listening(serving):
+    node = serving(TABLES)
+    event = Listen(user_id="z", track_id="b", plays=3, played_at={"seconds": 1000})
+    dislike, skip = (
+        Listen(user_id="x", track_id="c", disliked=True),
+        Listen(user_id="w", track_id="a", skipped=True),
+    )
+    revision = node.client.add_listens([dislike, skip, event, event]).revision
+    left = [row for row in TABLES["listens"] if row[:2] != ("x", "c")] + [("z", "b", 3)]
+    expected = serving(TABLES | {"listens": left}).client.score_playlists([list("abc")])
+    for _ in range(2):
+        response = node.client.score_playlists([list("abc")], min_revision=revision)
+        assert (response.scores, response.play_threshold) == (expected.scores, expected.play_threshold)
+        compact_directly(node.location)
+        revision = node.client.add_listens([event]).revision
+
+
 def test_bad_requests_and_a_catalogue_with_no_listening_are_refused(serving):
     score = serving({"tracks": TABLES["tracks"]}).client.score_playlists
     assert refusal(score, [["a"]]).startswith(

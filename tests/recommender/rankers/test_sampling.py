@@ -25,8 +25,8 @@ from tests.reference.catalogue import BLANK_TRACK, Model
 def served(listeners, playlists=None, tagged=()):
     model = Model()
     model.playlists = playlists or {}
-    model.listens = {(user, track): (1, False, None) for user, own in listeners.items() for track in own}
     model.tracks = {track: BLANK_TRACK for own in (listeners | model.playlists).values() for track in own}
+    model.add_listens((user, track, 1) for user, own in listeners.items() for track in own)
     model.tags = {track: {"pop": 1} for track in tagged}
     corpus = Corpus.of(catalogue_from(model), None)
     return LoadedSources.load([NeighbourSource()], {}, Context(corpus, np.arange(len(corpus.tie_keys))))

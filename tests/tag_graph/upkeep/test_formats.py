@@ -11,16 +11,14 @@ import pytest
 
 from deepcuts import Listen, Song, Track
 from deepcuts.errors import DataLoss
-from deepcuts_core.catalogue.ipc import from_bytes, to_bytes
 from deepcuts_core.catalogue.snapshot import FORMAT
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.sqlite_store import FILE_NAME
-from deepcuts_tag_graph.upkeep.building import store_part, successor
 from tests.harness.cluster import primary_client
 from tests.harness.node import ids, visits
 from tests.harness.processes import store_options
 from tests.harness.sample import SAMPLE
-from tests.harness.stored import behind, manifest
+from tests.harness.stored import behind, manifest, part, rewrite
 from tests.harness.tables import compact_directly, counts, exported, import_directly
 from tests.harness.waiting import eventually
 
@@ -106,10 +104,6 @@ def test_a_stored_language_model_still_passes_its_check_and_answers(restored, se
         assert len({row[0] for row in exported(client)["predicted_languages"]}) == 80
 
 
-def part(store, name):
-    return from_bytes([store.chunk(manifest(store).parts[name].blob, 0)])
-
-
 @stores("*-records.sqlite.gz")
 def test_stored_takedowns_erasures_and_counted_files_still_hold(restored, serve):
     """The sample and one added file. "tutu" and "bob" went before the snapshot, "yoru" and "cy" after it."""
@@ -126,18 +120,6 @@ def test_stored_takedowns_erasures_and_counted_files_still_hold(restored, serve)
         digests = part(store, "erased_listeners")["digest"].to_pylist()
     assert len(digests) == 2
     assert hashlib.sha256(b"bob").hexdigest() not in digests
-
-
-def rewrite(store, **parts):
-    """Stores parts as another release might. None takes one out of the manifest."""
-    with Lease(store) as lease:
-        eventually(lease.is_first)
-        expected, previous = store.read(0, 0)[0].manifest, manifest(store)
-        changed = successor(previous, lease.id, previous.position, lambda name: name not in parts)
-        for name, table in parts.items():
-            if table is not None:
-                store_part(store, changed, name, to_bytes(table))
-        store.publish(lease.id, expected, changed.SerializeToString(), None)
 
 
 def test_an_unlisted_part_is_empty_and_columns_are_found_by_name(location, store, serve):

@@ -69,7 +69,7 @@ class ImportOptions(_message.Message):
     dry_run: _builtins.bool
     """Report what would happen, and change nothing."""
     add_plays: _builtins.bool
-    """Add plays to the stored counts, once for each distinct source."""
+    """Add plays to the stored counts, once for each distinct source. Events add up without this."""
     replace: _builtins.bool
     """First empty the tables that the import brings."""
     replace_all: _builtins.bool
@@ -271,7 +271,7 @@ class TableSummary(_message.Message):
     merged: _builtins.int
     """Rows that were combined with another row of the same import."""
     skipped: _builtins.int
-    """Skipped listens, and listens from repeated sources."""
+    """Listens that bring nothing, such as a count of 0, and counts from repeated sources."""
     rejected: _builtins.int
     removed: _builtins.int
     """Stored rows that the import removed."""

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from deepcuts.tag_graph.v1 import edit_pb2 as deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n deepcuts/tag_graph/v1/sync.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a deepcuts/tag_graph/v1/edit.proto\"{\n\x07Pointer\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\x05\x12\x14\n\x0c\x63\x61talogue_id\x18\x02 \x01(\t\x12\x17\n\x0fimport_revision\x18\x03 \x01(\x03\x12\x31\n\x08manifest\x18\x04 \x01(\x0b\x32\x1f.deepcuts.tag_graph.v1.Manifest\"\xb8\x02\n\x08Manifest\x12\x13\n\x0bsnapshot_id\x18\x01 \x01(\t\x12\x34\n\x08position\x18\x02 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x39\n\x05parts\x18\x03 \x03(\x0b\x32*.deepcuts.tag_graph.v1.Manifest.PartsEntry\x12\x37\n\x07retired\x18\x04 \x03(\x0b\x32&.deepcuts.tag_graph.v1.RetiredSnapshot\x12\x12\n\ngeneration\x18\x05 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x06 \x01(\x05\x1aI\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part:\x02\x38\x01\";\n\x04Part\x12\x0c\n\x04\x62lob\x18\x01 \x01(\t\x12\x11\n\tchecksums\x18\x02 \x03(\x07\x12\x12\n\nsize_bytes\x18\x03 \x01(\x03\"N\n\x0fRetiredSnapshot\x12\r\n\x05\x62lobs\x18\x01 \x03(\t\x12\x12\n\nretired_at\x18\x02 \x01(\x01\x12\x18\n\x10\x63overed_revision\x18\x03 \x01(\x03\"+\n\x0bLogPosition\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\"\x80\x01\n\x08LogEntry\x12\x34\n\x08position\x18\x01 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x13\n\x0bprevious_id\x18\x02 \x01(\t\x12)\n\x04\x65\x64it\x18\x03 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Edit\"\xc3\x03\n\x04\x45\x64it\x12\x0f\n\x07made_at\x18\x01 \x01(\x01\x12\x43\n\rupsert_tracks\x18\x02 \x01(\x0b\x32*.deepcuts.tag_graph.v1.UpsertTracksRequestH\x00\x12\x43\n\rdelete_tracks\x18\x03 \x01(\x0b\x32*.deepcuts.tag_graph.v1.DeleteTracksRequestH\x00\x12?\n\x0b\x61\x64\x64_listens\x18\x04 \x01(\x0b\x32(.deepcuts.tag_graph.v1.AddListensRequestH\x00\x12I\n\x10upsert_playlists\x18\x05 \x01(\x0b\x32-.deepcuts.tag_graph.v1.UpsertPlaylistsRequestH\x00\x12\x45\n\x0e\x65rase_listener\x18\x06 \x01(\x0b\x32+.deepcuts.tag_graph.v1.EraseListenerRequestH\x00\x12\x43\n\x10restore_erasures\x18\x07 \x01(\x0b\x32\'.deepcuts.tag_graph.v1.RestoredErasuresH\x00\x42\x08\n\x06\x63hange\"D\n\x10RestoredErasures\x12\x30\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x1e.deepcuts.tag_graph.v1.Erasure\":\n\x07\x45rasure\x12\x0c\n\x04salt\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x11\n\terased_at\x18\x03 \x01(\x03\"@\n\rFollowRequest\x12/\n\x07holding\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Holding\"1\n\x07Holding\x12\x14\n\x0c\x63\x61talogue_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\"\x98\x01\n\x0e\x46ollowResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x12\n\nstore_away\x18\x04 \x01(\x08\"<\n\x0fReadPartRequest\x12)\n\x04part\x18\x01 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part\"!\n\x10ReadPartResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x11\n\x0fReadCopyRequest\"\xa9\x01\n\x10ReadCopyResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x15\n\rstale_seconds\x18\x02 \x01(\x01\x12\x30\n\x07\x65ntries\x18\x03 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0c\n\x04part\x18\x04 \x01(\t\x12\r\n\x05\x63hunk\x18\x05 \x01(\x0c\x32\xb3\x02\n\x0bSyncService\x12\\\n\x06\x46ollow\x12$.deepcuts.tag_graph.v1.FollowRequest\x1a%.deepcuts.tag_graph.v1.FollowResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadPart\x12&.deepcuts.tag_graph.v1.ReadPartRequest\x1a\'.deepcuts.tag_graph.v1.ReadPartResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadCopy\x12&.deepcuts.tag_graph.v1.ReadCopyRequest\x1a\'.deepcuts.tag_graph.v1.ReadCopyResponse\"\x03\x90\x02\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n deepcuts/tag_graph/v1/sync.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a deepcuts/tag_graph/v1/edit.proto\"{\n\x07Pointer\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\x05\x12\x14\n\x0c\x63\x61talogue_id\x18\x02 \x01(\t\x12\x17\n\x0fimport_revision\x18\x03 \x01(\x03\x12\x31\n\x08manifest\x18\x04 \x01(\x0b\x32\x1f.deepcuts.tag_graph.v1.Manifest\"\xb8\x02\n\x08Manifest\x12\x13\n\x0bsnapshot_id\x18\x01 \x01(\t\x12\x34\n\x08position\x18\x02 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x39\n\x05parts\x18\x03 \x03(\x0b\x32*.deepcuts.tag_graph.v1.Manifest.PartsEntry\x12\x37\n\x07retired\x18\x04 \x03(\x0b\x32&.deepcuts.tag_graph.v1.RetiredSnapshot\x12\x12\n\ngeneration\x18\x05 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x06 \x01(\x05\x1aI\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part:\x02\x38\x01\";\n\x04Part\x12\x0c\n\x04\x62lob\x18\x01 \x01(\t\x12\x11\n\tchecksums\x18\x02 \x03(\x07\x12\x12\n\nsize_bytes\x18\x03 \x01(\x03\"N\n\x0fRetiredSnapshot\x12\r\n\x05\x62lobs\x18\x01 \x03(\t\x12\x12\n\nretired_at\x18\x02 \x01(\x01\x12\x18\n\x10\x63overed_revision\x18\x03 \x01(\x03\"+\n\x0bLogPosition\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\"\x80\x01\n\x08LogEntry\x12\x34\n\x08position\x18\x01 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x13\n\x0bprevious_id\x18\x02 \x01(\t\x12)\n\x04\x65\x64it\x18\x03 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Edit\"\xdf\x03\n\x04\x45\x64it\x12\x0f\n\x07made_at\x18\x01 \x01(\x01\x12\x43\n\rupsert_tracks\x18\x02 \x01(\x0b\x32*.deepcuts.tag_graph.v1.UpsertTracksRequestH\x00\x12\x43\n\rdelete_tracks\x18\x03 \x01(\x0b\x32*.deepcuts.tag_graph.v1.DeleteTracksRequestH\x00\x12?\n\x0b\x61\x64\x64_listens\x18\x04 \x01(\x0b\x32(.deepcuts.tag_graph.v1.AddListensRequestH\x00\x12I\n\x10upsert_playlists\x18\x05 \x01(\x0b\x32-.deepcuts.tag_graph.v1.UpsertPlaylistsRequestH\x00\x12\x45\n\x0e\x65rase_listener\x18\x06 \x01(\x0b\x32+.deepcuts.tag_graph.v1.EraseListenerRequestH\x00\x12\x43\n\x10restore_erasures\x18\x07 \x01(\x0b\x32\'.deepcuts.tag_graph.v1.RestoredErasuresH\x00\x12\x1a\n\x12\x63ounts_events_once\x18\x08 \x01(\x08\x42\x08\n\x06\x63hange\"D\n\x10RestoredErasures\x12\x30\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x1e.deepcuts.tag_graph.v1.Erasure\":\n\x07\x45rasure\x12\x0c\n\x04salt\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x11\n\terased_at\x18\x03 \x01(\x03\"@\n\rFollowRequest\x12/\n\x07holding\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Holding\"1\n\x07Holding\x12\x14\n\x0c\x63\x61talogue_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\"\x98\x01\n\x0e\x46ollowResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x12\n\nstore_away\x18\x04 \x01(\x08\"<\n\x0fReadPartRequest\x12)\n\x04part\x18\x01 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part\"!\n\x10ReadPartResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x11\n\x0fReadCopyRequest\"\xa9\x01\n\x10ReadCopyResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x15\n\rstale_seconds\x18\x02 \x01(\x01\x12\x30\n\x07\x65ntries\x18\x03 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0c\n\x04part\x18\x04 \x01(\t\x12\r\n\x05\x63hunk\x18\x05 \x01(\x0c\x32\xb3\x02\n\x0bSyncService\x12\\\n\x06\x46ollow\x12$.deepcuts.tag_graph.v1.FollowRequest\x1a%.deepcuts.tag_graph.v1.FollowResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadPart\x12&.deepcuts.tag_graph.v1.ReadPartRequest\x1a\'.deepcuts.tag_graph.v1.ReadPartResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadCopy\x12&.deepcuts.tag_graph.v1.ReadCopyRequest\x1a\'.deepcuts.tag_graph.v1.ReadCopyResponse\"\x03\x90\x02\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -55,25 +55,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LOGENTRY']._serialized_start=720
   _globals['_LOGENTRY']._serialized_end=848
   _globals['_EDIT']._serialized_start=851
-  _globals['_EDIT']._serialized_end=1302
-  _globals['_RESTOREDERASURES']._serialized_start=1304
-  _globals['_RESTOREDERASURES']._serialized_end=1372
-  _globals['_ERASURE']._serialized_start=1374
-  _globals['_ERASURE']._serialized_end=1432
-  _globals['_FOLLOWREQUEST']._serialized_start=1434
-  _globals['_FOLLOWREQUEST']._serialized_end=1498
-  _globals['_HOLDING']._serialized_start=1500
-  _globals['_HOLDING']._serialized_end=1549
-  _globals['_FOLLOWRESPONSE']._serialized_start=1552
-  _globals['_FOLLOWRESPONSE']._serialized_end=1704
-  _globals['_READPARTREQUEST']._serialized_start=1706
-  _globals['_READPARTREQUEST']._serialized_end=1766
-  _globals['_READPARTRESPONSE']._serialized_start=1768
-  _globals['_READPARTRESPONSE']._serialized_end=1801
-  _globals['_READCOPYREQUEST']._serialized_start=1803
-  _globals['_READCOPYREQUEST']._serialized_end=1820
-  _globals['_READCOPYRESPONSE']._serialized_start=1823
-  _globals['_READCOPYRESPONSE']._serialized_end=1992
-  _globals['_SYNCSERVICE']._serialized_start=1995
-  _globals['_SYNCSERVICE']._serialized_end=2302
+  _globals['_EDIT']._serialized_end=1330
+  _globals['_RESTOREDERASURES']._serialized_start=1332
+  _globals['_RESTOREDERASURES']._serialized_end=1400
+  _globals['_ERASURE']._serialized_start=1402
+  _globals['_ERASURE']._serialized_end=1460
+  _globals['_FOLLOWREQUEST']._serialized_start=1462
+  _globals['_FOLLOWREQUEST']._serialized_end=1526
+  _globals['_HOLDING']._serialized_start=1528
+  _globals['_HOLDING']._serialized_end=1577
+  _globals['_FOLLOWRESPONSE']._serialized_start=1580
+  _globals['_FOLLOWRESPONSE']._serialized_end=1732
+  _globals['_READPARTREQUEST']._serialized_start=1734
+  _globals['_READPARTREQUEST']._serialized_end=1794
+  _globals['_READPARTRESPONSE']._serialized_start=1796
+  _globals['_READPARTRESPONSE']._serialized_end=1829
+  _globals['_READCOPYREQUEST']._serialized_start=1831
+  _globals['_READCOPYREQUEST']._serialized_end=1848
+  _globals['_READCOPYRESPONSE']._serialized_start=1851
+  _globals['_READCOPYRESPONSE']._serialized_end=2020
+  _globals['_SYNCSERVICE']._serialized_start=2023
+  _globals['_SYNCSERVICE']._serialized_end=2330
 # @@protoc_insertion_point(module_scope)

@@ -248,8 +248,11 @@ class Edit(_message.Message):
     UPSERT_PLAYLISTS_FIELD_NUMBER: _builtins.int
     ERASE_LISTENER_FIELD_NUMBER: _builtins.int
     RESTORE_ERASURES_FIELD_NUMBER: _builtins.int
+    COUNTS_EVENTS_ONCE_FIELD_NUMBER: _builtins.int
     made_at: _builtins.float
     """When it was made, in seconds since 1970."""
+    counts_events_once: _builtins.bool
+    """Whether the timed listens of `add_listens` count once. Format 1 added every one, and did not set this."""
     @_builtins.property
     def upsert_tracks(self) -> _edit_pb2.UpsertTracksRequest: ...
     @_builtins.property
@@ -272,10 +275,11 @@ class Edit(_message.Message):
         upsert_playlists: _edit_pb2.UpsertPlaylistsRequest | None = ...,
         erase_listener: _edit_pb2.EraseListenerRequest | None = ...,
         restore_erasures: Global___RestoredErasures | None = ...,
+        counts_events_once: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "restore_erasures", b"restore_erasures", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "restore_erasures", b"restore_erasures", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "counts_events_once", b"counts_events_once", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "restore_erasures", b"restore_erasures", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["upsert_tracks", "delete_tracks", "add_listens", "upsert_playlists", "erase_listener", "restore_erasures"]  # noqa: Y015
     _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015

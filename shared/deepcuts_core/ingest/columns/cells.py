@@ -66,7 +66,9 @@ class Converter:
         if column.code:
             values = _each_distinct(values, partial(stored_text, column), TEXT)
         values = (values.cast(pa.int64()) if column.type == TIME else values).cast(column.type)
-        return Converted(values if column.default is None else values.fill_null(column.default), reasons)
+        # What a blank count means depends on the rest of its row.
+        stays_blank = column.default is None or column.name == "plays"
+        return Converted(values if stays_blank else values.fill_null(column.default), reasons)
 
     def _parse(self, cells: pa.Array, semicolons: bool) -> tuple[pa.Array, str]:
         """The values, null where there is none, and what a cell should have been."""

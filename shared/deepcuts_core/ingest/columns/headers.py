@@ -36,7 +36,12 @@ _NAMES = {
         "saved": "saved issaved liked isliked loved favorite favourite",
         "played_at": "playedat lastplayedat lastplayed listenedat timestamp ts datetime playdate playedon "
         "uts date",
+        "disliked": "disliked dislike isdisliked thumbsdown thumbeddown downvoted banned hated",
+        "skips": "skips skipcount numskips timesskipped",
+        # Only exports hold these.
         "after_erasure": "aftererasure",
+        "event_plays": "eventplays",
+        "counted_until": "counteduntil",
     },
     "playlists": {
         "playlist_id": "playlistid playlist pid playlisturi listid playlistname / name",
@@ -77,7 +82,7 @@ _KNOWN = {name for table in _NAMES.values() for names in table.values() for name
 _OTHER_TABLE_NAMES = {
     "tracks": "songs catalog catalogue",
     "tags": "tracktags songtags",
-    "listens": "plays playcounts scrobbles listeninghistory",
+    "listens": "plays playcounts playevents scrobbles listeninghistory",
     "playlists": "playlisttracks",
     "genres": "trackgenres songgenres",
 }
