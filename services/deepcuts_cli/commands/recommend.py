@@ -5,9 +5,21 @@ from typing import Annotated, Literal
 
 import typer
 
-from deepcuts import AlbumKey, ArtistKey, Attribute, Client, Filter, Seed, limits
-from deepcuts.client import AlgorithmName
+from deepcuts import (
+    HEARD_ALLOW,
+    HEARD_EXCLUDE,
+    HEARD_ONLY,
+    AlbumKey,
+    ArtistKey,
+    Attribute,
+    Client,
+    Filter,
+    Seed,
+    limits,
+)
+from deepcuts.client import AlgorithmName, IntentName
 from deepcuts.errors import InvalidArgument, NotFound
+from deepcuts.recommender.v1.filter_pb2 import HEARD_UNSPECIFIED
 from deepcuts.recommender.v1.recommender_pb2 import RecommendArtistsResponse, RecommendResponse
 from deepcuts_cli.connecting import connect
 from deepcuts_cli.options import Address, AsJson, PageSize, option, pairs
@@ -17,6 +29,8 @@ from deepcuts_cli.playlist_files import write_playlist
 Many = list[str] | None
 
 _SEEDS_SHOWN = 3
+_SKIP = "skip:"
+_HEARD = {"exclude": HEARD_EXCLUDE, "allow": HEARD_ALLOW, "only": HEARD_ONLY}
 
 
 def recommend(
@@ -30,6 +44,19 @@ def recommend(
         Many, option("--listener", "Start from a listener's tracks.", metavar="USER_ID")
     ] = None,
     dislike: Annotated[Many, option("--dislike", "Steer away from a track id or from some words.")] = None,
+    intent: Annotated[
+        IntentName | None,
+        option("--intent", "Like the seeds, a mix with them, or next after them. Unset goes by the seeds."),
+    ] = None,
+    heard: Annotated[
+        Literal["exclude", "allow", "only"] | None,
+        option(
+            "--heard", "Whether the seeds and a listener's own tracks may come again. Unset excludes them."
+        ),
+    ] = None,
+    recent: Annotated[
+        Many, option("--recent", "A track that was just played, oldest first.", metavar="TRACK_ID")
+    ] = None,
     algorithm: Annotated[AlgorithmName | None, option("--algorithm", "Unset is the best available.")] = None,
     discovery: Annotated[float | None, option("--discovery", "From best-known (0) to deep cuts (1).")] = None,
     alpha: Annotated[float | None, option("--alpha", "The share of each seed's tags to follow.")] = None,
@@ -69,7 +96,8 @@ def recommend(
 ) -> None:
     """Recommend tracks that go with some seeds. With only a filter, list popular tracks.
 
-    Options that name a seed or a filter value may be repeated.
+    Options that name a seed or a filter value may be repeated. With --intent next, give the tracks in the
+    order played, the playing one last, and write a skipped one as skip:ID.
     """
     filter_ = Filter(
         languages=language,
@@ -82,6 +110,7 @@ def recommend(
         min_year=min_year,
         max_year=max_year,
         max_per_artist=max_per_artist,
+        heard=_HEARD[heard] if heard else HEARD_UNSPECIFIED,
     )
     named = [Seed(artist=ArtistKey(name=name)) for name in artist or ()]
     named += [Seed(album=AlbumKey(title=title)) for title in album or ()]
@@ -90,16 +119,26 @@ def recommend(
         raise InvalidArgument('give a track id or some words, as in: deepcuts recommend "miles davis"')
     if artists and format_ != "table":
         raise InvalidArgument(f"--artists prints a table or JSON, and not {format_}")
+    if artists and recent:
+        raise InvalidArgument("--recent applies to tracks, and not to --artists")
     with connect(address, "recommender") as client:
-        all_seeds = [*_seeds(client, seeds or [], None), *named, *_seeds(client, dislike or [], -1.0)]
+        in_order, disliked = _seeds(client, seeds or [], None), _seeds(client, dislike or [], -1.0)
+        # For the next track, the last seed is the one that is playing.
+        all_seeds = [*named, *disliked, *in_order] if intent == "next" else [*in_order, *named, *disliked]
         response: RecommendResponse | RecommendArtistsResponse
         if artists:
             response = client.recommend_artists(
-                all_seeds, algorithm=algorithm, discovery=discovery, filter=filter_, page_size=page_size
+                all_seeds,
+                intent=intent,
+                algorithm=algorithm,
+                discovery=discovery,
+                filter=filter_,
+                page_size=page_size,
             )
         else:
             response = client.recommend(
                 all_seeds,
+                intent=intent,
                 algorithm=algorithm,
                 alpha=alpha,
                 beta=beta,
@@ -107,6 +146,7 @@ def recommend(
                 filter=filter_,
                 explain=explain,
                 page_size=page_size,
+                recent_track_ids=recent or (),
                 random_seed=random_seed,
                 smooth_order=smooth,
             )
@@ -128,15 +168,19 @@ def _attributes(flag: str, given: Many) -> list[Attribute]:
 
 
 def _seeds(client: Client, words: list[str], weight: float | None) -> list[Seed]:
-    """Whatever is not a track id is searched for."""
-    known = set()
+    """Whatever is not a track id is searched for. `skip:` marks a skip, unless it is part of an id."""
+    known, either = set(), [*words, *(word.removeprefix(_SKIP) for word in words)]
     with suppress(NotFound):
-        if ids := [word for word in words if len(word) <= limits.ID_LENGTH]:
+        if ids := [word for word in dict.fromkeys(either) if 0 < len(word) <= limits.ID_LENGTH]:
             unknown = client.recommend(ids, algorithm="tf", page_size=1).unknown_seeds
             known = set(ids) - {seed.track_id for seed in unknown}
-    return [
-        Seed(track_id=word, weight=weight) if word in known else Seed(query=word, weight=weight)
+    weighted = [
+        (word.removeprefix(_SKIP), -1.0) if word.startswith(_SKIP) and word not in known else (word, weight)
         for word in words
+    ]
+    return [
+        Seed(track_id=word, weight=own) if word in known else Seed(query=word, weight=own)
+        for word, own in weighted
     ]
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar, get_args
 
 from deepcuts import Filter, Seed
-from deepcuts.client import AlgorithmName
+from deepcuts.client import AlgorithmName, IntentName
 from deepcuts.errors import InvalidArgument
 
 Fields = dict[str, Any]
 Name = TypeVar("Name", bound=str)
 
 ALGORITHMS: tuple[AlgorithmName, ...] = get_args(AlgorithmName)
+INTENTS: tuple[IntentName, ...] = get_args(IntentName)
 PAPER_ALGORITHMS = ("tf", "tf-idf")
 MOST_ITEMS = 100
 
@@ -23,6 +24,8 @@ class Choices:
     languages: list[str]
     discovery: float
     length: int
+    # None leaves it to the seeds.
+    intent: IntentName | None
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
@@ -33,7 +36,8 @@ class Choices:
             raise InvalidArgument(f"length must be a whole number from 1 to {MOST_ITEMS}")
         if not (liked := texts(fields, "liked")):
             raise InvalidArgument("liked must name at least one track")
-        return cls(liked, texts(fields, "disliked"), texts(fields, "languages"), discovery, length)
+        intent = None if fields.get("intent") in (None, "") else one_of(fields, "intent", INTENTS)
+        return cls(liked, texts(fields, "disliked"), texts(fields, "languages"), discovery, length, intent)
 
     def arguments(self, algorithm: AlgorithmName) -> dict[str, Any]:
         """For `Client.recommend`. They are also the names of the request's fields."""
@@ -50,6 +54,8 @@ class Choices:
         else:
             seeds += [Seed(track_id=disliked, weight=-1) for disliked in self.disliked]
             arguments["discovery"] = self.discovery
+            if self.intent:
+                arguments["intent"] = self.intent
         return arguments
 
 

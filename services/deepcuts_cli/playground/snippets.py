@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from deepcuts import Credentials, RecommendRequest
-from deepcuts.client import algorithm_value
+from deepcuts.client import algorithm_value, intent_value
 
 _METHOD = "deepcuts.recommender.v1.RecommenderService/Recommend"
 
@@ -32,8 +32,11 @@ def python(arguments: dict[str, Any], address: str) -> str:
 
 
 def grpcurl(arguments: dict[str, Any], address: str, credentials: Credentials) -> str:
-    algorithm = algorithm_value(arguments["algorithm"])
-    request = RecommendRequest(**_without_empty_filter({**arguments, "algorithm": algorithm}))
+    enums = {
+        "algorithm": algorithm_value(arguments["algorithm"]),
+        "intent": intent_value(arguments.get("intent")),
+    }
+    request = RecommendRequest(**_without_empty_filter(arguments | enums))
     flags = [
         f'{flag} "$DEEPCUTS_TLS_{variable}"'
         for flag, variable, path in (

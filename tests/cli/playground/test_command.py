@@ -40,7 +40,7 @@ def shown(answer):
 @pytest.mark.parametrize("algorithm", ["tag-cosine", "tf"])
 def test_copied_code_runs_whatever_quotes_an_id_holds(playground, awkward, algorithm, rerun):
     choices = {"liked": ["markup"], "disliked": [QUOTED_ID], "languages": ["sv", "en"], "discovery": 0}
-    answer = playground(awkward.client).call("recommend", algorithm=algorithm, **choices)
+    answer = playground(awkward.client).call("recommend", algorithm=algorithm, intent="next", **choices)
     assert rerun(answer) == shown(answer) != []
 
 

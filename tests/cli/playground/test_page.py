@@ -61,8 +61,15 @@ def test_by_mouse_each_choice_reaches_both_lists_and_outlives_a_reload(visit, tr
     paper = client.recommend("samba", algorithm="tf-idf", filter=english, page_size=10)
     expect(first).to_have_text(titles(blend))
     expect(second).to_have_text(titles(paper))
+    page.get_by_label("Intent").select_option("next")
+    english = Filter(languages=["en"])
+    later = client.recommend(
+        seeds, intent="next", algorithm="blend", discovery=0.9, filter=english, page_size=10
+    )
+    assert titles(later) != titles(blend)
+    expect(first).to_have_text(titles(later))
     page.reload()
-    expect(first).to_have_text(titles(blend))
+    expect(first).to_have_text(titles(later))
 
 
 def test_by_keyboard_alone_a_person_picks_compares_and_votes(visit, trained, votes):

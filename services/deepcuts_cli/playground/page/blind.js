@@ -10,6 +10,11 @@ const askRound = latest("round"), askTally = latest("tally");
 const question = find("#question"), next = find("#next"), problem = find("#blind .problem");
 const ballots = document.querySelectorAll("#ballot [value]");
 const percent = (share) => `${Math.round(share * 100)}%`;
+const QUESTIONS = {
+  similar: "Which is more like your seeds?",
+  mix: "Which goes better with your seeds?",
+  next: "Which would you rather hear next?",
+};
 let round = null;
 
 function setStage(open, heading) {
@@ -21,6 +26,7 @@ function setStage(open, heading) {
 export async function showRound() {
   round = null;
   find("#blind").ariaBusy = "true";
+  const { intent } = choices();
   const outcome = await askRound(choices());
   if (!outcome) return;
   round = outcome.answer?.round;
@@ -32,7 +38,7 @@ export async function showRound() {
     find("h2", card).textContent = `List ${side.toUpperCase()}`;
     find("ol", card).replaceChildren(...tracks.map((track) => element("li", {}, naming(track))));
   }
-  setStage(Boolean(round), round ? "Which would you rather hear next?" : "There is no pair to show.");
+  setStage(Boolean(round), round ? QUESTIONS[intent] ?? QUESTIONS.next : "There is no pair to show.");
   find("#blind").ariaBusy = "false";
 }
 

@@ -6,7 +6,7 @@ import { CONTENDERS, titleOf } from "./names.js";
 import { choices, choose, state } from "./state.js";
 import { scoredRow } from "./tracks.js";
 
-const PAPER = "The paper’s walk over tags. It has no dial, and a dislike only hides that track.";
+const PAPER = "The paper’s walk over tags. It has no intent or dial, and a dislike only hides that track.";
 const ABOUT = {
   blend: "Learned from listening and tags. A score is a chance, times the discovery factor.",
   "tag-cosine": "Alike in tags, genres and artists. A score is a cosine, times the discovery factor.",

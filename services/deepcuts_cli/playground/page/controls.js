@@ -8,6 +8,12 @@ import { naming, pickableRow } from "./tracks.js";
 
 const search = find("#search"), matches = find("#matches"), askSearch = latest("search");
 const offered = new Set();
+const INTENTS = {
+  "": "Similar for one seed, and a mix for several.",
+  similar: "What is like these?",
+  mix: "What belongs with these?",
+  next: "What should play now? The last liked seed is playing, and a dislike is a skip.",
+};
 
 async function showMatches() {
   const query = search.value.trim();
@@ -57,6 +63,7 @@ document.addEventListener("keydown", (event) => {
   search.focus();
 });
 
+find("#intent").onchange = (event) => choose({ intent: event.target.value });
 find("#discovery").oninput = (event) => choose({ discovery: Number(event.target.value) });
 find("#length").onchange = (event) => choose({ length: Number(event.target.value) });
 find("#modes").onchange = (event) => choose({ mode: event.target.value });
@@ -96,6 +103,8 @@ export function showControls(catalogue) {
   refill(find("#languages"), [...offered].map(languageChip));
   refill(find("#seeds"), state.seeds.map(seedRow), search);
   find("#no-seeds").hidden = state.seeds.length > 0;
+  find("#intent").value = state.intent;
+  find("#intent-note").textContent = INTENTS[state.intent];
   find("#discovery").value = state.discovery;
   find("#dial").textContent = state.discovery.toFixed(2);
   find("#length").value = state.length;

@@ -6,6 +6,7 @@ import { titleOf } from "./names.js";
 export const state = {
   seeds: [],
   languages: [],
+  intent: "",
   discovery: 0.5,
   length: 10,
   mode: "compare",
@@ -34,6 +35,6 @@ export function removeSeed(track) {
 // The choices as the server takes them.
 export function choices() {
   const ids = (liked) => state.seeds.filter((seed) => seed.liked === liked).map((seed) => seed.track.track_id);
-  const { languages, discovery, length } = state;
-  return { liked: ids(true), disliked: ids(false), languages, discovery, length };
+  const { languages, intent, discovery, length } = state;
+  return { liked: ids(true), disliked: ids(false), languages, intent, discovery, length };
 }
