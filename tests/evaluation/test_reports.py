@@ -10,7 +10,7 @@ import pytest
 from pyarrow import parquet
 
 from deepcuts.errors import FailedPrecondition, InvalidArgument, NotFound
-from deepcuts_core.metrics.holdout import Contender
+from deepcuts_core.metrics.holdout import Contender, Lineup
 from deepcuts_core.reports.report import Report, Section, Table, refuse_foreign
 from deepcuts_evaluation.comparison import job
 from deepcuts_evaluation.experiment import inputs, runs
@@ -130,6 +130,16 @@ def test_the_comparison_trains_its_own_blend_and_publishes_nothing(client, tmp_p
     assert blend["Coverage"] == pytest.approx(rows["Blend"]["Coverage"] - rows["ALS"]["Coverage"])
     assert blend["Coverage low"] < blend["Coverage"] < blend["Coverage high"]
     assert blend["NDCG"] == pytest.approx(rows["Blend"]["NDCG"] - rows["ALS"]["NDCG"])
+    similar, next_ = ({row["Ranker"]: row for row in report["tables"][name]} for name in ("similar", "next"))
+    assert rows["EASE"]["NDCG"] > rows["Most popular"]["NDCG"]
+    assert similar["Blend"]["Likeness"] > similar["Most popular"]["Likeness high"]
+    assert similar["Most popular"]["Top 20's share"] == 1 > similar["Blend"]["Top 20's share"]
+    assert next_["Blend"]["Hits"] > next_["Blend"]["MRR"] > 0 < next_["Sequential rules"]["MRR"]
+    changes = [row for row in report["tables"]["sources"] if row["Intent"] == "mix"]
+    assert {"als", "content"} <= {row["Without"] for row in changes if row["Change"]}
+    assert [row["Value"] - row["Change"] for row in changes] == pytest.approx(
+        [rows["Blend"]["NDCG"]] * len(changes)
+    )
     assert (
         report["settings"]["Held out"],
         client.statistics().revision,
@@ -160,9 +170,9 @@ def test_another_system_is_scored_on_an_exported_split(client, tmp_path):
     )
     seen_sizes = []
 
-    def fit(_, seen, __):
-        seen_sizes.append(seen.shape[0])
-        return {"Nothing": Contender(lambda _: [])}
+    def fit(_, seen, *__):
+        seen_sizes.append(seen.baskets.shape[0])
+        return Lineup({"mix": {"Nothing": Contender.one_by_one(lambda _: [])}})
 
     def compare(*files):
         settings = job.Settings(50, 0, folder, files)

@@ -38,9 +38,11 @@ def measure(
     catalogue: Catalogue, split: Split, lists: Sequence[Sequence[int]], discovery: float | None
 ) -> Measured:
     """Popularity is that of the seen baskets. A row of -1 is a track that the catalogue lacks."""
-    listeners: Ints = np.bincount(split.seen.indices, minlength=split.seen.shape[1]).astype(np.int32)
+    listeners: Ints = np.bincount(split.seen.baskets.indices, minlength=split.seen.baskets.shape[1]).astype(
+        np.int32
+    )
     scores = holdout.score_lists(lists, list(split.cases.values()), long_tail(listeners))
-    information = self_information(listeners, split.seen.shape[0])
+    information = self_information(listeners, split.seen.baskets.shape[0])
     known = [[row for row in rows if row >= 0] for rows in lists]
     novelty = np.array([information[rows].mean() if rows else np.nan for rows in known])
     values = {

@@ -52,6 +52,7 @@ def write_up(
     case_count: int,
     settings: Mapping[str, str | int],
     notes: Sequence[str],
+    more: Sequence[Section],
 ) -> Report:
     metrics, base = list(results[baseline].values), results[baseline].values
     means: list[Sequence[Cell]] = [
@@ -69,7 +70,9 @@ def write_up(
         for at in range(case_count)
     ]
     best = max(results, key=lambda name: results[name].values["NDCG"].mean())
-    findings = [f"Most accurate: {best}, with an NDCG of {shown(estimate(results[best].values['NDCG']))}."]
+    findings = [
+        f"Most accurate for a mix: {best}, with an NDCG of {shown(estimate(results[best].values['NDCG']))}."
+    ]
     findings += [
         f"{name} minus {baseline}: NDCG {shown(own['NDCG'])}, tail recall {shown(own['Tail recall'])}."
         for name, own in differences.items()
@@ -89,7 +92,7 @@ def write_up(
         for name, own in differences.items()
     ]
     sections = [
-        Section("Results", [method], table=Table("rankers", ("Ranker", *metrics, "Coverage"), means)),
+        Section("Mix", [method], table=Table("rankers", ("Ranker", *metrics, "Coverage"), means)),
         Section(
             "Accuracy against discovery",
             ["The line follows the blend as its dial turns from 0 to 1."],
@@ -100,6 +103,7 @@ def write_up(
             ["These intervals are paired, case by case. One that leaves out 0 is a clear difference."],
             table=Table("differences", ("Ranker", *metrics, "Coverage"), paired),
         ),
+        *more,
         Section(
             "Each case",
             ["Cases are numbered, so that a report names no listener."],

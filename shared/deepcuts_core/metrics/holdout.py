@@ -1,8 +1,8 @@
 """Holds out whole listeners and playlists: a few tracks of each are seeds, and the rest count as relevant."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,7 @@ from deepcuts.errors import FailedPrecondition
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.kernels.arrays import Floats, Ints, Mask, starts_of
 from deepcuts_core.metrics.ranking import ndcg, recall
+from deepcuts_core.metrics.replays import Replay
 
 SEEDS = 10
 LEAST_TRACKS = 15
@@ -20,6 +21,10 @@ _ENOUGH_LONG = 250
 LEAST_BASKETS = 50
 
 
+# For each case, rows with the best first.
+Lists: TypeAlias = Sequence[Sequence[int]]
+
+
 class Case(NamedTuple):
     basket: int
     seeds: Ints
@@ -27,10 +32,30 @@ class Case(NamedTuple):
 
 
 class Contender(NamedTuple):
-    # Ranks rows from a case's seeds. It never sees the relevant tracks.
-    rank: Callable[[Ints], Sequence[int]]
+    # Ranks rows from each case's seeds. It never sees the relevant tracks.
+    rank: Callable[[Sequence[Ints]], Lists]
     # The blend's `discovery` setting. None for other rankers.
     discovery: float | None = None
+    # A rival's settings, in words.
+    settings: str = ""
+
+    @classmethod
+    def one_by_one(cls, rank: Callable[[Ints], Sequence[int]], discovery: float | None = None) -> "Contender":
+        return cls(lambda seed_lists: list(map(rank, seed_lists)), discovery)
+
+    def lists(self, cases: Sequence[Case]) -> Lists:
+        return self.rank([case.seeds for case in cases])
+
+
+class Lineup(NamedTuple):
+    # By intent and then by name.
+    contenders: dict[str, dict[str, Contender]]
+    # Sentences on any that was left out or cut down.
+    caveats: Sequence[str] = ()
+    # By intent and then by source: the blend, trained again without that source.
+    left_out: Mapping[str, Mapping[str, Contender]] = {}
+    # What the blend gives a listener, known by their id and earlier plays, to hear again.
+    replay: Callable[[str, Replay], Sequence[int]] | None = None
 
 
 class Scores(NamedTuple):
@@ -112,13 +137,9 @@ def without(baskets: sparse.csr_array, held_out: Sequence[int] | Ints) -> sparse
     return baskets[kept]
 
 
-def score_lists(lists: Sequence[Sequence[int]], cases: Sequence[Case], tail: Mask) -> Scores:
+def score_lists(lists: Lists, cases: Sequence[Case], tail: Mask) -> Scores:
     rows = []
     for ranked, (_, _, relevant) in zip(lists, cases, strict=True):
         every, in_tail = set(relevant.tolist()), set(relevant[tail[relevant]].tolist())
         rows.append((ndcg(ranked, every), recall(ranked, every), recall(ranked, in_tail)))
     return Scores(*np.array(rows).T)
-
-
-def score(rank: Callable[[Ints], Sequence[int]], cases: Sequence[Case], tail: Mask) -> Scores:
-    return score_lists([rank(case.seeds) for case in cases], cases, tail)

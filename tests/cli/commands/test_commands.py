@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from deepcuts import Tag, Track
-from tests.harness.node import visits
+from deepcuts import HEARD_ALLOW, Filter, Seed, Tag, Track
+from tests.harness.node import scores, visits
 from tests.harness.processes import COMMAND, free_address
 from tests.harness.sample import SAMPLE
 from tests.harness.stored import behind
@@ -103,6 +103,22 @@ def test_formulas_and_line_breaks_stay_text_in_playlist_files(deepcuts, node):
     assert as_m3u.splitlines() == ["#EXTM3U", '#EXTINF:-1,@夜 - =1+1 "two", #EXTINF', "%231%0A%2Fx"]
 
 
+def test_recommend_takes_a_history_in_order_with_its_skips(deepcuts, sample):
+    def asked(*arguments):
+        response = json.loads(deepcuts("recommend", *arguments, "--json").stdout)
+        return response["intent"], [
+            (one["track"]["track_id"], one.get("score", 0)) for one in response["recommendations"]
+        ]
+
+    seeds, allowed = ["so-what", Seed(track_id="naima", weight=-1), "blue"], Filter(heard=HEARD_ALLOW)
+    expected = scores(sample.client.recommend(seeds, intent="next", filter=allowed))
+    intent, listed = asked("so-what", "skip:naima", "blue", "--intent", "next", "--heard", "allow")
+    assert (intent, dict(listed)) == ("INTENT_NEXT", pytest.approx(dict(expected)))
+    assert {"so-what", "blue"} & dict(listed).keys() == {"so-what"}
+    intent, listed = asked("so-what", "--recent", "blue")
+    assert (intent, {"naima", "blue"} & dict(listed).keys()) == ("INTENT_SIMILAR", {"naima"})
+
+
 def test_train_prints_the_baselines_and_returns_once_the_model_is_served(deepcuts, empty):
     import_directly(empty.location, households())
     report = json.loads(deepcuts("train", "--dry-run", "--json", on=empty.address).stdout)
@@ -111,15 +127,12 @@ def test_train_prints_the_baselines_and_returns_once_the_model_is_served(deepcut
 
     shown = lines(deepcuts("train", on=empty.address))
     assert empty.client.replica().ranker_version
-    assert [line.split()[0] for line in shown[3:-1]] == [
-        "Most",
-        "TF",
-        "TF-IDF",
-        "Tag",
-        "ALS",
-        "Blend,",
-        "Blend",
-    ]
+    assert (list(report["intents"]), report["is_default"]) == (["similar", "mix"], True)
+    assert report["intents"]["similar"]["Blend"]["likeness"]["value"] is None
+    mix = shown.index("Mix: the top 30 for 12 held-out listeners and playlists, with 95% intervals:")
+    rankers = " ".join(line.split()[0] for line in shown[mix + 3 : -2])
+    assert rankers == "Most TF TF-IDF Tag ALS Item Playlist RP3beta EASE Blend, Blend"
+    assert shown[-2] == "Nothing held out has an order, so the next track could not be validated."
     assert shown[-1] == "Published as revision 2. The blend is now the default algorithm."
 
 
