@@ -33,11 +33,14 @@ GENERATED = {
 }
 # Generated data says nothing of quality. These are by folder of public data.
 PUBLIC = {
-    "hetrec": ("quality", "findings"),
-    "radio": ("quality", "findings"),
+    "hetrec": ("quality", "intents", "findings"),
+    "radio": ("quality", "intents", "findings"),
+    "nowplaying": ("intents",),
+    "scrobbles": ("intents",),
     "msd": ("findings",),
     "languages": ("language", "language_quality"),
 }
+_UNTIMED = {"quality", "intents", "findings"}
 NAMES = sorted({name for names in (*GENERATED.values(), *PUBLIC.values()) for name in names})
 
 
@@ -71,6 +74,9 @@ def main(
     public: Annotated[
         Path | None, typer.Option(help=f"Also run on this folder's {', '.join(PUBLIC)}.", exists=True)
     ] = None,
+    write: Annotated[
+        bool, typer.Option("--write", help="Put a partial run's figures in the manual.")
+    ] = False,
 ) -> None:
     if unknown := set(names or ()) - set(NAMES):
         raise typer.BadParameter(f"no such benchmark: {', '.join(sorted(unknown))}")
@@ -90,9 +96,10 @@ def main(
         raise typer.BadParameter("these need real data: add --public or --data")
 
     forget_other_servers()
-    # It compiles every kernel, so that no timing does.
-    run_command("demo")
-    figures = Figures(() if names or chosen else PAGES)
+    if not _UNTIMED.issuperset(name for own in plan.values() for name in own):
+        # It compiles every kernel, so that no timing does.
+        run_command("demo")
+    figures = Figures(PAGES if write or not (names or chosen) else ())
     if failed := [one for source, own in plan.items() for one in _run(own, source, figures)]:
         raise SystemExit(f"Failed: {'; '.join(failed)}")
 

@@ -3,7 +3,7 @@
 A fifth of the listeners and playlists, chosen by the CRC-32 of their id, never reach the server.
 """
 
-import zlib
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -14,10 +14,11 @@ import threadpoolctl
 from pyarrow import parquet
 from scipy import sparse
 
+from benchmarks.splits import by_checksum
 from benchmarks.stack import Bench, importing, redis_server, run_command, serve
 from deepcuts import Client, Filter
 from deepcuts.client import AlgorithmName
-from deepcuts_core.kernels.arrays import Ints, encode, matches, positions, texts
+from deepcuts_core.kernels.arrays import Ints, Mask, encode, positions, texts
 from deepcuts_core.metrics import holdout
 from deepcuts_core.metrics.ranking import CUTOFF, Estimate, estimate, long_tail
 from deepcuts_recommender.rankers.blend.source import TrainingData
@@ -49,7 +50,7 @@ def _split(
             paths.append(path)
             continue
         table = parquet.read_table(path)
-        is_held_out = matches(table[_OWNERS[path.stem]], lambda owner: zlib.crc32(owner.encode()) % 5 == 0)
+        is_held_out = by_checksum(table[_OWNERS[path.stem]])
         paths.append(folder / path.name)
         parquet.write_table(table.filter(~is_held_out), paths[-1])
         for matrices, rows in ((seen, table.filter(~is_held_out)), (held_out, table.filter(is_held_out))):
@@ -72,6 +73,12 @@ def _long_enough(baskets: sparse.csr_array) -> Ints:
     return np.flatnonzero(np.diff(baskets.indptr) >= holdout.LEAST_TRACKS).astype(np.int32)
 
 
+def _score(
+    rank: Callable[[Ints], Sequence[int]], cases: Sequence[holdout.Case], tail: Mask
+) -> holdout.Scores:
+    return holdout.score_lists([rank(case.seeds) for case in cases], cases, tail)
+
+
 def _als(baskets: sparse.csr_array, settings: tuple[int, float, float] | tuple[()] = ()) -> TrainedAls:
     return AlsSource(*settings).train(TrainingData.of(baskets))
 
@@ -83,9 +90,7 @@ def _tuned_als(seen: sparse.csr_array) -> tuple[tuple[int, float, float], Traine
         _cases(seen, validation, 2),
         np.zeros(seen.shape[1], np.bool_),
     )
-    best = max(
-        _ALS_GRID, key=lambda one: holdout.score(_als(rest, one).recommend, cases, no_tail).ndcg.mean()
-    )
+    best = max(_ALS_GRID, key=lambda one: _score(_als(rest, one).recommend, cases, no_tail).ndcg.mean())
     return best, _als(seen, best)
 
 
@@ -96,7 +101,7 @@ def _per_basket(scores: holdout.Scores) -> holdout.Scores:
     )
 
 
-def _shown(value: Estimate, digits: int) -> str:
+def shown(value: Estimate, digits: int) -> str:
     return f"{value.value:.{digits}f} ({value.low:.{digits}f}–{value.high:.{digits}f})"
 
 
@@ -120,11 +125,9 @@ def run(bench: Bench) -> None:
     with threadpoolctl.threadpool_limits(1, "blas"):
         settings, als = _tuned_als(seen)
         scores = {
-            "Most popular": holdout.score(
-                lambda seeds: popular[~np.isin(popular, seeds)].tolist(), cases, tail
-            ),
-            "ALS, tuned": holdout.score(als.recommend, cases, tail),
-            "ALS, as in the blend": holdout.score(_als(seen).recommend, cases, tail),
+            "Most popular": _score(lambda seeds: popular[~np.isin(popular, seeds)].tolist(), cases, tail),
+            "ALS, tuned": _score(als.recommend, cases, tail),
+            "ALS, as in the blend": _score(_als(seen).recommend, cases, tail),
         }
     with (
         redis_server(bench.scratch) as url,
@@ -133,17 +136,15 @@ def run(bench: Bench) -> None:
     ):
         run_command(*importing(server.address, bench.scratch, *paths))
         run_command("train", "--address", server.address)
-        scores |= {
-            name: holdout.score(partial(served, client, *how), cases, tail) for name, how in _SERVED.items()
-        }
+        scores |= {name: _score(partial(served, client, *how), cases, tail) for name, how in _SERVED.items()}
 
     baseline = _per_basket(scores["ALS, tuned"])
     for name, own in zip(scores, map(_per_basket, scores.values()), strict=True):
         cells = {
-            "NDCG": _shown(estimate(own.ndcg), 3),
-            "÷ tuned ALS": _shown(estimate(own.ndcg, baseline.ndcg), 2),
-            "Recall": _shown(estimate(own.recall), 3),
-            "Tail recall": _shown(estimate(own.tail_recall), 3),
+            "NDCG": shown(estimate(own.ndcg), 3),
+            "÷ tuned ALS": shown(estimate(own.ndcg, baseline.ndcg), 2),
+            "Recall": shown(estimate(own.recall), 3),
+            "Tail recall": shown(estimate(own.tail_recall), 3),
         }
         bench.record("ranking quality", {"Data": bench.label, "Ranker": name}, cells)
     print(f"\n{len(cases) // _DRAWS} held out. Tuned ALS has (factors, regularisation, alpha) = {settings}.")

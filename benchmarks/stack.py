@@ -113,6 +113,7 @@ class Bench(ExitStack):
     def __init__(self, label: str, data: Path, scratch: Path, figures: Figures) -> None:
         super().__init__()
         self.label, self.data, self.scratch, self.record = label, data, scratch, figures.record
+        self.publish = figures.publish
 
     @cached_property
     def deployment(self) -> Deployment:
