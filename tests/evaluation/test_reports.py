@@ -20,7 +20,7 @@ from deepcuts_recommender.training import contenders, fitting, networks
 from tests.harness.node import Node, ids
 from tests.harness.sample import SAMPLE
 from tests.harness.tables import import_directly
-from tests.harness.trained import fictional_tables, train_quickly
+from tests.harness.trained import fictional_tables, tables_with, train_quickly
 
 
 @pytest.fixture(scope="module")
@@ -145,6 +145,33 @@ def test_the_comparison_trains_its_own_blend_and_publishes_nothing(client, tmp_p
         client.statistics().revision,
         client.replica().ranker_version,
     ) == (60, 1, "")
+
+
+def test_timed_listens_are_split_by_time_and_replays_know_nothing_later(
+    serve, redis_server, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(contenders, "fit", partial(fitting.fit, examples=100))
+    monkeypatch.setattr(networks, "_LEAST_STEPS", 50)
+    # Everyone plays their group's first tracks daily. One that they had played once takes over at the end.
+    start, listens = 1_600_000_000, []
+    for user in range(60):
+        group = "abc"[user % 3]
+        early = [f"{group}{(user + at) % 8}" for at in range(4)]
+        days = [[f"own {user}", early[0]], *[early] * 7, *[[f"own {user}", early[0]] * 20] * 2]
+        listens += [
+            (f"user {user}", track_id, None, None, None, start + 86_400 * day + 60 * at)
+            for day, played in enumerate(days)
+            for at, track_id in enumerate(played)
+        ]
+    import_directly(location := redis_server.location(), tables_with(listens))
+    rankers = job.Rankers(PARTS, contenders.fit_contenders, contenders.ALS)
+    report = job.compare(serve(location).client.tag_graph, rankers, job.Settings(60, 0), lambda _: None)
+    tables = written(report, tmp_path)["tables"]
+    replays, next_ = ({row["Ranker"]: row for row in tables[name]} for name in ("replays", "next"))
+    # Only the last days could put a listener's own track, or the step to it, first.
+    assert 0.5 < replays["Play counts"]["NDCG"] < 0.9
+    assert 0.5 < replays["deepcuts"]["NDCG"] < 0.9
+    assert next_["Sequential rules"]["MRR"] < 0.5
 
 
 def test_another_system_is_scored_on_an_exported_split(client, tmp_path):

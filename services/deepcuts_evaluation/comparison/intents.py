@@ -72,9 +72,9 @@ def _against_best_rival(intent: str, scores: Mapping[str, Values]) -> list[str]:
     return [f"For {intent}, the blend minus its strongest rival, {best}: {listed}."]
 
 
-def _replays(split: Split, blends: Lists) -> Section:
+def _replays(split: Split, lists: Lists) -> Section:
     cases = list(split.replays.values())
-    scores = replays.score_replays(cases, {_BLEND: blends})
+    scores = replays.score_replays(cases, {"deepcuts": lists})
     rows = [(name, estimate(own), estimate(own - scores[replays.HALVED])) for name, own in scores.items()]
     method = (
         f"At the time of the split, each of {len(cases):,} listeners is given {CUTOFF} tracks that they have "

@@ -35,5 +35,6 @@ def replay(view: View, user_id: str, case: Replay) -> list[int]:
     histories = _Earlier(**vars(view.catalogue.histories) | {"newest": case.asked_at}, case=case)
     corpus = replace(view.corpus, catalogue=replace(view.catalogue, histories=histories))
     filter_ = Filter(max_per_artist=0, one_version=False, heard=Heard.ONLY)
-    request = Request([Seed(Listener(user_id))], Settings(Algorithm.BLEND), filter_, CUTOFF)
+    # Replays go by the listener's own plays under either algorithm, and this one reads nobody else's.
+    request = Request([Seed(Listener(user_id))], Settings(Algorithm.TAG_COSINE), filter_, CUTOFF)
     return [entry.row for entry in recommend(replace(view, corpus=corpus), request).entries]

@@ -54,7 +54,7 @@ class Lineup(NamedTuple):
     caveats: Sequence[str] = ()
     # By intent and then by source: the blend, trained again without that source.
     left_out: Mapping[str, Mapping[str, Contender]] = {}
-    # What the blend gives a listener, known by their id and earlier plays, to hear again.
+    # What deepcuts gives a listener, known by their id and earlier plays, to hear again.
     replay: Callable[[str, Replay], Sequence[int]] | None = None
 
 
