@@ -52,6 +52,21 @@ def test_a_table_is_canonical_and_says_it_is_fictional(folder, sql, name):
     assert sql(f"from {name} where track_id not in (select track_id from tracks)").fetchall() == []
 
 
+def test_the_timed_log_has_runs_that_stay_with_an_artist_and_a_few_skips(tmp_path):
+    assert write_catalogue(tmp_path, 1, tables=["play_events"])["play_events"]
+    write_catalogue(tmp_path, 2000, tables=["tracks", "play_events"])
+    [(soon, same_artist, skipped, repeats)] = duckdb.sql(f"""
+        with steps as (
+            select skipped, artist = lag(artist) over own as same,
+                epoch(played_at) - epoch(lag(played_at) over own) gap
+            from '{tmp_path}/play_events.parquet' join '{tmp_path}/tracks.parquet' using (track_id)
+            window own as (partition by user_id order by played_at))
+        select avg((gap < 1800)::int), avg(same::int) filter (gap < 1800),
+            avg(skipped::int), count_if(gap = 0)
+        from steps""").fetchall()
+    assert (0.7 < soon < 0.95, same_artist > 0.6, 0.03 < skipped < 0.1, repeats) == (True, True, True, 0)
+
+
 @pytest.mark.parametrize("tracks", [1, 2, 7, 60])
 def test_even_a_tiny_catalogue_has_every_table_and_true_counts(tmp_path, tracks):
     counts = write_catalogue(tmp_path, tracks)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from deepcuts.errors import InvalidArgument
-from deepcuts_cli.demo.fiction import details, listening
+from deepcuts_cli.demo.fiction import details, history, listening
 from deepcuts_cli.demo.fiction.tags import tags
 from deepcuts_cli.demo.fiction.tracks import tracks
 from deepcuts_cli.demo.fiction.world import World, invent_world
@@ -29,17 +29,21 @@ GENERATORS: dict[str, Callable[[World, np.random.Generator], Iterator[pa.Table]]
     "attributes": details.attributes,
     "regions": details.regions,
     "lyrics": details.lyrics,
+    "play_events": history.play_events,
 }
+ALL_TABLES = tuple(GENERATORS)
+# Benchmarks and sizing guides describe a catalogue of counts, so the timed log is written only on request.
+_USUAL_TABLES = GENERATORS.keys() - {"play_events"}
 
 
 def write_catalogue(
     folder: Path, tracks: int, seed: int = 0, tables: Collection[str] | None = None
 ) -> dict[str, int]:
-    """Writes `<table>.parquet` for each of `tables`, or for all of them, and returns their row counts.
+    """Writes `<table>.parquet` for each of `tables`, or for the usual ones, and returns their row counts.
 
     A table depends only on `tracks` and `seed`, and not on which others are written.
     """
-    names = GENERATORS.keys() if tables is None else tables
+    names = _USUAL_TABLES if tables is None else tables
     _check(tracks, seed, names)
     folder.mkdir(parents=True, exist_ok=True)
     world = invent_world(tracks, np.random.default_rng(seed))
@@ -64,7 +68,8 @@ def _check(tracks: int, seed: int, tables: Collection[str]) -> None:
 
 def _write(folder: Path, name: str, pieces: Iterator[pa.Table]) -> int:
     first = next(pieces)
-    schema = pa.schema([(column, TABLES[name].column(column).type) for column in first.column_names], NOTICE)
+    table = TABLES["listens" if name == "play_events" else name]
+    schema = pa.schema([(column, table.column(column).type) for column in first.column_names], NOTICE)
     rows = 0
     with pq.ParquetWriter(folder / f"{name}.parquet", schema, compression="zstd") as writer:
         for piece in chain([first], pieces):
