@@ -117,7 +117,7 @@ class Model:
 
     def _import_listens(self, rows, add_plays):
         """Every time in these tests lies before any erasure."""
-        rows = [Row(*row) for row in rows]
+        rows = [Row(*row[: len(Row._fields)]) for row in rows]
         if add_plays:
             source = frozenset(Counter(map(_identity, rows)).items())
             uncounted = self.counted.get(source, {row.track for row in rows})
