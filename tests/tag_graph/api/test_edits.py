@@ -116,8 +116,8 @@ def test_plays_add_up_skips_do_not_and_unknown_tracks_are_named(client):
         ]
     )
     assert (response.revision, response.unknown_track_ids) == (2, ["nope"])
-    expected = [("blue", 7, False, None), ("so-what", 3, True, None), ("yoru", 0, True, None)]
-    assert listens_of(client, "ann") == expected
+    expected = [("blue", 7, False, None), ("so-what", 3, True, None), ("tutu", 0, False, None)]
+    assert listens_of(client, "ann") == [*expected, ("yoru", 0, True, None)]
 
 
 def test_the_latest_time_and_an_earlier_save_are_kept(node, client):
