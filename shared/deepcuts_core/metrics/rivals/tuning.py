@@ -24,8 +24,8 @@ RIVAL_NAMES = tuple(
     kind.name for kind in (ItemNeighbours, PlaylistNeighbours, RP3beta, Ease, SequentialRules)
 )
 _VALIDATION_CASES = 1000
-# Listens. With more, quick rivals are not tuned at all.
-_MOST_QUICKLY_TUNED = 2_000_000
+# With more listens than this, tuning takes a fifth of those cases, and quick rivals are not tuned at all.
+_MANY_LISTENS = 2_000_000
 _ORDER_CHOICES: Choices = {
     "repeats": (False, True),
     "decay": (0.02, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0),
@@ -47,7 +47,7 @@ def fit_rivals(
     Quick ones have fixed settings, but for how they read a history, on which data sets differ most.
     """
     to_tune = {NEXT} & set(intents) if quick else set(intents)
-    if quick and seen.baskets.nnz > _MOST_QUICKLY_TUNED:
+    if quick and seen.baskets.nnz > _MANY_LISTENS:
         to_tune = set()
     rest, cases = _validation(seen) if to_tune else (seen, {})
     evidence, held_back = _evidence(seen, intents), _evidence(rest, to_tune & cases.keys())
@@ -104,9 +104,10 @@ def _evidence(listening: Listening, intents: Collection[str]) -> dict[str, Evide
 
 def _validation(seen: Listening) -> tuple[Listening, dict[str, list[Case]]]:
     rng = np.random.default_rng(2)
+    most = _VALIDATION_CASES // (5 if seen.baskets.nnz > _MANY_LISTENS else 1)
     candidates = rng.permutation(eligible(seen.baskets))
-    held_out = candidates[: min(len(candidates) // 5, _VALIDATION_CASES)].tolist()
+    held_out = candidates[: min(len(candidates) // 5, most)].tolist()
     # Where baskets are few, each gives several cases.
-    draws = min(_VALIDATION_CASES // max(len(held_out), 1), 5)
+    draws = min(most // max(len(held_out), 1), 5)
     cases = [draw_case(seen.baskets, basket, rng) for basket in held_out * draws]
-    return split_by_intent(seen, cases, 2 * _VALIDATION_CASES, rng) if cases else (seen, {})
+    return split_by_intent(seen, cases, 2 * most, rng) if cases else (seen, {})
