@@ -230,7 +230,10 @@ def run(bench: Bench) -> None:
         cases = _cases(bench.label, held_out, held_out.runs(row_of)[0], len(row_of))
         judge = Judge.of(catalogue, seen)
         rivals = fit_rivals(seen, cases, judge, progress=_say)
-        print(f"The blend is the default for: {', '.join(training.defaults)}.", *rivals.caveats)
+        print(f"The blend is the default for: {', '.join(training.defaults)}.")
+        if rivals.caveats:
+            key = {"Data": bench.label, "Intent": "any", "Rival": "EASE"}
+            bench.record("rivals' settings", key, {"Settings": " ".join(rivals.caveats)})
         for intent, own in cases.items():
             _say(f"Ranking for {intent}")
             _record(
