@@ -16,17 +16,21 @@ class Candidates:
     ) -> None:
         self._ranker, self._count, self._refused = ranker, count, refused
         # Once the stream has run dry: what is allowed, without all that was offered.
-        self.rest = allowed
+        self._rest = allowed
+
+    def followed_by(self, ranker: Callable[[], Ranker]) -> Iterator[Ranked]:
+        """Another ranker's stream of the remaining rows. Read it only once this one has run dry."""
+        yield from Candidates(ranker(), self._rest, self._count, self._refused)
 
     def __iter__(self) -> Iterator[Ranked]:
         count = self._count
         while True:
-            ranked = self._ranker.top(count, self.rest)
+            ranked = self._ranker.top(count, self._rest)
             yield ranked
             if len(ranked.rows) < count:
-                self.rest = self.rest.without(ranked.rows)
+                self._rest = self._rest.without(ranked.rows)
                 return
-            self.rest, count = (
-                self.rest.without(ranked.rows, *self._refused()),
+            self._rest, count = (
+                self._rest.without(ranked.rows, *self._refused()),
                 min(2 * count, _LARGEST_BATCH),
             )

@@ -115,23 +115,31 @@ class Diversity:
         return bool(song) and (song in self._songs or row not in self._heard_versions.get(song, (row,)))
 
     def admit(self, row: int) -> bool:
+        """Counts the track if the page accepts it."""
         if not self.is_active:
             return True
+        if track := self._accepted(row):
+            self._songs.add(track.song)
+            self._count(track)
+        return bool(track)
+
+    def accepts(self, row: int) -> bool:
+        return not self.is_active or bool(self._accepted(row))
+
+    def _accepted(self, row: int) -> Identity | None:
         metadata = self._view.catalogue.metadata(row)
         # Most refusals are of this kind, and need no names or titles taken apart.
         if self.held_back and 0 < self._per_artist <= self._by_id.get(metadata.artist_id, 0):
-            return False
+            return None
         track = identity_of(metadata)
         self._read_heard(track.lead)
         if self._one_version and self._is_another_version(row, track.song):
-            return False
+            return None
         album_is_full = self._per_album and track.album and self._per_album <= self._albums[track.album]
         if album_is_full or (self._per_artist and any(map(self._is_full, (track.lead, *track.guests)))):
             self.held_back = True
-            return False
-        self._songs.add(track.song)
-        self._count(track)
-        return True
+            return None
+        return track
 
     def _is_full(self, artist: ArtistKey) -> bool:
         """Two ids of one name are two artists. A bare name may be either."""

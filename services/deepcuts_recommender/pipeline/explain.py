@@ -13,15 +13,15 @@ from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Ranker
 from deepcuts_recommender.rankers.reasons import Kind, Reason, merged
 
-FILLER_REASONS = (Reason(Kind.POPULARITY, 0.0),)
 _MOST_SHOWN = 6
 
 
 def explain(view: View, ranker: Ranker, picks: Sequence[Pick], seeds: Resolved) -> list[list[Reason]]:
-    explained, rows = [], np.array([pick.row for pick in picks], np.int32)
-    for (row, score, noise), reasons in zip(picks, ranker.reasons(rows), strict=True):
+    earned = [pick.row for pick in picks if pick.score]
+    explained, reasons = [], dict(zip(earned, ranker.reasons(np.array(earned, np.int32)), strict=True))
+    for row, score, noise in picks:
         lead = identity_of(view.catalogue.metadata(row)).lead
-        shown = [_as_shown(reason, lead, seeds) for reason in reasons]
+        shown = [_as_shown(reason, lead, seeds) for reason in reasons.get(row, ())]
         explained.append(_largest([*shown, Reason(Kind.VARIETY, noise)], score))
     return explained
 

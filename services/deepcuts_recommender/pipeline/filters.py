@@ -85,8 +85,12 @@ def allowed_by(view: View, filter_: Filter) -> Allowed:
 def with_heard(view: View, allowed: Allowed, rule: Heard, heard: Ints) -> Allowed:
     if rule is not Heard.ONLY:
         return allowed if rule is Heard.ALLOW else allowed.without(heard)
+    return only(view, allowed, heard)
+
+
+def only(view: View, allowed: Allowed, rows: Ints) -> Allowed:
     mask = np.zeros(len(view.catalogue.track_ids), np.bool_)
-    mask[heard] = allowed.mask[heard] if len(allowed.mask) else True
+    mask[rows] = allowed.mask[rows] if len(allowed.mask) else True
     return allowed._replace(mask=frozen(mask), narrow=True)
 
 

@@ -14,11 +14,13 @@ from deepcuts_core.kernels.arrays import distinct
 from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, best_algorithm, make_ranker
 from deepcuts_recommender.pipeline.candidates import Candidates
 from deepcuts_recommender.pipeline.diversity import Diversity
-from deepcuts_recommender.pipeline.explain import FILLER_REASONS, explain
+from deepcuts_recommender.pipeline.explain import explain
 from deepcuts_recommender.pipeline.filters import Filter, allowed_by, with_heard
-from deepcuts_recommender.pipeline.rerank import Pick, Reranker
+from deepcuts_recommender.pipeline.radio import Radio
+from deepcuts_recommender.pipeline.rerank import Reranker
 from deepcuts_recommender.pipeline.seed_artists import artists_rows
 from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, default_intent, resolve
+from deepcuts_recommender.pipeline.station import CAP_WINDOW, Station, near_first_seed
 from deepcuts_recommender.pipeline.transitions import smooth_order
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
@@ -41,6 +43,8 @@ class Request:
     explain: bool = False
     smooth_order: bool = False
     matches: Matches = field(default_factory=dict)
+    # False for a page that only serves to rank artists, to which radio's rules do not apply.
+    is_played: bool = True
 
 
 class Entry(NamedTuple):
@@ -68,20 +72,27 @@ def recommend(view: View, request: Request) -> Page:
     algorithm = request.settings.algorithm or best_algorithm(view, asked)
     intent = None if algorithm.is_papers else asked
     seeds = resolve(view, request.seeds, request.matches, intent)
+    recent = view.catalogue.rows(request.recent_track_ids)
+    station = _station(view, request, intent, seeds, recent)
     ranker = make_ranker(view, algorithm, asked, request.settings, seeds)
-    allowed, diversity = _rules(view, request, algorithm, seeds)
+    if station:
+        ranker = near_first_seed(view, ranker, seeds)
+    served = _served_rows(view, request)
+    allowed, diversity = _rules(view, request, algorithm, seeds, [*served, *recent])
+    diversity.count([row for row, _ in station.plays[-CAP_WINDOW:]] if station else dict.fromkeys(recent))
 
     size = min(request.page_size, limits.PAGING_DEPTH - len(request.served))
     reranker = Reranker(diversity, view.corpus.tie_keys, request.random_seed)
-    candidates = Candidates(ranker, allowed, reranker.candidates_needed(size), diversity.capped_rows)
-    picks, more = reranker.pick(candidates, size)
-    reasons = explain(view, ranker, picks, seeds) if request.explain else repeat(())
-    entries = [Entry(row, score, False, own) for (row, score, _), own in zip(picks, reasons, strict=False)]
+    picker = Radio(view, station, served, reranker, ranker, allowed) if station else reranker
+    candidates = Candidates(ranker, allowed, reranker.candidates_needed(size), picker.refused_rows)
+    filler = () if algorithm.is_papers else candidates.followed_by(lambda: _chart(view))
+    picks, more = picker.fill(candidates, filler, size)
 
-    if not more and not algorithm.is_papers:
-        filler, more = _filler(view, reranker, candidates.rest, size - len(picks))
-        entries += [Entry(pick.row, 0.0, True, FILLER_REASONS if request.explain else ()) for pick in filler]
-    if request.smooth_order:
+    reasons = explain(view, ranker, picks, seeds) if request.explain else repeat(())
+    entries = [
+        Entry(row, score, not score, own) for (row, score, _), own in zip(picks, reasons, strict=False)
+    ]
+    if request.smooth_order and not station:
         order = smooth_order(view.corpus.profiles, [entry.row for entry in entries])
         entries = [entries[place] for place in order]
     return Page(
@@ -89,10 +100,25 @@ def recommend(view: View, request: Request) -> Page:
     )
 
 
-def _filler(view: View, reranker: Reranker, allowed: Allowed, size: int) -> tuple[list[Pick], bool]:
-    popular = Popular(view.catalogue, view.corpus.popularity, DEFAULT_DISCOVERY)
-    count, refused = reranker.candidates_needed(size), reranker.diversity.capped_rows
-    return reranker.pick(Candidates(popular, allowed, count, refused), size)
+def _station(
+    view: View, request: Request, intent: Intent | None, seeds: Resolved, recent: list[int]
+) -> Station | None:
+    """If the request is for radio. Its station then steers the seeds."""
+    per_artist = request.filter.max_per_artist
+    if intent is not Intent.NEXT or per_artist == 0 or not request.is_played:
+        return None
+    station = Station.of(view, seeds, recent, per_artist or DEFAULT_PER_ARTIST)
+    station.steer(seeds)
+    return station
+
+
+def _chart(view: View) -> Popular:
+    return Popular(view.catalogue, view.corpus.popularity, DEFAULT_DISCOVERY)
+
+
+def _served_rows(view: View, request: Request) -> list[int]:
+    rows = (row for crc in request.served for row in view.catalogue.track_ids.with_checksum(crc))
+    return [row for row in rows if row not in view.catalogue.overlay.deleted_rows]
 
 
 def _served(view: View, request: Request, entries: list[Entry], more: bool) -> Sequence[int]:
@@ -101,17 +127,16 @@ def _served(view: View, request: Request, entries: list[Entry], more: bool) -> S
     return served if entries and more and len(served) < limits.PAGING_DEPTH else ()
 
 
-def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) -> tuple[Allowed, Diversity]:
-    catalogue, filter_ = view.catalogue, request.filter
-    recent = catalogue.rows(dict.fromkeys(request.recent_track_ids))
-    served = [row for crc in request.served for row in catalogue.track_ids.with_checksum(crc)]
-    served = [row for row in served if row not in catalogue.overlay.deleted_rows]
+def _rules(
+    view: View, request: Request, algorithm: Algorithm, seeds: Resolved, given: list[int]
+) -> tuple[Allowed, Diversity]:
+    """`given` are the rows that were served or played already."""
+    filter_, barred = request.filter, seeds.barred.union(given)
     heard = np.concatenate([np.fromiter(seeds.heard, np.int32), *seeds.unsampled])
-    barred = [*seeds.barred, *served]
     allowed = with_heard(view, allowed_by(view, filter_), filter_.heard, heard)
-    allowed = allowed.without(np.array([*barred, *recent], np.int32))
+    allowed = allowed.without(np.fromiter(barred, np.int32))
     if filter_.exclude_seed_artists:
-        rows = np.concatenate([np.fromiter(seeds.tracks, np.int32), *seeds.unsampled])
+        rows = np.concatenate([np.fromiter([*seeds.unordered, *seeds.heard], np.int32), *seeds.unsampled])
         allowed = allowed.without(artists_rows(view, distinct(rows)))
 
     per_artist = filter_.max_per_artist
@@ -120,6 +145,5 @@ def _rules(view: View, request: Request, algorithm: Algorithm, seeds: Resolved) 
     one_version = not algorithm.is_papers if filter_.one_version is None else filter_.one_version
     diversity = Diversity(view, per_artist, filter_.max_per_album, one_version)
     diversity.heard(seeds.heard, seeds.unsampled)
-    diversity.bar([*barred, *recent])
-    diversity.count(recent)
+    diversity.bar(barred)
     return allowed, diversity

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts_core.kernels.arrays import TieKeys
+from deepcuts_core.kernels.arrays import Ints, TieKeys
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.rankers.ranker import Ranked
@@ -24,6 +24,10 @@ class Pick(NamedTuple):
     # The part of the score that is random.
     noise: float
 
+    def as_filler(self) -> "Pick":
+        """Only filler scores 0."""
+        return Pick(self.row, 0.0, 0.0)
+
 
 @dataclass(frozen=True)
 class Reranker:
@@ -35,18 +39,28 @@ class Reranker:
         """One more than a page shows whether there is a next one."""
         return size * (_SPARE_FACTOR if self.diversity.is_active or self.random_seed is not None else 1) + 1
 
-    def pick(self, batches: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
+    def refused_rows(self) -> list[Ints]:
+        return self.diversity.capped_rows()
+
+    def fill(self, ranked: Iterable[Ranked], filler: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
         """Up to `size` picks, best first, and whether candidates were left over."""
+        picks, more = self._pick(ranked, size)
+        if not more:
+            popular, more = self._pick(filler, size - len(picks))
+            picks += map(Pick.as_filler, popular)
+        return picks, more
+
+    def _pick(self, batches: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
         picks: list[Pick] = []
         for ranked in batches:
-            for row, score, noise in self._with_noise(ranked):
+            for row, score, noise in self.with_noise(ranked):
                 if len(picks) == size:
                     return _best_first(picks), True
                 if self.diversity.admit(row):
                     picks.append(Pick(row, score, noise))
         return _best_first(picks), False
 
-    def _with_noise(self, ranked: Ranked) -> Iterable[tuple[int, float, float]]:
+    def with_noise(self, ranked: Ranked) -> Iterable[tuple[int, float, float]]:
         """The fields of picks, best first."""
         rows, scores = ranked
         if self.random_seed is None:

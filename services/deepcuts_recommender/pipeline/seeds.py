@@ -1,7 +1,8 @@
 """Turns what a request starts from into weighted tracks and tags."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,9 +11,12 @@ from deepcuts import limits
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
 from deepcuts_core.kernels.arrays import Ints
+from deepcuts_core.music.text import fold
+from deepcuts_recommender.pipeline.diversity import identity_of
 from deepcuts_recommender.pipeline.filters import credited_rows
+from deepcuts_recommender.pipeline.plays import Play, weigh_plays, with_skips_bounded
 from deepcuts_recommender.pipeline.view import View
-from deepcuts_recommender.rankers.ranker import HISTORY_DECAY, Intent, WeightedSeeds
+from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
 
 TRACKS_PER_QUERY = 10
 # A band's name also finds tracks that are merely tagged with it, with about half the score.
@@ -44,10 +48,22 @@ class Seed(NamedTuple):
 Matches: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 
 
+class FirstSeed(NamedTuple):
+    """The first that is liked, listeners aside."""
+
+    rows: Sequence[int] = ()
+    tags: Sequence[str] = ()
+    artist: ArtistKey | None = None
+
+
 @dataclass
 class Resolved(WeightedSeeds):
     """A seed that stands for several tracks shares its weight among them."""
 
+    # Under `Intent.NEXT`, the seeds that are one track. `unordered` has the other seeds' tracks.
+    plays: list[Play] = field(default_factory=list)
+    unordered: dict[int, float] = field(default_factory=dict)
+    first: FirstSeed = field(default_factory=FirstSeed)
     # The rows that `filter.heard` is about, and those that may never be returned.
     heard: set[int] = field(default_factory=set)
     barred: set[int] = field(default_factory=set)
@@ -60,6 +76,25 @@ class Resolved(WeightedSeeds):
     matched: dict[int, None] = field(default_factory=dict)
     # The places of the seeds that matched nothing.
     unknown: list[int] = field(default_factory=list)
+
+    def add(self, rows: Sequence[int], shares: Iterable[float]) -> None:
+        """The strongest opinion holds, so a dislike is not lost among a listener's tracks."""
+        for row, share in zip(rows, shares, strict=False):
+            if row not in self.unordered or abs(share) > abs(self.unordered[row]):
+                self.unordered[row] = share
+
+    def follow(self, plays: Sequence[Play], first_seed_weight: float = 0) -> None:
+        """Sets `history` and `tracks`. The first seed counts at least so many times the whole history."""
+        self.history, played = weigh_plays(plays)
+        self.tracks = self.unordered | played
+        if least := first_seed_weight * sum(weight for weight in played.values() if weight > 0):
+            for row in self.first.rows:
+                if played.get(row, self.tracks[row]) >= 0:
+                    self.tracks[row] = max(self.tracks[row], least / len(self.first.rows))
+            self.tags |= {tag: max(self.tags[tag], least) for tag in self.first.tags}
+        if any(weight < 0 for _, weight in plays):
+            liked_tags = sum(weight for weight in self.tags.values() if weight > 0)
+            self.tracks = with_skips_bounded(self.tracks, liked_tags)
 
 
 def queries_to_search(view: View, seeds: Sequence[Seed]) -> list[str]:
@@ -76,27 +111,20 @@ def default_intent(seeds: Sequence[Seed]) -> Intent:
     return Intent.SIMILAR if len(liked) == 1 and liked.pop()[0] not in (Tag, Listener) else Intent.MIX
 
 
-class _Found(NamedTuple):
-    rows: list[int]
-    weight: float
-    # It is one track, which has a place in the order of playing.
-    is_play: bool
-
-
 def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent | None = None) -> Resolved:
     resolved, scale = Resolved(), max((abs(seed.weight) for seed in seeds), default=0) or 1
-    found, every_row = [], set[int]()
     for at, (subject, weight) in enumerate(seeds):
+        if isinstance(subject, Query) and _names_an_artist(view, subject.text):
+            subject = ArtistKey(subject.text)
         if isinstance(subject, Tag) and view.corpus.profiles.named(subject.identity):
             resolved.tags.setdefault(subject.identity, weight / scale)
+            if weight > 0 and not any(resolved.first):
+                resolved.first = FirstSeed(tags=[subject.identity])
         elif rows := _rows(view, subject, matches, resolved):
-            found.append(_Found(rows, weight / scale, isinstance(subject, str)))
-            every_row.update(rows)
-            if intent is not Intent.NEXT or isinstance(subject, str | Listener):
-                resolved.heard.update(rows)
+            _add_tracks(view, Seed(subject, weight / scale), rows, intent, resolved)
         else:
             resolved.unknown.append(at)
-        if len(every_row) > limits.SEED_TRACKS:
+        if len(resolved.unordered) + len(resolved.plays) > limits.SEED_TRACKS:
             raise InvalidArgument(f"seeds stand for more than {limits.SEED_TRACKS:,} tracks")
         if len(resolved.listeners) > 1 and resolved.listener_tracks > limits.LISTENER_TRACKS:
             raise InvalidArgument(
@@ -106,43 +134,44 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
         first = seeds[0].subject
         name = first if isinstance(first, str) else next(filter(None, first))
         raise NotFound(f"none of the seeds is in the catalogue; the first is {name!r}")
-    plays = [one for one in found if one.is_play and intent is Intent.NEXT]
-    _weigh_as_set([one for one in found if not (one.is_play and intent is Intent.NEXT)], resolved)
-    _weigh_in_order(plays, resolved)
+    resolved.follow(resolved.plays)
+    resolved.barred.update(resolved.history[-1:])
+    resolved.barred.update(row for row, weight in dict(resolved.plays).items() if weight <= 0)
     return resolved
 
 
-def _weigh_as_set(found: list[_Found], resolved: Resolved) -> None:
-    for rows, weight, _ in found:
-        share = weight / len(rows)
-        for row in rows:
-            # The strongest opinion holds, so a dislike is not lost among a listener's tracks.
-            if row not in resolved.tracks or abs(share) > abs(resolved.tracks[row]):
-                resolved.tracks[row] = share
-        if not weight:
-            resolved.barred.update(rows)
-    resolved.barred.update(row for row, share in resolved.tracks.items() if share < 0)
+def _add_tracks(view: View, seed: Seed, rows: list[int], intent: Intent | None, resolved: Resolved) -> None:
+    subject, weight = seed
+    if intent is Intent.NEXT and _is_one_song(view, subject, rows):
+        rows = rows[:1]
+        resolved.plays.append(Play(rows[0], weight))
+        resolved.heard.update(rows)
+    else:
+        resolved.add(rows, repeat(weight / len(rows)))
+        # The tracks that an artist stands for have not been played, so their station may play them.
+        resolved.heard.update(() if intent is Intent.NEXT and not isinstance(subject, Listener) else rows)
+        resolved.barred.update(rows if weight <= 0 else ())
+    if intent is Intent.NEXT and weight > 0 and not any(resolved.first) and not isinstance(subject, Listener):
+        resolved.first = FirstSeed(rows, artist=_artist_of(view, subject, rows[0]))
 
 
-def _weigh_in_order(plays: list[_Found], resolved: Resolved) -> None:
-    """The last word on a track holds, so one that was skipped and then played counts as played."""
-    latest = {row: weight for (row,), weight, _ in plays}
-    weights = dict.fromkeys(latest, 0.0)
-    for (row,), weight, _ in reversed(plays):
-        if weight * latest[row] > 0:
-            weights[row] += weight * HISTORY_DECAY ** len(resolved.history)
-            resolved.history += [row] * (weight > 0)
-    resolved.history.reverse()
-    resolved.tracks |= weights
-    resolved.barred.update(resolved.history[-1:], (row for row, weight in latest.items() if weight <= 0))
+def _is_one_song(view: View, subject: object, rows: list[int]) -> bool:
+    if not isinstance(subject, Query):
+        return isinstance(subject, str)
+    return len({identity_of(view.catalogue.metadata(row)).song or row for row in rows}) == 1
+
+
+def _artist_of(view: View, subject: object, row: int) -> ArtistKey | None:
+    track = identity_of(view.catalogue.metadata(row))
+    if isinstance(subject, ArtistKey) and (as_guest := ArtistKey(fold(subject.name))) in track.guests:
+        return as_guest
+    return track.lead if any(track.lead) else None
 
 
 def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> list[int]:
     catalogue = view.catalogue
     if isinstance(subject, Listener):
         return _listener_rows(view, subject.user_id, resolved)
-    if isinstance(subject, Query) and _names_an_artist(view, subject.text):
-        subject = ArtistKey(subject.text)
     if isinstance(subject, ArtistKey):
         alone = artist_rows(catalogue.indexes["facets"], subject)
         rows = view.corpus.most_popular(

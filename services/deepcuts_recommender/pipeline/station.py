@@ -1,0 +1,111 @@
+"""Works out from one request where a radio station began, and what it has played."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deepcuts_core.catalogue.facets import ArtistKey
+from deepcuts_core.kernels.arrays import Floats, Ints
+from deepcuts_recommender.pipeline.diversity import identity_of
+from deepcuts_recommender.pipeline.plays import Play
+from deepcuts_recommender.pipeline.seeds import Resolved
+from deepcuts_recommender.pipeline.view import View
+from deepcuts_recommender.rankers.adjusted import Adjusted
+from deepcuts_recommender.rankers.cosine.profiles import Profiles, Vectors
+from deepcuts_recommender.rankers.ranker import Ranker
+from deepcuts_recommender.rankers.reasons import Kind
+
+# The caps look at this many of the latest tracks.
+CAP_WINDOW = 10
+# Earlier tracks are still left out, but count for next to nothing.
+_TRACKS_FOLLOWED = 50
+# The first seed counts this many times as much as all that has played since.
+_FIRST_SEED_WEIGHT = 1.0
+# A score is multiplied by the cosine with the first seed, plus this.
+_LEAST_CLOSENESS = 0.05
+
+Artists = tuple[ArtistKey, ...]
+
+
+def artists_of(view: View, row: int) -> Artists:
+    track = identity_of(view.catalogue.metadata(row))
+    return (track.lead, *track.guests)
+
+
+def have_an_artist_in_common(some: Artists, others: Artists) -> bool:
+    """Two ids of one name are two artists. A bare name may be either."""
+    return any(
+        one.artist_id == other.artist_id
+        if one.artist_id and other.artist_id
+        else "" != one.name == other.name
+        for one in some
+        for other in others
+    )
+
+
+@dataclass(frozen=True)
+class Station:
+    # Plays and skips, in order.
+    plays: Sequence[Play]
+    # The rows whose artists must not come first. A request can leave some doubt about which is playing.
+    playing: Sequence[int]
+    # The first seed's artist, if it has one.
+    home: ArtistKey | None
+    # An artist who comes once in this many tracks stays within the cap.
+    gap: int
+
+    @classmethod
+    def of(cls, view: View, seeds: Resolved, recent: Sequence[int], per_artist: int) -> "Station":
+        gap = max(math.ceil((CAP_WINDOW + 1) / per_artist), 2)
+        home = seeds.first.artist
+        weights, is_recent = dict(seeds.plays), set(recent)
+        earlier = [Play(row, weights.get(row, 1.0)) for row in recent[-_TRACKS_FOLLOWED:]]
+        others = [play for play in seeds.plays if play.row not in is_recent]
+        liked = [row for row, weight in seeds.plays if weight > 0]
+
+        def is_home(row: int) -> bool:
+            return home is not None and have_an_artist_in_common((home,), artists_of(view, row))
+
+        # A lone seed is the station's start if the recent tracks look like its station. Else it is playing.
+        is_start = len(liked) == 1 and (
+            len(recent) < gap or any(map(is_home, recent[-max(CAP_WINDOW, gap) :]))
+        )
+        if recent and (not liked or liked[-1] in is_recent or is_start):
+            plays = [*others, *earlier]
+        else:
+            plays = [*(play for play in earlier if play.row not in weights), *seeds.plays]
+        last_played = [row for row, weight in plays if weight > 0][-1:]
+        return cls(plays, [*last_played, *(row for row, _ in plays[-1:]), *recent[-1:]], home, gap)
+
+    def steer(self, seeds: Resolved) -> None:
+        """Makes the seeds follow what has played, and hold on to the first of them."""
+        seeds.named.update({row for row, _ in self.plays} - {row for row, _ in seeds.plays})
+        seeds.follow(self.plays, _FIRST_SEED_WEIGHT)
+
+
+def near_first_seed(view: View, ranker: Ranker, seeds: Resolved) -> Ranker:
+    """Lowers what is unlike the first seed. Each track may suit the last one, and the station still drift."""
+    profiles = view.corpus.profiles
+    first = profiles.seed_vectors(seeds.first.rows, seeds.first.tags)
+    # With no tag or genre, only the seed's own artist would count as close.
+    if all(profiles.describe(feature)[0] is Kind.ARTIST for feature in first.features.tolist()):
+        return ranker
+    return Adjusted(ranker, _Closeness(profiles, first), view.corpus.tie_keys)
+
+
+@dataclass(frozen=True)
+class _Closeness:
+    profiles: Profiles
+    first: Vectors
+
+    def factors(self, rows: Ints) -> Floats:
+        cosines = self.profiles.cosines(self.profiles.vectors(rows), self.first).mean(
+            axis=1, dtype=np.float64
+        )
+        factors: Floats = (cosines + _LEAST_CLOSENESS) / (1 + _LEAST_CLOSENESS)
+        return factors
+
+    def reason(self, row: int) -> None:
+        pass
