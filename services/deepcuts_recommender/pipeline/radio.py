@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
-from deepcuts_core.kernels.arrays import Ints
+from deepcuts_core.kernels.arrays import Ints, distinct
 from deepcuts_recommender.pipeline.filters import credited_rows, only
 from deepcuts_recommender.pipeline.rerank import Pick, Reranker
-from deepcuts_recommender.pipeline.station import Artists, Station, artists_of, have_an_artist_in_common
+from deepcuts_recommender.pipeline.station import TRACKS_FOLLOWED, Artists, Station, artists_of, have_an_artist_in_common
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker
 
 # A return is to one of the artist's best-known tracks that may still play, found among their first so many.
 _BEST_TRACKS, _TRACKS_SEARCHED = 8, 1000
+# Each turn that an artist has had lowers their tracks, or a station would circle among a handful of artists.
+_TURN_FACTOR, _MOST_TURNS = 0.75, 8
 
 
 class _Candidate(NamedTuple):
@@ -44,8 +46,9 @@ class Radio:
     ) -> None:
         self._view, self._station, self._ranker, self._allowed = view, station, ranker, allowed
         self._reranker, self._diversity = reranker, reranker.diversity
-        latest = [*(row for row, _ in station.plays), *served][-station.gap :]
+        latest = [*(row for row, _ in station.plays), *served][-TRACKS_FOLLOWED:]
         self._played = [artists_of(view, row) for row in latest]
+        self._turns = Counter(artists[0] for artists in self._played)
         self._playing = tuple(chain(*(artists_of(view, row) for row in served[-1:] or station.playing)))
         self._picked: set[int] = set()
         self._returns: list[_Candidate] | None = None
@@ -79,6 +82,7 @@ class Radio:
             self._picked.add(best.pick.row)
             self._played.append(best.artists)
             self._playing = best.artists
+            self._turns[best.artists[0]] += 1
         return picks, bool(self._best(earned, size) or self._best(popular, size))
 
     def _best(self, pool: _Pool, size: int) -> _Candidate | None:
@@ -88,7 +92,7 @@ class Radio:
                 break
             if not self._is_open(candidate.pick.row):
                 spent.append(candidate)
-            elif (score := candidate.pick.score * self._rested(candidate.artists)) > highest:
+            elif (score := candidate.pick.score * self._freshness(candidate.artists)) > highest:
                 best, highest = candidate, score
         for candidate in spent:
             pool.waiting.remove(candidate)
@@ -107,6 +111,14 @@ class Radio:
 
     def _is_open(self, row: int) -> bool:
         return row not in self._picked and self._diversity.accepts(row)
+
+    def _freshness(self, artists: Artists) -> float:
+        turns = min(self._turns[artists[0]], _MOST_TURNS) if any(artists[0]) else 0
+        rested, home = self._rested(artists), self._station.home
+        # Coming early would use up the cap, and leave a long stretch without them.
+        if rested < 1 and home and have_an_artist_in_common(artists, (home,)):
+            turns = _MOST_TURNS
+        return rested * _TURN_FACTOR**turns
 
     def _rested(self, artists: Artists) -> float:
         """0 for an artist who is playing, rising to 1 for one whose turn has come again."""
@@ -128,8 +140,7 @@ class Radio:
         return next((one for one in rested if self._is_open(one.pick.row)), None)
 
     def _best_tracks_of(self, artist: ArtistKey) -> list[_Candidate]:
-        rows = np.setdiff1d(credited_rows(self._view, artist), self._allowed.excluded)
-        rows = rows[self._allowed.mask[rows]] if len(self._allowed.mask) else rows
+        rows = self._allowed.of(distinct(credited_rows(self._view, artist)))
         known = self._view.corpus.most_popular(rows, _TRACKS_SEARCHED)
         best = np.fromiter(islice(filter(self._is_open, known), _BEST_TRACKS), np.int32)
         if not len(best):

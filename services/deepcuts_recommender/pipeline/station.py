@@ -20,11 +20,12 @@ from deepcuts_recommender.rankers.reasons import Kind
 # The caps look at this many of the latest tracks.
 CAP_WINDOW = 10
 # Earlier tracks are still left out, but count for next to nothing.
-_TRACKS_FOLLOWED = 50
+TRACKS_FOLLOWED = 50
 # The first seed counts this many times as much as all that has played since.
 _FIRST_SEED_WEIGHT = 1.0
-# A score is multiplied by the cosine with the first seed, plus this.
-_LEAST_CLOSENESS = 0.05
+# A track's score falls by this power of its cosine with the first seed, between these two cosines.
+_CLOSENESS_POWER = 4
+_FAR, _NEAR = 0.02, 0.5
 
 Artists = tuple[ArtistKey, ...]
 
@@ -61,7 +62,7 @@ class Station:
         gap = max(math.ceil((CAP_WINDOW + 1) / per_artist), 2)
         home = seeds.first.artist
         weights, is_recent = dict(seeds.plays), set(recent)
-        earlier = [Play(row, weights.get(row, 1.0)) for row in recent[-_TRACKS_FOLLOWED:]]
+        earlier = [Play(row, weights.get(row, 1.0)) for row in recent[-TRACKS_FOLLOWED:]]
         others = [play for play in seeds.plays if play.row not in is_recent]
         liked = [row for row, weight in seeds.plays if weight > 0]
 
@@ -104,7 +105,7 @@ class _Closeness:
         cosines = self.profiles.cosines(self.profiles.vectors(rows), self.first).mean(
             axis=1, dtype=np.float64
         )
-        factors: Floats = (cosines + _LEAST_CLOSENESS) / (1 + _LEAST_CLOSENESS)
+        factors: Floats = (cosines.clip(_FAR, _NEAR) / _NEAR) ** _CLOSENESS_POWER
         return factors
 
     def reason(self, row: int) -> None:
