@@ -15,7 +15,7 @@ from deepcuts_recommender.pipeline.algorithms import DEFAULT_FRACTION, Algorithm
 from deepcuts_recommender.pipeline.filters import Conditions, Filter, Heard
 from deepcuts_recommender.pipeline.recommend import Request
 from deepcuts_recommender.pipeline.seeds import Listener, Query, Seed, Tag
-from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY
+from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, shelf_discovery
 from deepcuts_recommender.rankers.ranker import Intent
 
 Given = TypeVar("Given")
@@ -85,9 +85,14 @@ def _settings(message: recommender_pb2.RecommendRequest) -> Settings:
         algorithm,
         _fraction("alpha", message.alpha) if has_alpha else DEFAULT_FRACTION,
         _fraction("beta", message.beta) if has_beta else DEFAULT_FRACTION,
-        fields.number("discovery", message.discovery, 1) if has_discovery else DEFAULT_DISCOVERY,
+        _discovery(message) if has_discovery else DEFAULT_DISCOVERY,
         _choice("intent", Intent, message.intent),
     )
+
+
+def _discovery(message: recommender_pb2.RecommendRequest) -> float:
+    dial = fields.number("discovery", message.discovery, 1)
+    return dial if message.seeds else shelf_discovery(dial)
 
 
 def _fraction(field: str, value: float) -> float:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from deepcuts_recommender.rankers.ranker import HISTORY_DECAY
 
+# Of recent tracks or a listener's run. Earlier ones would count for next to nothing.
+TRACKS_FOLLOWED = 50
 # A skip counts half as much as a play, and fades more slowly, so that what was skipped stays away.
 _SKIP_WEIGHT = 0.5
 _SKIP_DECAY = 0.85

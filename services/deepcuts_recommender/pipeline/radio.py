@@ -10,8 +10,9 @@ import numpy as np
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.kernels.arrays import Ints, distinct
 from deepcuts_recommender.pipeline.filters import credited_rows, only
+from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED
 from deepcuts_recommender.pipeline.rerank import Pick, Reranker
-from deepcuts_recommender.pipeline.station import TRACKS_FOLLOWED, Artists, Station, artists_of, have_an_artist_in_common
+from deepcuts_recommender.pipeline.station import Artists, Station, artists_of, have_an_artist_in_common
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker
 
@@ -19,6 +20,7 @@ from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker
 _BEST_TRACKS, _TRACKS_SEARCHED = 8, 1000
 # Each turn that an artist has had lowers their tracks, or a station would circle among a handful of artists.
 _TURN_FACTOR, _MOST_TURNS = 0.75, 8
+_EARLY_RETURN = 0.001
 
 
 class _Candidate(NamedTuple):
@@ -117,7 +119,7 @@ class Radio:
         rested, home = self._rested(artists), self._station.home
         # Coming early would use up the cap, and leave a long stretch without them.
         if rested < 1 and home and have_an_artist_in_common(artists, (home,)):
-            turns = _MOST_TURNS
+            rested *= _EARLY_RETURN
         return rested * _TURN_FACTOR**turns
 
     def _rested(self, artists: Artists) -> float:

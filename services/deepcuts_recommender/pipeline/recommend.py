@@ -10,12 +10,13 @@ import numpy as np
 from deepcuts import limits
 from deepcuts.errors import FailedPrecondition
 from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
-from deepcuts_core.kernels.arrays import distinct
+from deepcuts_core.kernels.arrays import Ints, distinct
 from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, best_algorithm, make_ranker
 from deepcuts_recommender.pipeline.candidates import Candidates
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import explain
 from deepcuts_recommender.pipeline.filters import Filter, allowed_by, with_heard
+from deepcuts_recommender.pipeline.personal import personalised
 from deepcuts_recommender.pipeline.radio import Radio
 from deepcuts_recommender.pipeline.rerank import Reranker
 from deepcuts_recommender.pipeline.seed_artists import artists_rows
@@ -24,7 +25,7 @@ from deepcuts_recommender.pipeline.station import CAP_WINDOW, Station, near_firs
 from deepcuts_recommender.pipeline.transitions import smooth_order
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
-from deepcuts_recommender.rankers.ranker import Allowed, Intent
+from deepcuts_recommender.rankers.ranker import Allowed, Intent, Ranked
 from deepcuts_recommender.rankers.reasons import Reason
 
 DEFAULT_PER_ARTIST = 3
@@ -65,6 +66,16 @@ class Page:
     served: Sequence[int]
 
 
+class _Nothing:
+    """Ranks for seeds that say nothing, such as a new listener, so that filler takes the page."""
+
+    def top(self, count: int, allowed: Allowed) -> Ranked:
+        return Ranked(np.empty(0, np.int32), np.empty(0))
+
+    def reasons(self, rows: Ints) -> list[list[Reason]]:
+        return []
+
+
 def recommend(view: View, request: Request) -> Page:
     if not view.catalogue.track_count:
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
@@ -75,6 +86,12 @@ def recommend(view: View, request: Request) -> Page:
     recent = view.catalogue.rows(request.recent_track_ids)
     station = _station(view, request, intent, seeds, recent)
     ranker = make_ranker(view, algorithm, asked, request.settings, seeds)
+    if request.seeds and not seeds.tracks and not seeds.tags:
+        ranker = _Nothing()
+    if intent:
+        ranker = personalised(
+            view.corpus, ranker, seeds, intent, request.filter.heard, request.settings.discovery
+        )
     if station:
         ranker = near_first_seed(view, ranker, seeds)
     served = _served_rows(view, request)
@@ -132,11 +149,13 @@ def _rules(
 ) -> tuple[Allowed, Diversity]:
     """`given` are the rows that were served or played already."""
     filter_, barred = request.filter, seeds.barred.union(given)
-    heard = np.concatenate([np.fromiter(seeds.heard, np.int32), *seeds.unsampled])
+    heard = np.concatenate([np.fromiter(seeds.heard, np.int32), *seeds.listeners_rows])
     allowed = with_heard(view, allowed_by(view, filter_), filter_.heard, heard)
-    allowed = allowed.without(np.fromiter(barred, np.int32))
+    allowed = allowed.without(np.fromiter(barred, np.int32), *seeds.listeners_unwanted_rows)
     if filter_.exclude_seed_artists:
-        rows = np.concatenate([np.fromiter([*seeds.unordered, *seeds.heard], np.int32), *seeds.unsampled])
+        rows = np.concatenate(
+            [np.fromiter([*seeds.unordered, *seeds.heard], np.int32), *seeds.listeners_rows]
+        )
         allowed = allowed.without(artists_rows(view, distinct(rows)))
 
     per_artist = filter_.max_per_artist
@@ -144,6 +163,6 @@ def _rules(
         per_artist = 0 if algorithm.is_papers else DEFAULT_PER_ARTIST
     one_version = not algorithm.is_papers if filter_.one_version is None else filter_.one_version
     diversity = Diversity(view, per_artist, filter_.max_per_album, one_version)
-    diversity.heard(seeds.heard, seeds.unsampled)
+    diversity.heard(seeds.heard, seeds.listeners_rows)
     diversity.bar(barred)
     return allowed, diversity

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
@@ -14,16 +12,18 @@ from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
 from deepcuts_recommender.pipeline.diversity import identity_of
 from deepcuts_recommender.pipeline.filters import credited_rows
-from deepcuts_recommender.pipeline.plays import Play, weigh_plays, with_skips_bounded
+from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play, weigh_plays, with_skips_bounded
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
+from deepcuts_recommender.rankers.taste import Taste
 
 TRACKS_PER_QUERY = 10
 # A band's name also finds tracks that are merely tagged with it, with about half the score.
 _LEAST_MATCH = 0.75
 _TRACKS_PER_ARTIST = 10
 _TRACKS_PER_ALBUM = 100
-_TRACKS_PER_LISTENER = 200
+# Under `Intent.NEXT`, a listener's taste counts this much beside the track that is playing.
+_TASTE_WEIGHT = 0.3
 
 
 class Query(NamedTuple):
@@ -64,11 +64,11 @@ class Resolved(WeightedSeeds):
     plays: list[Play] = field(default_factory=list)
     unordered: dict[int, float] = field(default_factory=dict)
     first: FirstSeed = field(default_factory=FirstSeed)
-    # The rows that `filter.heard` is about, and those that may never be returned.
+    # The listeners, each with their weight.
+    tastes: list[tuple[Taste, float]] = field(default_factory=list)
+    # Beside the listeners' own: the rows that `filter.heard` is about, and those that are never returned.
     heard: set[int] = field(default_factory=set)
     barred: set[int] = field(default_factory=set)
-    # For each listener, their tracks that are not in `tracks`. These are heard too.
-    unsampled: list[Ints] = field(default_factory=list)
     listener_tracks: int = 0
     # The only tracks that a response may mention.
     named: set[int] = field(default_factory=set)
@@ -76,6 +76,14 @@ class Resolved(WeightedSeeds):
     matched: dict[int, None] = field(default_factory=dict)
     # The places of the seeds that matched nothing.
     unknown: list[int] = field(default_factory=list)
+
+    @property
+    def listeners_rows(self) -> list[Ints]:
+        return [taste.history.rows for taste, _ in self.tastes]
+
+    @property
+    def listeners_unwanted_rows(self) -> list[Ints]:
+        return [taste.history.rows[taste.is_unwanted | (weight <= 0)] for taste, weight in self.tastes]
 
     def add(self, rows: Sequence[int], shares: Iterable[float]) -> None:
         """The strongest opinion holds, so a dislike is not lost among a listener's tracks."""
@@ -89,8 +97,8 @@ class Resolved(WeightedSeeds):
         self.tracks = self.unordered | played
         if least := first_seed_weight * sum(weight for weight in played.values() if weight > 0):
             for row in self.first.rows:
-                if played.get(row, self.tracks[row]) >= 0:
-                    self.tracks[row] = max(self.tracks[row], least / len(self.first.rows))
+                if (weight := self.tracks.get(row, 0)) >= 0:
+                    self.tracks[row] = max(weight, least / len(self.first.rows))
             self.tags |= {tag: max(self.tags[tag], least) for tag in self.first.tags}
         if any(weight < 0 for _, weight in plays):
             liked_tags = sum(weight for weight in self.tags.values() if weight > 0)
@@ -112,6 +120,7 @@ def default_intent(seeds: Sequence[Seed]) -> Intent:
 
 
 def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent | None = None) -> Resolved:
+    """With no intent, this is for the paper's algorithms, which know no dislikes."""
     resolved, scale = Resolved(), max((abs(seed.weight) for seed in seeds), default=0) or 1
     for at, (subject, weight) in enumerate(seeds):
         if isinstance(subject, Query) and _names_an_artist(view, subject.text):
@@ -120,6 +129,10 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
             resolved.tags.setdefault(subject.identity, weight / scale)
             if weight > 0 and not any(resolved.first):
                 resolved.first = FirstSeed(tags=[subject.identity])
+        elif isinstance(subject, Listener) and len(
+            (taste := Taste.of(view.corpus, subject.user_id)).history.rows
+        ):
+            _add_listener(taste, weight / scale, intent, resolved)
         elif rows := _rows(view, subject, matches, resolved):
             _add_tracks(view, Seed(subject, weight / scale), rows, intent, resolved)
         else:
@@ -130,14 +143,35 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
             raise InvalidArgument(
                 f"the listeners in seeds have more than {limits.LISTENER_TRACKS:,} tracks in all. Name fewer"
             )
-    if seeds and len(resolved.unknown) == len(seeds):
+    # Every listener is new once, so that is no error.
+    if (
+        seeds
+        and len(resolved.unknown) == len(seeds)
+        and not any(isinstance(one, Listener) for one, _ in seeds)
+    ):
         first = seeds[0].subject
         name = first if isinstance(first, str) else next(filter(None, first))
         raise NotFound(f"none of the seeds is in the catalogue; the first is {name!r}")
+    if intent is Intent.NEXT and len(resolved.tastes) == 1 and not any(resolved.first):
+        resolved.plays[:0] = _latest_run(*resolved.tastes[0])
     resolved.follow(resolved.plays)
     resolved.barred.update(resolved.history[-1:])
     resolved.barred.update(row for row, weight in dict(resolved.plays).items() if weight <= 0)
     return resolved
+
+
+def _add_listener(taste: Taste, weight: float, intent: Intent | None, resolved: Resolved) -> None:
+    rows, shares = taste.as_seeds(with_dislikes=intent is not None and weight > 0)
+    resolved.add(rows, (shares * weight * (_TASTE_WEIGHT if intent is Intent.NEXT else 1)).tolist())
+    resolved.tastes.append((taste, weight))
+    resolved.listeners.append(taste.user_id)
+    resolved.listener_tracks += len(taste.history.rows)
+
+
+def _latest_run(taste: Taste, weight: float) -> list[Play]:
+    rows, _, skipped = (column[-TRACKS_FOLLOWED:].tolist() for column in taste.latest_run())
+    plays = [Play(row, -weight if is_skip else weight) for row, is_skip in zip(rows, skipped, strict=True)]
+    return plays if weight > 0 else []
 
 
 def _add_tracks(view: View, seed: Seed, rows: list[int], intent: Intent | None, resolved: Resolved) -> None:
@@ -149,9 +183,9 @@ def _add_tracks(view: View, seed: Seed, rows: list[int], intent: Intent | None, 
     else:
         resolved.add(rows, repeat(weight / len(rows)))
         # The tracks that an artist stands for have not been played, so their station may play them.
-        resolved.heard.update(() if intent is Intent.NEXT and not isinstance(subject, Listener) else rows)
+        resolved.heard.update(() if intent is Intent.NEXT else rows)
         resolved.barred.update(rows if weight <= 0 else ())
-    if intent is Intent.NEXT and weight > 0 and not any(resolved.first) and not isinstance(subject, Listener):
+    if weight > 0 and not any(resolved.first):
         resolved.first = FirstSeed(rows, artist=_artist_of(view, subject, rows[0]))
 
 
@@ -170,8 +204,6 @@ def _artist_of(view: View, subject: object, row: int) -> ArtistKey | None:
 
 def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> list[int]:
     catalogue = view.catalogue
-    if isinstance(subject, Listener):
-        return _listener_rows(view, subject.user_id, resolved)
     if isinstance(subject, ArtistKey):
         alone = artist_rows(catalogue.indexes["facets"], subject)
         rows = view.corpus.most_popular(
@@ -188,16 +220,3 @@ def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> 
     if not isinstance(subject, str):
         resolved.matched |= dict.fromkeys(rows)
     return rows
-
-
-def _listener_rows(view: View, user_id: str, resolved: Resolved) -> list[int]:
-    own = view.catalogue.baskets["listeners"].rows(user_id)
-    own = own[view.corpus.living[own]] if len(view.corpus.living) else own
-    resolved.listeners.append(user_id)
-    resolved.listener_tracks += len(own)
-    if len(own) > _TRACKS_PER_LISTENER:
-        own = own[np.argpartition(view.corpus.sampling_keys(own, [user_id]), _TRACKS_PER_LISTENER)]
-        resolved.unsampled.append(own[_TRACKS_PER_LISTENER:])
-        own = own[:_TRACKS_PER_LISTENER]
-    sample: list[int] = own[np.argsort(view.corpus.tie_keys[own])].tolist()
-    return sample

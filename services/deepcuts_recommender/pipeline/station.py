@@ -9,7 +9,7 @@ import numpy as np
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.kernels.arrays import Floats, Ints
 from deepcuts_recommender.pipeline.diversity import identity_of
-from deepcuts_recommender.pipeline.plays import Play
+from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.adjusted import Adjusted
@@ -19,8 +19,6 @@ from deepcuts_recommender.rankers.reasons import Kind
 
 # The caps look at this many of the latest tracks.
 CAP_WINDOW = 10
-# Earlier tracks are still left out, but count for next to nothing.
-TRACKS_FOLLOWED = 50
 # The first seed counts this many times as much as all that has played since.
 _FIRST_SEED_WEIGHT = 1.0
 # A track's score falls by this power of its cosine with the first seed, between these two cosines.

@@ -9,12 +9,14 @@ from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.listener_counts import count_listeners
 from deepcuts_core.catalogue.runs import Runs
+from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.accumulators import EVERY_ROW
 from deepcuts_core.kernels.arrays import Floats, Ints, Mask, TieKeys, frozen
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.music.text import checksum
 from deepcuts_recommender.rankers.cosine.profiles import Profiles
 from deepcuts_recommender.rankers.popularity import Popularity
+from deepcuts_recommender.rankers.trend import Trend
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Corpus:
     living: Mask
     # Deleted rows are counted here too, which is what the next corpus starts from.
     basket_counts: Ints
+    trend: Trend | None
     # In training, these stand in for the catalogue's listeners and playlists.
     training_baskets: TrackSets | None = None
     training_runs: Runs | None = None
@@ -47,7 +50,9 @@ class Corpus:
         living, listeners = (
             _without(np.fromiter(deleted, np.int32), counts) if deleted else (EVERY_ROW, counts)
         )
-        return cls(catalogue, profiles, Popularity.of(listeners, tag_counts), frozen(living), counts)
+        trend = Trend.of(catalogue, *((before.trend, before.catalogue) if before else (None, None)))
+        popularity = Popularity.of(listeners, tag_counts, trend.listeners if trend else None)
+        return cls(catalogue, profiles, popularity, frozen(living), counts, trend)
 
     @property
     def tie_keys(self) -> TieKeys:
@@ -57,6 +62,14 @@ class Corpus:
         keys = (self.tie_keys[rows], -self.popularity.tag_counts[rows], -self.popularity.listeners[rows])
         best: list[int] = rows[np.lexsort(keys)[:count]].tolist()
         return best
+
+    def lead_artists(self, rows: Ints) -> Ints:
+        """As numbers of traits, or -1. A track's first trait is its lead artist, unless it has none."""
+        traits = self.profiles.traits
+        starts, numbers, _ = traits.of_tracks(rows.astype(np.int32))
+        first = np.where(np.diff(starts) > 0, np.append(numbers, -1)[starts[:-1]], -1).astype(np.int32)
+        first[np.isin(first, traits.tags.with_prefix(GENRE))] = -1
+        return frozen(first)
 
     def sampling_keys(self, rows: Ints, listeners: Sequence[str]) -> Floats | TieKeys:
         """Hashes of the rows' ids. They differ by listener, so that no track is passed over for everyone."""

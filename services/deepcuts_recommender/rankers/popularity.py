@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.kernels.arrays import Floats, Ints, frozen
+from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, best_of
 from deepcuts_recommender.rankers.reasons import Kind, Reason
@@ -19,7 +20,12 @@ DEPTHS = np.linspace(0, 1, 256)
 # A track's tags count for less than one listener, so they decide only where listens are scarce.
 _TAG_LEVELS = 16
 _TAGS_PER_LEVEL = 7
-_SHELF_SLOPE = 16.0
+# A listener of today counts as much as this many of long ago.
+_TRENDING_LISTENER = 50
+# At the end of the dial, a shelf is of tracks near this depth. Each track has a fixed head start or handicap
+# of up to this logarithm, so that tracks leave and join one by one and not all at once.
+_DEEPEST_SHELF, _SHELF_FOCUS, _SHELF_SPREAD = 0.9, 5.0, 3.0
+_SHELF_SEED = 2**40 + 1
 
 
 @dataclass(frozen=True)
@@ -29,15 +35,22 @@ class Popularity:
     tag_counts: Ints
     # An index into DEPTHS by row: the share of all listening that goes to better-known tracks.
     depth: NDArray[np.uint8]
+    # By row: the listeners who play it now, if any listen has a time.
+    lately: Floats | None = None
 
     @classmethod
-    def of(cls, listeners: Ints, tag_counts: Ints) -> "Popularity":
-        return cls(frozen(listeners), tag_counts, frozen(_depths(frozen(listeners), frozen(tag_counts))))
+    def of(cls, listeners: Ints, tag_counts: Ints, lately: Floats | None = None) -> "Popularity":
+        depth = frozen(_depths(frozen(listeners), frozen(tag_counts)))
+        return cls(frozen(listeners), tag_counts, depth, lately)
 
     @cached_property
     def scores(self) -> Floats:
-        """Listeners, plus a fraction above 0 that grows with the tags."""
-        return frozen(self.listeners + (self.tag_counts + 1) / (self.tag_counts + 2))
+        """Listeners, far more for those who play it now, and a fraction above 0 that grows with the tags."""
+        scores = self.listeners + (self.tag_counts + 1) / (self.tag_counts + 2)
+        if self.lately is not None:
+            # One listener makes no trend. Rounding hides the order in which edits were added up.
+            scores += _TRENDING_LISTENER * (self.lately - 1).clip(0).round(6)
+        return frozen(scores)
 
 
 @kernel
@@ -57,6 +70,11 @@ def _depths(listeners: Ints, tag_counts: Ints) -> NDArray[np.uint8]:
             mass += at * int(count)
             depths[at] = np.rint((1 - mass / max(total, 1)) * (len(DEPTHS) - 1))
     return depths[levels]
+
+
+def shelf_discovery(dial: float) -> float:
+    """No track is better known than the chart's, so a shelf starts there, and its whole dial digs deeper."""
+    return DEFAULT_DISCOVERY + dial * (1 - DEFAULT_DISCOVERY)
 
 
 def tilt(turn: float, slope: float) -> Floats:
@@ -79,13 +97,15 @@ def tilt_ceiling(growth: np.float32, depth: np.uint8) -> np.float32:
 
 
 class Popular:
-    """Ranks by popularity alone."""
+    """Ranks by popularity alone: the chart at the default `discovery`, and ever deeper cuts past it."""
 
     def __init__(self, catalogue: Catalogue, popularity: Popularity, discovery: float) -> None:
         self._tie_keys, self._popularity = catalogue.track_ids.tie_keys, popularity
         self._scores = popularity.scores
-        if discovery > DEFAULT_DISCOVERY:
-            self._scores = self._scores * tilt(discovery - DEFAULT_DISCOVERY, _SHELF_SLOPE)[popularity.depth]
+        if (turn := (discovery - DEFAULT_DISCOVERY) / (1 - DEFAULT_DISCOVERY)) > 0:
+            nearness = -_SHELF_FOCUS * np.square(DEPTHS - turn * _DEEPEST_SHELF)
+            deep = nearness[popularity.depth] + _SHELF_SPREAD * (2 * draws(self._tie_keys, _SHELF_SEED) - 1)
+            self._scores = np.exp((1 - turn) * np.log(self._scores) + turn * deep)
 
     def top(self, count: int, allowed: Allowed) -> Ranked:
         return best_of(

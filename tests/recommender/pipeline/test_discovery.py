@@ -97,7 +97,7 @@ def test_a_listener_artist_or_album_ranks_as_its_tracks_do(ask, fiction):
         # The blend does not count a listener as their own neighbour.
         (Seed(user_id=fiction.listener), fiction.baskets[fiction.listener], 20),
     ):
-        assert len(set(earned(ask(seed))) & set(earned(ask(tracks)))) >= least
+        assert len(set(earned(ask(seed, intent="mix"))) & set(earned(ask(tracks, intent="mix")))) >= least
 
 
 def test_seeds_that_give_too_little_are_followed_by_the_most_popular_tracks_as_filler(ask, fiction):
@@ -118,6 +118,21 @@ def test_a_filter_alone_gives_a_shelf_of_popular_tracks_and_discovery_digs_deepe
     )
     assert fame == sorted(map(fiction.listeners.__getitem__, swedish), reverse=True)[:10]
     assert sum(deep) < sum(fame)
+
+
+@pytest.mark.parametrize("is_shelf", [True, False])
+def test_each_step_of_the_dial_changes_part_of_a_shelf_or_of_the_cosines_list(trained, fiction, is_shelf):
+    def page(seeds, dial):
+        options = {"algorithm": "tag-cosine", "filter": UNCAPPED, "discovery": dial}
+        return set(recommended(trained.client.recommend(seeds, **options)))
+
+    every_seeds = [[]] if is_shelf else fiction.seeds
+    steps = [[page(seeds, step / 10) for seeds in every_seeds] for step in range(11)]
+    for before, after in pairwise(steps):
+        kept = [len(one & other) for one, other in zip(before, after, strict=True)]
+        assert 12 <= sum(kept) / len(kept) < 30
+    fame = [sum(fiction.listeners[key] for one in pages for key in one) for pages in steps[::2]]
+    assert all(more > less for more, less in pairwise(fame))
 
 
 def test_similar_artists_are_distinct_ranked_and_never_the_seeds_own(trained, algorithm, fiction):

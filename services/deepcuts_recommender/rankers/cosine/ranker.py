@@ -13,9 +13,11 @@ from deepcuts_recommender.rankers.popularity import Popularity, tilt
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, best_of
 from deepcuts_recommender.rankers.reasons import Kind, Reason
 
-_DISCOVERY_SLOPE = 3.0
 # The plain cosine favours obscure tracks with one broad tag, so the default leans a little the other way.
 PLAIN_DISCOVERY = 0.625
+# By setting of the dial: the logarithm of the least known track's factor over the best-known one's.
+# A list changes fastest near the plain cosine, so the steps are shortest there.
+_GROWTHS = {0: -3.75, 0.15: -2.3, 0.3: -1.45, 0.5: -0.75, PLAIN_DISCOVERY: 0, 0.75: 0.25, 0.875: 0.8, 1: 2.25}
 # A rough search follows only this many of the strongest features, each to this many tracks.
 _ROUGH_FEATURES = 64
 _ROUGH_TRACKS = 1000
@@ -39,7 +41,8 @@ class Cosine:
         discovery: float = PLAIN_DISCOVERY,
     ) -> None:
         self._profiles, self._depth, self._tie_keys = profiles, popularity.depth, tie_keys
-        self._factors = tilt(discovery - PLAIN_DISCOVERY, _DISCOVERY_SLOPE).astype(np.float32)
+        growth = np.interp(discovery, list(_GROWTHS), list(_GROWTHS.values()))
+        self._factors = tilt(float(growth) / 2, 1).astype(np.float32)
         self._seed_rows, self._owners = seed_rows, owners(np.diff(seeds.starts))
         self._entries = seeds.values * weights[self._owners]
         self._features, self._feature_of = np.unique(seeds.features, return_inverse=True)

@@ -30,18 +30,22 @@ class _HeardEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Heard.ValueType
     """The same as HEARD_EXCLUDE."""
     HEARD_EXCLUDE: _Heard.ValueType  # 1
     HEARD_ALLOW: _Heard.ValueType  # 2
+    """With listeners as the only liked seeds, this is a familiar mix: heard and new tracks take turns."""
     HEARD_ONLY: _Heard.ValueType  # 3
+    """With listeners as the only liked seeds, this is "on repeat": what they are most likely to play again."""
 
 class Heard(_Heard, metaclass=_HeardEnumTypeWrapper):
     """Whether tracks that were heard may come again: those of a listener seed, and the seeds themselves.
-    The track that is playing under INTENT_NEXT never does.
+    The track that is playing under INTENT_NEXT never does, nor do recent, disliked or only skipped tracks.
     """
 
 HEARD_UNSPECIFIED: Heard.ValueType  # 0
 """The same as HEARD_EXCLUDE."""
 HEARD_EXCLUDE: Heard.ValueType  # 1
 HEARD_ALLOW: Heard.ValueType  # 2
+"""With listeners as the only liked seeds, this is a familiar mix: heard and new tracks take turns."""
 HEARD_ONLY: Heard.ValueType  # 3
+"""With listeners as the only liked seeds, this is "on repeat": what they are most likely to play again."""
 Global___Heard: _TypeAlias = Heard  # noqa: Y015
 
 @_typing.final
@@ -77,7 +81,8 @@ class Filter(_message.Message):
     exclude_seed_artists: _builtins.bool
     """Leave out every artist who is credited on a seed."""
     max_per_artist: _builtins.int
-    """At most this many tracks on a page by one artist, featured credits included. 0 lifts the cap.
+    """At most this many tracks on a page by one artist, featured credits included. 0 lifts the cap,
+    and all of radio's rules with it.
     Unset means 3, but no cap for the paper's algorithms.
     """
     max_per_album: _builtins.int

@@ -73,7 +73,12 @@ class _IntentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Intent.ValueTy
     """What belongs with these?"""
     INTENT_NEXT: _Intent.ValueType  # 3
     """What should play now? The seeds are in the order in which they were played, and the last one is
-    playing. A negative weight is a skip, and a listener seed adds their taste.
+    playing. A negative weight is a skip, and a listener seed adds their taste. With a listener alone,
+    their latest run of listening is what was played.
+
+    It is radio, unless `filter.max_per_artist` is 0: the page is in the order of playing, the caps count
+    the last ten tracks too, no artist plays twice in a row, and the station stays near its first seed and
+    returns to that seed's artist. The tracks that an artist or an album stands for may play.
     """
 
 class Intent(_Intent, metaclass=_IntentEnumTypeWrapper):
@@ -89,7 +94,12 @@ INTENT_MIX: Intent.ValueType  # 2
 """What belongs with these?"""
 INTENT_NEXT: Intent.ValueType  # 3
 """What should play now? The seeds are in the order in which they were played, and the last one is
-playing. A negative weight is a skip, and a listener seed adds their taste.
+playing. A negative weight is a skip, and a listener seed adds their taste. With a listener alone,
+their latest run of listening is what was played.
+
+It is radio, unless `filter.max_per_artist` is 0: the page is in the order of playing, the caps count
+the last ten tracks too, no artist plays twice in a row, and the station stays near its first seed and
+returns to that seed's artist. The tracks that an artist or an album stands for may play.
 """
 Global___Intent: _TypeAlias = Intent  # noqa: Y015
 
@@ -121,7 +131,7 @@ class _ReasonKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonKind
     REASON_KIND_SEQUENCE: _ReasonKind.ValueType  # 10
     """The track, or its artist, is often played after a seed."""
     REASON_KIND_HISTORY: _ReasonKind.ValueType  # 11
-    """The listener plays this track or its artist a lot."""
+    """The listener has played or saved this track, or plays its artist a lot."""
 
 class ReasonKind(_ReasonKind, metaclass=_ReasonKindEnumTypeWrapper): ...
 
@@ -147,7 +157,7 @@ REASON_KIND_OTHER: ReasonKind.ValueType  # 9
 REASON_KIND_SEQUENCE: ReasonKind.ValueType  # 10
 """The track, or its artist, is often played after a seed."""
 REASON_KIND_HISTORY: ReasonKind.ValueType  # 11
-"""The listener plays this track or its artist a lot."""
+"""The listener has played or saved this track, or plays its artist a lot."""
 Global___ReasonKind: _TypeAlias = ReasonKind  # noqa: Y015
 
 @_typing.final
@@ -172,9 +182,10 @@ class Seed(_message.Message):
     tag: _builtins.str
     """A tag or a genre."""
     user_id: _builtins.str
-    """Stands for up to 200 of a listener's tracks. All of their tracks are left out of the results,
-    and none is named anywhere in the response. What is left out shows what they have heard, so a
-    read token gets PERMISSION_DENIED, for a whole batch too. It takes the listener token or a stronger one.
+    """Stands for a listener's 200 favourite tracks, by plays, saves and recency, and steers away from what
+    they skip or dislike. All of their tracks are left out unless `filter.heard` allows them, and reasons
+    name none. An unknown listener gets filler. The results show what they have heard, so a read token
+    gets PERMISSION_DENIED, for a whole batch too. It takes the listener token or a stronger one.
     """
     weight: _builtins.float
     """How much this seed counts beside the others. Unset means 1, a negative weight is a dislike, and
@@ -239,7 +250,9 @@ class RecommendRequest(_message.Message):
     beta: _builtins.float
     """And the share of each followed tag's tracks to visit, in (0, 1]. Unset means 0.5."""
     discovery: _builtins.float
-    """From the best-known tracks (0) to deep cuts (1). Unset means 0.5. The paper's algorithms refuse it."""
+    """From the best-known tracks (0) to deep cuts (1). Unset means 0.5, but 0 for a shelf.
+    The paper's algorithms refuse it.
+    """
     explain: _builtins.bool
     """Give each track's reasons."""
     page_size: _builtins.int
@@ -257,21 +270,24 @@ class RecommendRequest(_message.Message):
     random_seed: _builtins.int
     """Varies the results at random. The same value gives the same results. Unset varies nothing."""
     smooth_order: _builtins.bool
-    """Order the page so that neighbouring tracks are alike, starting from the best one, and not by score."""
+    """Order the page so that neighbouring tracks are alike, starting from the best one, and not by score.
+    Radio keeps its own order.
+    """
     intent: Global___Intent.ValueType
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]:
         """At most 10,000, standing for at most 20,000 tracks. A track that comes twice counts once, with
         its weight of the largest size. With no seeds, `filter` is required, the paper's algorithms are
-        refused, and the result is a shelf of the most popular tracks that pass the filter.
+        refused, and the result is a shelf of the tracks that pass the filter and are most popular now.
         """
 
     @_builtins.property
     def filter(self) -> _filter_pb2.Filter: ...
     @_builtins.property
     def recent_track_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Tracks that were just played, at most 10,000. They are left out with their other versions, and
-        count toward the caps. Unknown ids are ignored.
+        """Tracks that were just played, oldest first, at most 10,000. They are left out with their other versions,
+        and count toward the caps. For radio only the last ten count, and the station follows on from them, so
+        end with the one that is playing. Unknown ids are ignored.
         """
 
     def __init__(

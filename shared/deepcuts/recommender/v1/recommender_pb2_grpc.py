@@ -64,9 +64,9 @@ class RecommenderServiceServicer:
     """
 
     def Recommend(self, request, context):
-        """Tracks that go with the seeds, best first, and never the seeds themselves.
+        """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-        INVALID_ARGUMENT names a bad field. NOT_FOUND means that none of the seeds is known.
+        INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
         FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -81,7 +81,7 @@ class RecommenderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RecommendArtists(self, request, context):
-        """Artists who go with the seeds, best first, and never the seeds' own artists.
+        """Artists who go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

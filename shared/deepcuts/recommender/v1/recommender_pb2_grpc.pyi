@@ -36,15 +36,15 @@ class RecommenderServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RecommenderServiceAsyncStub: ...
     Recommend: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.RecommendRequest, _recommender_pb2.RecommendResponse]
-    """Tracks that go with the seeds, best first, and never the seeds themselves.
+    """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-    INVALID_ARGUMENT names a bad field. NOT_FOUND means that none of the seeds is known.
+    INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
     FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
     """
     BatchRecommend: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.BatchRecommendRequest, _recommender_pb2.BatchRecommendResponse]
     """Many requests in one call. One that fails does not fail the rest."""
     RecommendArtists: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.RecommendArtistsRequest, _recommender_pb2.RecommendArtistsResponse]
-    """Artists who go with the seeds, best first, and never the seeds' own artists."""
+    """Artists who go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them."""
     GetReplica: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.GetReplicaRequest, _recommender_pb2.GetReplicaResponse]
     """What this replica is serving."""
 
@@ -56,15 +56,15 @@ class RecommenderServiceAsyncStub(RecommenderServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Recommend: _aio.UnaryUnaryMultiCallable[_recommender_pb2.RecommendRequest, _recommender_pb2.RecommendResponse]  # type: ignore[assignment]
-    """Tracks that go with the seeds, best first, and never the seeds themselves.
+    """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-    INVALID_ARGUMENT names a bad field. NOT_FOUND means that none of the seeds is known.
+    INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
     FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
     """
     BatchRecommend: _aio.UnaryUnaryMultiCallable[_recommender_pb2.BatchRecommendRequest, _recommender_pb2.BatchRecommendResponse]  # type: ignore[assignment]
     """Many requests in one call. One that fails does not fail the rest."""
     RecommendArtists: _aio.UnaryUnaryMultiCallable[_recommender_pb2.RecommendArtistsRequest, _recommender_pb2.RecommendArtistsResponse]  # type: ignore[assignment]
-    """Artists who go with the seeds, best first, and never the seeds' own artists."""
+    """Artists who go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them."""
     GetReplica: _aio.UnaryUnaryMultiCallable[_recommender_pb2.GetReplicaRequest, _recommender_pb2.GetReplicaResponse]  # type: ignore[assignment]
     """What this replica is serving."""
 
@@ -79,9 +79,9 @@ class RecommenderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _recommender_pb2.RecommendRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_recommender_pb2.RecommendResponse, _abc.Awaitable[_recommender_pb2.RecommendResponse]]:
-        """Tracks that go with the seeds, best first, and never the seeds themselves.
+        """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-        INVALID_ARGUMENT names a bad field. NOT_FOUND means that none of the seeds is known.
+        INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
         FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
         """
 
@@ -99,7 +99,7 @@ class RecommenderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _recommender_pb2.RecommendArtistsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_recommender_pb2.RecommendArtistsResponse, _abc.Awaitable[_recommender_pb2.RecommendArtistsResponse]]:
-        """Artists who go with the seeds, best first, and never the seeds' own artists."""
+        """Artists who go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them."""
 
     @_abc_1.abstractmethod
     def GetReplica(
