@@ -24,6 +24,11 @@ _MOST_LIKES, _MOST_DISLIKES = 200, 64
 _DOUBT = 4.0
 # Dislikes together count at most this share of the likes.
 _MOST_AGAINST = 0.5
+# Powers of the share of a track's plays that fall on distinct days, and of its plays over those of the tracks
+# that were played around it. They were chosen on validation data.
+_DAYS_POWER, _STANDING_POWER = 0.3, 0.15
+_AROUND = np.array([1, 1, 1, 0, 1, 1, 1])
+_TINY = np.finfo(float).tiny
 
 
 def _lasting(days: Floats) -> Floats:
@@ -32,8 +37,8 @@ def _lasting(days: Floats) -> Floats:
 
 
 def _passing(days: Floats) -> Floats:
-    """A track on repeat does not. These half-lives were chosen on validation data."""
-    return (np.exp2(-days / 5) + np.exp2(-days / 30)) / 2
+    """A track on repeat halves every two weeks."""
+    return np.exp2(-days / 14)
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class Taste:
     def opinions(self) -> Floats:
         """Above 0 for a like, which grows with the root of the plays, so that no one track decides."""
         plays, skips = self._faded(_lasting)
-        total = (plays + skips).clip(np.finfo(float).tiny)
+        total = (plays + skips).clip(_TINY)
         return np.where(
             self.history.disliked, -_DISLIKE, (plays * np.sqrt(plays) - skips * np.sqrt(skips)) / total
         )
@@ -79,7 +84,8 @@ class Taste:
     def replays(self) -> Floats:
         """Grows with the chance that they play a track again soon."""
         plays, skips = self._faded(_passing)
-        replays: Floats = plays * (plays / (plays + skips).clip(np.finfo(float).tiny)) * ~self.is_unwanted
+        kept = plays / (plays + skips).clip(_TINY)
+        replays: Floats = plays * kept * self._devotion(plays.clip(_TINY)) * ~self.is_unwanted
         return replays
 
     def favourites(self, count: int) -> Longs:
@@ -130,13 +136,29 @@ class Taste:
         aversions: Floats = alike @ (-opinions).clip(0) / (alike @ np.abs(opinions) + _DOUBT)
         return aversions
 
+    def _devotion(self, plays: Floats) -> Floats:
+        """More for a track that they come back to and pick out, than for one binge or an album's filler."""
+        rows, times, skipped = self.history.events
+        places, times = self.history.rows.searchsorted(rows[~skipped]), times[~skipped]
+        if len(places) < len(_AROUND):
+            return np.ones(len(plays))
+        weights, is_repeat = _passing(self._days_since(times)), np.ones(len(places), np.bool_)
+        is_repeat[np.unique(places << 32 | times // _DAY_SECONDS, return_index=True)[1]] = False
+        on_distinct_days = 1 - np.bincount(places, weights * is_repeat, len(plays)) / plays
+        own = np.log(plays[places])
+        around = np.convolve(own, _AROUND, "same") / np.convolve(np.ones(len(own)), _AROUND, "same")
+        standing = np.bincount(places, weights * (own - around).clip(-3, 3), len(plays)) / plays
+        devotion: Floats = on_distinct_days.clip(0.01) ** _DAYS_POWER * np.exp(_STANDING_POWER * standing)
+        return devotion
+
     def _faded(self, fade: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
         """Plays with saves, and skips, each counted by its age."""
         history, events = self.history, self.history.events
         places, of_events = history.rows.searchsorted(events.rows), fade(self._days_since(events.times))
         last = np.where(history.played_at > 0, self._days_since(history.played_at), _UNDATED_DAYS)
-        # Plays that are only counted date from the last play, or from before the oldest event that is kept.
-        forgotten = self._days_since(events.times[:1]).sum() if len(events.rows) >= RECENT_EVENTS else 0.0
+        # Plays that are only counted date from the last play, or from well before the oldest event kept.
+        is_cut = len(events.rows) >= RECENT_EVENTS
+        forgotten = 1.5 * float(self._days_since(events.times[:1])[0]) if is_cut else 0.0
         of_last = fade(last)
         of_counted = fade(np.maximum(last, forgotten)) if forgotten else of_last
 

@@ -94,6 +94,13 @@ def test_on_repeat_ranks_by_recent_plays_and_says_why(client):
     ]
 
 
+def test_on_repeat_prefers_plays_on_several_days_to_one_binge(client):
+    for days_ago in range(1, 6):
+        play(client, "ann", ["pop-0"], days_ago)
+    play(client, "ann", ["jazz-0"] * 5, days_ago=1)
+    assert recommended(heard(client, "ONLY")) == ["pop-0", "jazz-0"]
+
+
 def test_a_familiar_mix_has_heard_and_new_tracks_and_its_reasons_name_no_other_track(client):
     play(client, "ann", songs("pop", count=20) * 3)
     page = heard(client, "ALLOW", explain=True, page_size=20)
