@@ -30,8 +30,8 @@ class Habits:
             shares = taste.opinions[places] / (taste.opinions[places].sum() or 1)
             _note(self._by_track, rows, shares, plays >= A_LOT)
             artists, of_rows = np.unique(corpus.lead_artists(rows), return_inverse=True)
-            plays, shares = np.bincount(of_rows, plays), np.bincount(of_rows, shares)
-            is_habit = (plays >= _ARTIST_PLAYS) & (shares >= _ARTIST_SHARE) & (artists >= 0)
+            played, shares = np.bincount(of_rows, plays), np.bincount(of_rows, shares)
+            is_habit = (played >= _ARTIST_PLAYS) & (shares >= _ARTIST_SHARE) & (artists >= 0)
             _note(self._by_artist, artists, shares, is_habit)
 
     def factors(self, rows: Ints) -> Floats:

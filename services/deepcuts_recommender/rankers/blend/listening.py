@@ -150,7 +150,8 @@ class Ballots(NamedTuple):
 
 
 def holder_keys(rows: Ints, hashes: TieKeys) -> Longs:
-    return rows.astype(np.int64) << 32 | (hashes >> np.uint64(_HASH_BITS - 32)).astype(np.int64)
+    keys: Longs = rows.astype(np.int64) << 32 | (hashes >> np.uint64(_HASH_BITS - 32)).astype(np.int64)
+    return keys
 
 
 def sample_of(rows: Ints, basket_hash: np.uint64, row_keys: TieKeys, size: int) -> Ints:
@@ -162,7 +163,8 @@ def sample_of(rows: Ints, basket_hash: np.uint64, row_keys: TieKeys, size: int) 
 
 def odd_hashes(keys: TieKeys, seed: int) -> TieKeys:
     # A draw is an odd multiple of 2**-53.
-    return frozen((draws(keys, seed) * 2**_HASH_BITS).astype(np.uint64))
+    hashes: TieKeys = (draws(keys, seed) * 2**_HASH_BITS).astype(np.uint64)
+    return frozen(hashes)
 
 
 @inlined
@@ -224,7 +226,7 @@ def _holders_of(
         for rank in stored:
             found[count] = rank
             count += 1
-        first = np.searchsorted(live.keys, np.int64(row) << 32)
+        first = int(np.searchsorted(live.keys, np.int64(row) << 32))
         for place in range(first, min(first + most, len(live.keys))):
             rank = live.ranks[place]
             # Where only a sample of the stored holders counts, the same share of the live ones does.

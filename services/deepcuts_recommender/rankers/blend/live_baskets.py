@@ -39,7 +39,7 @@ def following(listening: Listening, catalogue: Catalogue, tracks_per_basket: int
     changes = list(_changes(listening.followed, catalogue.baskets))
     if not changes:
         return replace(listening, followed=catalogue.baskets)
-    ranks, added, gone, new_names = [], [], [], []
+    ranks, added, gone, new_names = [], [], [], list[Name]()
     for name, before, after in changes:
         rank, new_rows = listening.rank(catalogue, name), np.setdiff1d(after, before, assume_unique=True)
         if rank is None or len(before) + len(new_rows) > len(after):
@@ -50,10 +50,8 @@ def following(listening: Listening, catalogue: Catalogue, tracks_per_basket: int
         added.append(new_rows)
 
     hashes = frozen(np.concatenate([listening.hashes, _hashes(new_names)])) if new_names else listening.hashes
-    baskets, sizes, hidden = (
-        np.pad(by_rank, (0, len(new_names)))
-        for by_rank in (listening.baskets, listening.sizes, listening.hidden)
-    )
+    baskets, sizes = (np.pad(own, (0, len(new_names))) for own in (listening.baskets, listening.sizes))
+    hidden = np.pad(listening.hidden, (0, len(new_names)))
     baskets[ranks], sizes[ranks], hidden[gone] = EDITED, [len(change.after) for change in changes], True
     votes = dict(listening.live_votes)
     for rank, change in zip(ranks, changes, strict=True):
