@@ -27,7 +27,7 @@ _MOST_AGAINST = 0.5
 # Powers of the share of a track's plays that fall on distinct days, and of its plays over those of the tracks
 # that were played around it. They were chosen on validation data.
 _DAYS_POWER, _STANDING_POWER = 0.3, 0.15
-_AROUND = np.array([1, 1, 1, 0, 1, 1, 1])
+_TRACKS_AROUND = 3
 _TINY = np.finfo(float).tiny
 
 
@@ -39,6 +39,19 @@ def _lasting(days: Floats) -> Floats:
 def _passing(days: Floats) -> Floats:
     """A track on repeat halves every two weeks."""
     return np.exp2(-days / 14)
+
+
+def _above_neighbours(values: Floats, times: Longs) -> Floats:
+    """For each play, how far its value is above the mean of the few around it in its run."""
+    runs = np.cumsum(np.diff(times, prepend=0) >= GAP_SECONDS)
+    totals, counts = np.zeros((2, len(values)))
+    for step in range(1, _TRACKS_AROUND + 1):
+        earlier = np.flatnonzero(runs[:-step] == runs[step:])
+        for own, other in ((earlier, earlier + step), (earlier + step, earlier)):
+            totals[own] += values[own] - values[other]
+            counts[own] += 1
+    above: Floats = (totals / counts.clip(1)).clip(-3, 3)
+    return above
 
 
 @dataclass(frozen=True)
@@ -140,14 +153,12 @@ class Taste:
         """More for a track that they come back to and pick out, than for one binge or an album's filler."""
         rows, times, skipped = self.history.events
         places, times = self.history.rows.searchsorted(rows[~skipped]), times[~skipped]
-        if len(places) < len(_AROUND):
-            return np.ones(len(plays))
         weights, is_repeat = _passing(self._days_since(times)), np.ones(len(places), np.bool_)
         is_repeat[np.unique(places << 32 | times // _DAY_SECONDS, return_index=True)[1]] = False
         on_distinct_days = 1 - np.bincount(places, weights * is_repeat, len(plays)) / plays
-        own = np.log(plays[places])
-        around = np.convolve(own, _AROUND, "same") / np.convolve(np.ones(len(own)), _AROUND, "same")
-        standing = np.bincount(places, weights * (own - around).clip(-3, 3), len(plays)) / plays
+        standing = (
+            np.bincount(places, weights * _above_neighbours(np.log(plays[places]), times), len(plays)) / plays
+        )
         devotion: Floats = on_distinct_days.clip(0.01) ** _DAYS_POWER * np.exp(_STANDING_POWER * standing)
         return devotion
 

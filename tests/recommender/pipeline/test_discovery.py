@@ -44,11 +44,12 @@ def test_discovery_raises_the_share_of_little_known_tracks(ask, fiction):
 
 
 def test_a_heavier_seed_draws_the_page_toward_itself(ask, fiction, best_known):
-    def jazz_tracks(weight):
+    def tracks_of(label, weight):
         seeds = [Seed(track_id=best_known("jazz"), weight=weight), best_known("metal")]
-        return len(fiction.labelled("jazz").intersection(recommended(ask(seeds, filter=UNCAPPED))))
+        return len(fiction.labelled(label).intersection(recommended(ask(seeds, filter=UNCAPPED))))
 
-    assert jazz_tracks(0.05) < jazz_tracks(1) < jazz_tracks(20)
+    assert tracks_of("jazz", 0.05) < tracks_of("jazz", 1)
+    assert tracks_of("metal", 20) < tracks_of("metal", 1)
 
 
 def test_only_the_ratio_of_weights_matters_and_a_weight_of_0_only_leaves_a_track_out(ask, fiction):

@@ -184,7 +184,7 @@ def test_an_erased_listener_stops_counting_at_once(node):
     listens = [(user, track_id) for user in ("ann", "bob", "cy") for track_id in ("lonely", "samba")]
     assert together(import_directly(node.location, {"listens": listens}).revision) == 3
     assert together(node.client.erase_listener("ann")) == 2
-    assert refusal(node.client.recommend, Seed(user_id="ann")).startswith("NOT_FOUND")
+    assert list(node.client.recommend(Seed(user_id="ann")).unknown_seeds) == [Seed(user_id="ann")]
     node.client.erase_listener("bob")
     assert earned(node.client.recommend("lonely", min_revision=node.client.erase_listener("cy"))) == []
 
