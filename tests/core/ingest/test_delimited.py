@@ -40,6 +40,12 @@ def test_the_summary_names_the_encoding(read_file):
     assert "read as cp1252" in read_file("tracks.csv", TRACKS.encode("cp1252")).notes
 
 
+def test_a_file_that_starts_in_plain_ascii_is_read_as_utf_8(read_file):
+    rows = "t1,Harbour,Ava Lune,Salt\nt2,Lantern,Bo Reed,Field\nt3,Ferry,Cy Marsh,Survey\n" * 60_000
+    outcome = read_file("tracks.csv", f"track_id,title,artist,album\n{rows}t4,Jóga,Björk,Homogenic\n")
+    assert outcome.rows["tracks"][-1][1] == "Jóga"
+
+
 def test_another_encoding_is_refused_until_it_is_named(read_file):
     content = "track_id,title\nt1,東京、夜\n".encode("shift_jis")
     with pytest.raises(InvalidArgument, match="--encoding"):

@@ -17,7 +17,7 @@ BLOCK_BYTES = 16 * 2**20
 _SAMPLE_BYTES = 4 * 2**20
 PREVIEW_BYTES = 2**18
 # With more candidates, short lists of songs are often misread.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _ADVICE = "If it is text, name its encoding, as in --encoding cp1251."
 
 
@@ -29,12 +29,11 @@ class Text:
 
     @classmethod
     def of(cls, source: Source, encoding: str | None) -> "Text":
-        encoding = (
-            encoding
-            or chardet.detect(
-                source.head(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
-            )["encoding"]
-        )
+        if not encoding:
+            sample = source.head(_SAMPLE_BYTES)
+            found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+            # The rest of the file may go beyond ASCII.
+            encoding = "utf-8" if found == "ascii" else found
         return cls(source, encoding and codecs.lookup(encoding).name)
 
     @cached_property
