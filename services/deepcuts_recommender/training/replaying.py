@@ -32,7 +32,7 @@ class _Earlier(Histories):
 
 def replay(view: View, user_id: str, case: Replay) -> list[int]:
     assert view.catalogue.histories is not None
-    histories = _Earlier(**vars(view.catalogue.histories) | {"newest": case.asked_at}, case=case)
+    histories = replace(_Earlier(**vars(view.catalogue.histories), case=case), newest=case.asked_at)
     corpus = replace(view.corpus, catalogue=replace(view.catalogue, histories=histories))
     filter_ = Filter(max_per_artist=0, one_version=False, heard=Heard.ONLY)
     # Replays go by the listener's own plays under either algorithm, and this one reads nobody else's.
