@@ -29,6 +29,7 @@ from deepcuts_tag_graph.api.sync_servicer import SyncServicer
 from deepcuts_tag_graph.importing.session import run_import
 from deepcuts_tag_graph.recovery.history import History
 from deepcuts_tag_graph.recovery.holders import Holders
+from deepcuts_tag_graph.recovery.refilling import guarding_records
 from deepcuts_tag_graph.recovery.scrubbing import Scrubber
 from deepcuts_tag_graph.search import browsing
 from deepcuts_tag_graph.search.bm25 import search
@@ -124,14 +125,18 @@ class TagGraphService:
         return self._history.check()
 
     def _import(
-        self, requests: Iterator[import_pb2.ImportTablesRequest], wanted: Callable[[], bool]
+        self, requests: Iterator[import_pb2.ImportTablesRequest], is_active: Callable[[], bool]
     ) -> Iterator[import_pb2.ImportTablesResponse]:
-        return run_import(requests, self._store, self._location, self.replica, self._history.admit, wanted)
+        def would_lose_records() -> bool:
+            return self._holders.followers_hold_last_records(pointer_of(self._store.read(0, 0)[0]))
+
+        requests = guarding_records(requests, would_lose_records)
+        return run_import(requests, self._store, self._location, self.replica, self._history.admit, is_active)
 
     def _publish_model(
-        self, requests: Iterator[model_pb2.PublishModelRequest], wanted: Callable[[], bool]
+        self, requests: Iterator[model_pb2.PublishModelRequest], is_active: Callable[[], bool]
     ) -> int:
-        return store_model(requests, self._store, self._history.admit, wanted)
+        return store_model(requests, self._store, self._history.admit, is_active)
 
     def _read_copy(self) -> Iterator[sync_pb2.ReadCopyResponse]:
         return send_copy(self.replica, self._history.recent())

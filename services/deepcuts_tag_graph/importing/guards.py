@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_core.catalogue.merging import Merge
-from deepcuts_core.kernels.arrays import Mask, map_distinct, numbers
+from deepcuts_core.kernels.arrays import Mask, among, map_distinct, numbers
 from deepcuts_core.music.text import fold
 
 # Fewer rows than this are a correction, whatever their share.
@@ -40,15 +40,17 @@ def is_renamed(merge: Merge, column: str) -> Mask:
 
 
 def check_tracks(merge: Merge, rows: pa.Table) -> None:
-    """A title alone may change, if the import shows that the artist stays."""
-    retitled, what = is_renamed(merge, "title"), "another title, and no artist is given"
-    if "artist" in rows.column_names and pc.any(pc.not_equal(rows["artist"], "")).as_py():
-        retitled, what = retitled & is_renamed(merge, "artist"), "another title and artist"
+    """A title may change if the import shows that the artist stays, and an artist if the title does."""
+    renamed, stays = {}, {}
+    for column in ("title", "artist"):
+        renamed[column] = is_renamed(merge, column)
+        is_given = column in rows.column_names and pc.any(pc.not_equal(rows[column], "")).as_py()
+        stays[column] = bool(is_given) & ~renamed[column] & ~among(merge.before[column], [""])
     _refuse_if_most(
-        int(retitled.sum()),
+        int(((renamed["title"] & ~stays["artist"]) | (renamed["artist"] & ~stays["title"])).sum()),
         int(merge.matched.sum()),
-        f"matching track ids would get {what}",
-        "Use --replace-all if this is another catalogue",
+        "matching track ids would get another title or artist, with nothing to show that they are the same songs",
+        "To correct one of the two, include the other. Use --replace-all if this is another catalogue",
     )
 
 
@@ -58,7 +60,7 @@ def check_labels(table: str, merge: Merge, stored: int, tracks: int) -> None:
     added = len(merge.matched) - kept
     lost = stored + added - len(merge.table)
     swapped = min(lost, added)
-    if tracks >= _LEAST_SUSPICIOUS and swapped > _MOST_LABELS_SWAPPED * (lost + kept):
+    if tracks >= _LEAST_SUSPICIOUS and swapped > _MOST_LABELS_SWAPPED * (swapped + kept):
         raise _mistake(
             f"{swapped:,} of the {lost + kept:,} {table} of these tracks would be swapped for others",
             "Check that the track ids are this catalogue's. Use --replace-all if this is another catalogue",
@@ -87,7 +89,7 @@ def check_single_plays(merge: Merge) -> None:
     fallen, lost, _ = _plays(merge)
     if fallen:
         raise FailedPrecondition(
-            f"nothing was changed, since rows with no plays column would lower stored counts: {fallen:,} of "
+            f"nothing was changed, since rows with no count of plays would lower stored counts: {fallen:,} of "
             f"them, by {lost:,} plays in all. Use --add-plays if these are new plays, or --replace if they "
             "are all the listens that there are"
         )

@@ -16,7 +16,6 @@ from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.catalogue.values import describe, optional, problems, stored_text
 from deepcuts_core.kernels.arrays import LONG_TEXT, coded, encode, map_distinct, whole, with_columns
-from deepcuts_tag_graph.importing.listens import with_blank_counts
 
 _MOST_BATCH_BYTES = 2**31
 
@@ -87,7 +86,7 @@ def _checked(name: str, pieces: list[bytes]) -> pa.Table:
         # A listen with no count is told from one whose count is 1.
         elif table not in (schema.TRACKS, schema.LISTENS) and column.default is not None:
             columns[column.name] = pa.repeat(pa.scalar(column.default, column.type), len(rows))
-    return with_blank_counts(pa.table(columns)) if table is schema.LISTENS else pa.table(columns)
+    return pa.table(columns)
 
 
 def _values(where: str, table: schema.Table, column: schema.Column, values: pa.Array) -> pa.Array:

@@ -43,14 +43,6 @@ def _is_feedback(rows: pa.Table) -> Mask:
     return _is_set(rows, "disliked") | has_skips
 
 
-def with_blank_counts(rows: pa.Table) -> pa.Table:
-    """A blank in the `plays` column is a count of 1, unless its row is an event or only feedback."""
-    if "plays" not in rows.column_names or not rows["plays"].null_count:
-        return rows
-    stays_blank = (are_events(rows) | _is_feedback(rows)) & ~_is_given(rows, "plays")
-    return with_columns(rows, plays=pa.array(numbers(rows["plays"].fill_null(1)), mask=stays_blank))
-
-
 def are_ahead(rows: pa.Table) -> Mask:
     return _is_after(rows, schema.latest_time())
 

@@ -23,6 +23,14 @@ class Copy(Generic[View]):
     batches: tuple[list[sync_pb2.LogEntry], ...] = ()
 
     @property
+    def has_records(self) -> bool:
+        overlay, parts = self.catalogue.overlay, self.unedited.snapshot.parts
+        return bool(overlay.deleted_tracks or overlay.erased_listeners) or any(
+            self.spares[name].has_rows if name in self.spares else len(parts.get(name, ()))
+            for name in ("deleted_tracks", "erased_listeners")
+        )
+
+    @property
     def position(self) -> sync_pb2.LogPosition:
         """The last entry applied. It is past `catalogue.revision` while an import is still being loaded."""
         return self.batches[-1][-1].position if self.batches else self.pointer.manifest.position

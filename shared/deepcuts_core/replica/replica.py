@@ -99,7 +99,8 @@ class Replica(Generic[View]):
     @property
     def holding(self) -> sync_pb2.Holding:
         revision = served.position.revision if (served := self._served) else 0
-        return sync_pb2.Holding(catalogue_id=self.catalogue_id, revision=revision)
+        has_records = served is not None and served.has_records
+        return sync_pb2.Holding(catalogue_id=self.catalogue_id, revision=revision, has_records=has_records)
 
     def view(self, min_revision: int = 0, seconds: float | None = None) -> View:
         """The view at this revision or a later one, waiting for at most `seconds` and the limit."""

@@ -4,10 +4,12 @@ import zlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 from deepcuts.errors import DataLoss
 from deepcuts.tag_graph.v1 import sync_pb2
+from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.snapshot import RECORD_PARTS, TABLE_PARTS
 from deepcuts_core.replica.source import Source
 
@@ -17,6 +19,10 @@ EXPORTED_PARTS = TABLE_PARTS | RECORD_PARTS
 @dataclass(frozen=True)
 class Spare:
     chunks: list[bytes]
+
+    @cached_property
+    def has_rows(self) -> bool:
+        return len(from_bytes(self.chunks)) > 0
 
 
 # By blob. The services of one process share them, and they are reused when a model is published.

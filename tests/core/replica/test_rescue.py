@@ -48,6 +48,22 @@ def test_a_tag_graph_that_starts_on_an_emptied_store_waits_for_its_followers_and
     assert visits(follower, "so-what") == AFTER_SO_WHAT
 
 
+@pytest.mark.parametrize("compacted", [False, True])
+def test_the_usual_files_do_not_undo_takedowns_that_only_a_follower_knows(node, serve, compacted):
+    node.client.delete_tracks("tutu")
+    if compacted:
+        compact_directly(node.location)
+    follower = serve(follow=node.address).client
+    node.close()
+    empty_the_store(node.location)
+    restarted = serve(node.location, listen=node.address, recommender=False).client
+    eventually(lambda: restarted.statistics().store.emptied)
+    assert "takedowns and erasures" in refusal(upload, restarted, SAMPLE, replace_all=True)
+    assert follower.replica().tracks == 6
+    revision = upload(restarted, SAMPLE, replace_all=True, force=True).revision
+    assert follower.replica(min_revision=revision).tracks == 7
+
+
 def test_a_follower_that_comes_back_after_a_stray_import_keeps_its_catalogue(node, serve):
     follower = serve(follow=node.address).client
     node.close()

@@ -186,15 +186,26 @@ def stocked(redis_server):
         (
             {"tracks": [(key, "Other", "Other") for key in TWENTY]},
             {},
-            "20 of 20 .* title and artist.*--replace-all",
+            "20 of 20 .* title or artist.*--replace-all",
         ),
         ({"listens": [("ann", key, 1) for key in TWENTY]}, {}, "20 of 20 .* would fall.*--add-plays"),
         ({"tracks": STOCK["tracks"][:9]}, {"replace": True}, "11 of 20 rows of tracks.*--replace-all"),
-        ({"tracks": [(key, "Other") for key in TWENTY]}, {}, "20 of 20 .* no artist.*--replace-all"),
+        ({"tracks": [(key, "Other") for key in TWENTY]}, {}, "20 of 20 .* title or artist.*--replace-all"),
+        ({"tracks": [(key, None, "Other") for key in TWENTY]}, {}, "20 of 20 .* title or artist"),
+        ({"tags": [row for row in SHUFFLED[:36] if row[1].endswith("a")]}, {}, "12 of the 36 tags"),
         ({"listens": A_DAY}, {}, "12 of 32 .* by 48 of their 80 plays.*--add-plays"),
         ({"tags": SHUFFLED}, {}, "40 of the 60 tags .* swapped.*--force"),
     ],
-    ids=["other songs", "falling plays", "lost rows", "no artists", "a day's plays", "shuffled tags"],
+    ids=[
+        "other songs",
+        "falling plays",
+        "lost rows",
+        "no artists",
+        "no titles",
+        "a few shuffled tags",
+        "a day's plays",
+        "shuffled tags",
+    ],
 )
 @pytest.mark.parametrize("consent", ["force", "replace_all"])
 def test_a_likely_mistake_is_refused_until_it_is_meant(stocked, tables, options, message, consent):
@@ -202,6 +213,18 @@ def test_a_likely_mistake_is_refused_until_it_is_meant(stocked, tables, options,
         import_directly(stocked, tables, **options)
     whole = {"tracks": STOCK["tracks"]} | tables
     assert import_directly(stocked, whole, **options, **{consent: True}).revision == 2
+
+
+def test_another_catalogue_is_refused_over_one_that_has_no_artists(redis_server):
+    import_directly(location := redis_server.location(), {"tracks": [(key, key) for key in TWENTY]})
+    with pytest.raises(FailedPrecondition, match="20 of 20"):
+        import_directly(location, {"tracks": [(key, "Other", "Band") for key in TWENTY]})
+    assert import_directly(location, {"tracks": [(key, key, "Band") for key in TWENTY]}).applied
+
+
+def test_a_blank_count_lowers_no_count(stocked):
+    with pytest.raises(FailedPrecondition, match=r"by 4 plays.*--add-plays"):
+        import_directly(stocked, {"listens": [("ann", "t0", None), ("cy", "t0", 2)]})
 
 
 @pytest.mark.parametrize("options", [{}, {"force": True}], ids=str)

@@ -367,18 +367,22 @@ class Holding(_message.Message):
 
     CATALOGUE_ID_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    HAS_RECORDS_FIELD_NUMBER: _builtins.int
     catalogue_id: _builtins.str
     """Empty while the replica has no tracks."""
     revision: _builtins.int
+    has_records: _builtins.bool
+    """It knows of takedowns or erasures, which a store that is filled anew must not lose."""
     def __init__(
         self,
         *,
         catalogue_id: _builtins.str = ...,
         revision: _builtins.int = ...,
+        has_records: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalogue_id", b"catalogue_id", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalogue_id", b"catalogue_id", "has_records", b"has_records", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
