@@ -33,11 +33,11 @@ def demo(
     no_browser: NoBrowser = False,
 ) -> None:
     """Build a fictional catalogue, run every service on it, print results and exit."""
-    from deepcuts_cli.demo.fiction import write_catalogue
+    from deepcuts_cli.demo.fiction import ALL_TABLES, write_catalogue
 
     say(f"A fictional catalogue of {tracks:,} tracks. Every artist, song and listener is invented.", "bold")
     with tempfile.TemporaryDirectory() as scratch, _running(Path(scratch, "store")) as client:
-        write_catalogue(Path(scratch, "tables"), tracks)
+        write_catalogue(Path(scratch, "tables"), tracks, tables=ALL_TABLES)
         print_summary(import_with_progress(client, [Path(scratch, "tables")]).summary)
         if serve:
             _play(client, port, votes, no_browser)

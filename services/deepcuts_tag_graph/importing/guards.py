@@ -49,7 +49,7 @@ def check_tracks(merge: Merge, rows: pa.Table) -> None:
     _refuse_if_most(
         int(((renamed["title"] & ~stays["artist"]) | (renamed["artist"] & ~stays["title"])).sum()),
         int(merge.matched.sum()),
-        "matching track ids would get another title or artist, with nothing to show that they are the same songs",
+        "matching track ids would get another title or artist, and may be other songs",
         "To correct one of the two, include the other. Use --replace-all if this is another catalogue",
     )
 
@@ -89,7 +89,7 @@ def check_single_plays(merge: Merge) -> None:
     fallen, lost, _ = _plays(merge)
     if fallen:
         raise FailedPrecondition(
-            f"nothing was changed, since rows with no count of plays would lower stored counts: {fallen:,} of "
+            f"nothing was changed, since rows with no count would lower stored counts: {fallen:,} of "
             f"them, by {lost:,} plays in all. Use --add-plays if these are new plays, or --replace if they "
             "are all the listens that there are"
         )

@@ -22,7 +22,7 @@ def guarding_records(
             and only_followers_have_them()
         ):
             raise FailedPrecondition(
-                "nothing was changed, since only the replicas still know of takedowns and erasures, which this "
+                "nothing was changed, since only the replicas know of takedowns and erasures, which this "
                 "import would undo. Save them with `deepcuts export DIR`, and import its deleted_tracks and "
                 "erased_listeners files too. Or add --force, and then delete and erase those again"
             )

@@ -12,7 +12,13 @@ from deepcuts_recommender.rankers.blend.network import Network
 
 # Chosen on validation data. Resemblance comes first. The dial then divides by a higher power of the
 # listeners, so that at its default a track gains nothing from being everyone's hit.
-_SIMILAR_TERMS = {"content.log_cosine": 1.4, "als.mean_cosine": 0.7, "popularity.listeners": 0.5}
+_SIMILAR_TERMS = {
+    "content.log_cosine": 1.4,
+    "als.mean_cosine": 0.7,
+    "popularity.listeners": 0.5,
+    # Only listening that nearly always has the two together outweighs tags that differ.
+    "neighbours.squared_cosine": 8.0,
+}
 _SIMILAR_NETWORK_WEIGHT, _SIMILAR_BIAS = 0.6, -10.0
 # For a model that has learned no order, and for no model at all.
 _RULE_TERMS = {

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.arrays import Ints, Longs, frozen
 from deepcuts_core.kernels.ordering import order_by
 from deepcuts_recommender.rankers.blend.run_index import RunIndex
@@ -19,7 +18,7 @@ from deepcuts_recommender.rankers.blend.source import (
     Search,
     Source,
 )
-from deepcuts_recommender.rankers.blend.transitions import COUNTS, NO_ITEM, count_features
+from deepcuts_recommender.rankers.blend.transitions import COUNTS, count_features
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import HISTORY_DECAY, Intent
 from deepcuts_recommender.rankers.reasons import Kind, Reason
@@ -53,7 +52,7 @@ class ArtistSource(Source[ArtistIndex]):
 
     def load(self, tables: Tables, context: Context) -> ArtistIndex:
         corpus = context.corpus
-        artists = _lead_artists(corpus, np.arange(len(corpus.tie_keys), dtype=np.int32))
+        artists = corpus.lead_artists(np.arange(len(corpus.tie_keys), dtype=np.int32))
         count, listeners = len(corpus.profiles.traits.tags), corpus.popularity.listeners
         hashes = (corpus.tie_keys >> np.uint64(48)).astype(np.int32)
         rows = order_by(artists + 1, listeners.max(initial=0) - listeners, hashes).astype(np.int32)
@@ -66,20 +65,11 @@ class ArtistSource(Source[ArtistIndex]):
         corpus, artists = context.corpus, index.artists
         if len(artists) < len(corpus.tie_keys):
             added = np.arange(len(artists), len(corpus.tie_keys), dtype=np.int32)
-            artists = frozen(np.concatenate([artists, _lead_artists(corpus, added)]))
+            artists = frozen(np.concatenate([artists, corpus.lead_artists(added)]))
         return index._replace(runs=index.runs.following(corpus.catalogue, artists), artists=artists)
 
     def search(self, index: ArtistIndex, context: Context, query: Query) -> Search:
         return _Search(self, index, context.corpus, query.history)
-
-
-def _lead_artists(corpus: Corpus, rows: Ints) -> Ints:
-    """A track's first trait is its lead artist, unless it has none."""
-    traits = corpus.profiles.traits
-    starts, numbers, _ = traits.of_tracks(rows)
-    first = np.where(np.diff(starts) > 0, np.append(numbers, NO_ITEM)[starts[:-1]], NO_ITEM).astype(np.int32)
-    first[np.isin(first, traits.tags.with_prefix(GENRE))] = NO_ITEM
-    return frozen(first)
 
 
 class _Search(Search):

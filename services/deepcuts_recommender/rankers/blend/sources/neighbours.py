@@ -34,7 +34,7 @@ class NeighbourSource(Source[Listening]):
     features = (
         *("walk", "near_votes", "nearest_votes"),
         *("max_cosine", "mean_cosine", "seeds_covered", "mean_log_cosine"),
-        *("max_share_of_seed", "max_share_of_track"),
+        *("max_share_of_seed", "max_share_of_track", "squared_cosine"),
     )
     context_features = ("best_overlap", "count", "mean_size")
 
@@ -136,6 +136,7 @@ class Neighbours(Search):
             "nearest_votes": np.log1p(votes[:, 2] * 1e4),
             "max_cosine": row_maxima(cosines),
             "mean_cosine": cosines @ shares,
+            "squared_cosine": np.square(cosines) @ shares,
             "seeds_covered": (together > 0) @ shares,
             "mean_log_cosine": np.log1p(cosines * 100) @ shares,
             "max_share_of_seed": row_maxima(together / (of_seeds + 3)),
