@@ -61,11 +61,18 @@ plays, seldom, times = (
 listens = rows_of(users, track_ids, plays, seldom, flags, times, st.none(), seldom)
 # These meet on the same few pairs, as counts, events and their repeats.
 crowded = rows_of(one_of("ann"), one_of("a", "b"), plays, seldom, flags, times, st.none(), seldom)
+
+
+def with_counts(rows):
+    """A play with neither a count nor a time may be refused, which other tests cover."""
+    return [row if row[2] is not None or row[5] or row[7] else (*row[:2], 1, *row[3:]) for row in rows]
+
+
 TABLES = {
     "tracks": rows_of(track_ids, *(values | st.none() for values in metadata.values())),
     "tags": rows_of(track_ids, *label),
     # The second choice brings the same file again and again.
-    "listens": listens
+    "listens": listens.map(with_counts)
     | crowded
     | st.just([("ann", "a", 2, None, None, None), ("bob", "b", 1, None, None, None)]),
     "playlists": rows_of(playlist_ids, track_ids, one_of(0, 1, 5)),

@@ -222,7 +222,7 @@ def test_a_replica_tells_stored_events_from_live_ones(sample_location):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_mix_of_counts_events_and_feedback_agrees_with_the_model(serve, redis_server, seed):
-    chance, model, tracks = (
+    rng, model, tracks = (
         random.Random(seed),
         Model(),
         {"tracks": [(one, *[None] * 6) for one in "abcdefgh"]},
@@ -241,9 +241,13 @@ def test_any_mix_of_counts_events_and_feedback_agrees_with_the_model(serve, redi
         flags,
     )
     for step in range(24):
-        rows = [tuple(map(chance.choice, choices)) for _ in range(12)]
-        if chance.random() < 0.5:
-            options = {"replace": step % 12 == 11, "add_plays": chance.random() < 0.3}
+        rows = [tuple(map(rng.choice, choices)) for _ in range(12)]
+        if rng.random() < 0.5:
+            # A play with neither a count nor a time may be refused, which other tests cover.
+            rows = [
+                row if row[2] is not None or row[5] or row[7] else (*row[:2], 1, *row[3:]) for row in rows
+            ]
+            options = {"replace": step % 12 == 11, "add_plays": rng.random() < 0.3}
             bring(location, *rows, force=True, **options)
             model.import_tables({"listens": rows}, **options)
         else:
