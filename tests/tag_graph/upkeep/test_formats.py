@@ -122,6 +122,22 @@ def test_stored_takedowns_erasures_and_counted_files_still_hold(restored, serve)
     assert hashlib.sha256(b"bob").hexdigest() not in digests
 
 
+@stores("*-events.sqlite.gz")
+def test_stored_events_records_and_a_model_of_the_next_track_still_hold(restored, serve):
+    """The sample and a ring of playlists, less "tutu" and "bob". One of "dee"'s three plays is in the log."""
+    client = serve(restored).client
+    before = exported(client)
+    assert [row[:3] for row in before["listens"] if row[0] != "ann" and row[2]] == [
+        ("bob", "naima", 4),
+        ("dee", "blue", 3),
+    ]
+    again = [*SAMPLE["listens"][2:], *(("dee", "blue", None, None, None, second) for second in (1000, 3000))]
+    import_directly(restored, {"tracks": SAMPLE["tracks"], "listens": again})
+    assert exported(client) == before
+    assert client.replica().ranker_version
+    assert client.recommend(["t9", "t10"], intent="next").recommendations[0].track.track_id == "t11"
+
+
 def test_an_unlisted_part_is_empty_and_columns_are_found_by_name(location, store, serve):
     import_directly(location, SAMPLE)
     tracks = part(store, "tracks").drop_columns("album")
