@@ -14,7 +14,7 @@ from deepcuts_recommender.api.page_token import read_token
 from deepcuts_recommender.pipeline.algorithms import DEFAULT_FRACTION, Algorithm, Settings
 from deepcuts_recommender.pipeline.filters import Conditions, Filter, Heard
 from deepcuts_recommender.pipeline.recommend import Request
-from deepcuts_recommender.pipeline.seeds import Listener, Query, Seed, Tag
+from deepcuts_recommender.pipeline.seeds import Listener, SearchQuery, Seed, Tag
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, shelf_discovery
 from deepcuts_recommender.rankers.ranker import Intent
 
@@ -28,14 +28,14 @@ _NO_FILTER = Filter()
 def read_request(message: recommender_pb2.RecommendRequest) -> Request:
     settings = _settings(message)
     if not message.seeds and (
-        not message.HasField("filter") or (settings.algorithm and settings.algorithm.is_papers)
+        not message.HasField("filter") or (settings.algorithm and settings.algorithm.is_traversal)
     ):
         raise InvalidArgument(
             "seeds must not be empty, unless a filter is set and the algorithm is not the paper's"
         )
     seeds = _each("seeds", message.seeds, _seed)
     fields.count(
-        "seeds.query", [seed for seed in seeds if isinstance(seed.subject, Query)], limits.QUERY_SEEDS
+        "seeds.query", [seed for seed in seeds if isinstance(seed.subject, SearchQuery)], limits.QUERY_SEEDS
     )
     return Request(
         seeds,
@@ -75,7 +75,7 @@ def _settings(message: recommender_pb2.RecommendRequest) -> Settings:
     has_discovery = message.HasField("discovery")
     if algorithm is None and (has_alpha or has_beta):
         algorithm = Algorithm.TF_IDF
-    if algorithm and algorithm.is_papers:
+    if algorithm and algorithm.is_traversal:
         weights = (f"seeds[{at}].weight" for at, seed in enumerate(message.seeds) if seed.HasField("weight"))
         if refused := "discovery" if has_discovery else next(weights, ""):
             raise InvalidArgument(
@@ -107,7 +107,9 @@ def _seed(where: str, seed: recommender_pb2.Seed) -> Seed:
         raise InvalidArgument(f"{where}.weight must be a finite number, not {weight}")
     match seed.WhichOneof("kind"):
         case "query":
-            return Seed(Query(fields.required(f"{where}.query", seed.query, limits.QUERY_LENGTH)), weight)
+            return Seed(
+                SearchQuery(fields.required(f"{where}.query", seed.query, limits.QUERY_LENGTH)), weight
+            )
         case "artist":
             return Seed(fields.artist(f"{where}.artist", seed.artist), weight)
         case "album":

@@ -26,7 +26,7 @@ class Algorithm(Enum):
     BLEND = 4
 
     @property
-    def is_papers(self) -> bool:
+    def is_traversal(self) -> bool:
         return self in (Algorithm.TF, Algorithm.TF_IDF)
 
 
@@ -50,7 +50,7 @@ def make_ranker(
     view: View, algorithm: Algorithm, intent: Intent, settings: Settings, seeds: Resolved
 ) -> Ranker:
     catalogue = view.catalogue
-    if algorithm.is_papers:
+    if algorithm.is_traversal:
         tags = [tag for tag in map(catalogue.graph.number, seeds.tags) if tag is not None]
         idf = algorithm is Algorithm.TF_IDF
         return Traversal(

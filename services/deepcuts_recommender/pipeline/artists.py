@@ -32,7 +32,7 @@ def recommend_artists(view: View, request: Request) -> tuple[Page, list[RankedAr
     )
     size = request.page_size * _TRACKS_PER_ARTIST
     while True:
-        page = recommend(view, replace(request, filter=filter_, page_size=size, is_played=False))
+        page = recommend(view, replace(request, filter=filter_, page_size=size, may_be_radio=False))
         ranked = _artists_on(view, page)
         # Tracks with no artist take up room, so a full page may still hold too few.
         if len(ranked) >= request.page_size or len(page.entries) < size or page.entries[-1].filler:

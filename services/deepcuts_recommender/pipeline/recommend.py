@@ -21,8 +21,8 @@ from deepcuts_recommender.pipeline.radio import Radio
 from deepcuts_recommender.pipeline.rerank import Reranker
 from deepcuts_recommender.pipeline.seed_artists import artists_rows
 from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, default_intent, resolve
+from deepcuts_recommender.pipeline.smooth_order import smooth_order
 from deepcuts_recommender.pipeline.station import CAP_WINDOW, Station, near_first_seed
-from deepcuts_recommender.pipeline.transitions import smooth_order
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
 from deepcuts_recommender.rankers.ranker import Allowed, Intent, Ranked
@@ -45,7 +45,7 @@ class Request:
     smooth_order: bool = False
     matches: Matches = field(default_factory=dict)
     # False for a page that only serves to rank artists, to which radio's rules do not apply.
-    is_played: bool = True
+    may_be_radio: bool = True
 
 
 class Entry(NamedTuple):
@@ -81,7 +81,7 @@ def recommend(view: View, request: Request) -> Page:
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
     asked = request.settings.intent or default_intent(request.seeds)
     algorithm = request.settings.algorithm or best_algorithm(view, asked)
-    intent = None if algorithm.is_papers else asked
+    intent = None if algorithm.is_traversal else asked
     seeds = resolve(view, request.seeds, request.matches, intent)
     recent = view.catalogue.rows(request.recent_track_ids)
     station = _station(view, request, intent, seeds, recent)
@@ -102,7 +102,7 @@ def recommend(view: View, request: Request) -> Page:
     reranker = Reranker(diversity, view.corpus.tie_keys, request.random_seed)
     picker = Radio(view, station, served, reranker, ranker, allowed) if station else reranker
     candidates = Candidates(ranker, allowed, reranker.candidates_needed(size), picker.refused_rows)
-    filler = () if algorithm.is_papers else candidates.followed_by(lambda: _chart(view))
+    filler = () if algorithm.is_traversal else candidates.followed_by(lambda: _chart(view))
     picks, more = picker.fill(candidates, filler, size)
 
     reasons = explain(view, ranker, picks, seeds) if request.explain else repeat(())
@@ -122,7 +122,7 @@ def _station(
 ) -> Station | None:
     """If the request is for radio. Its station then steers the seeds."""
     per_artist = request.filter.max_per_artist
-    if intent is not Intent.NEXT or per_artist == 0 or not request.is_played:
+    if intent is not Intent.NEXT or per_artist == 0 or not request.may_be_radio:
         return None
     station = Station.of(view, seeds, recent, per_artist or DEFAULT_PER_ARTIST)
     station.steer(seeds)
@@ -160,8 +160,8 @@ def _rules(
 
     per_artist = filter_.max_per_artist
     if per_artist is None:
-        per_artist = 0 if algorithm.is_papers else DEFAULT_PER_ARTIST
-    one_version = not algorithm.is_papers if filter_.one_version is None else filter_.one_version
+        per_artist = 0 if algorithm.is_traversal else DEFAULT_PER_ARTIST
+    one_version = not algorithm.is_traversal if filter_.one_version is None else filter_.one_version
     diversity = Diversity(view, per_artist, filter_.max_per_album, one_version)
     diversity.heard(seeds.heard, seeds.listeners_rows)
     diversity.bar(barred)

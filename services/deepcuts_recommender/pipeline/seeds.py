@@ -26,7 +26,7 @@ _TRACKS_PER_ALBUM = 100
 _TASTE_WEIGHT = 0.3
 
 
-class Query(NamedTuple):
+class SearchQuery(NamedTuple):
     text: str
 
 
@@ -40,7 +40,7 @@ class Listener(NamedTuple):
 
 class Seed(NamedTuple):
     # A plain string is a track id.
-    subject: str | Query | ArtistKey | AlbumKey | Tag | Listener
+    subject: str | SearchQuery | ArtistKey | AlbumKey | Tag | Listener
     weight: float = 1.0
 
 
@@ -106,7 +106,7 @@ class Resolved(WeightedSeeds):
 
 
 def queries_to_search(view: View, seeds: Sequence[Seed]) -> list[str]:
-    queries = dict.fromkeys(subject.text for subject, _ in seeds if isinstance(subject, Query))
+    queries = dict.fromkeys(subject.text for subject, _ in seeds if isinstance(subject, SearchQuery))
     return [query for query in queries if not _names_an_artist(view, query)]
 
 
@@ -123,7 +123,7 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
     """With no intent, this is for the paper's algorithms, which know no dislikes."""
     resolved, scale = Resolved(), max((abs(seed.weight) for seed in seeds), default=0) or 1
     for at, (subject, weight) in enumerate(seeds):
-        if isinstance(subject, Query) and _names_an_artist(view, subject.text):
+        if isinstance(subject, SearchQuery) and _names_an_artist(view, subject.text):
             subject = ArtistKey(subject.text)
         if isinstance(subject, Tag) and view.corpus.profiles.named(subject.identity):
             resolved.tags.setdefault(subject.identity, weight / scale)
@@ -190,7 +190,7 @@ def _add_tracks(view: View, seed: Seed, rows: list[int], intent: Intent | None, 
 
 
 def _is_one_song(view: View, subject: object, rows: list[int]) -> bool:
-    if not isinstance(subject, Query):
+    if not isinstance(subject, SearchQuery):
         return isinstance(subject, str)
     return len({identity_of(view.catalogue.metadata(row)).song or row for row in rows}) == 1
 
@@ -211,7 +211,7 @@ def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> 
         )
     elif isinstance(subject, AlbumKey):
         rows = view.corpus.most_popular(album_rows(catalogue.indexes["facets"], subject), _TRACKS_PER_ALBUM)
-    elif isinstance(subject, Query):
+    elif isinstance(subject, SearchQuery):
         found = matches[subject.text]
         rows = catalogue.rows(track_id for track_id, score in found if score >= _LEAST_MATCH * found[0][1])
     else:

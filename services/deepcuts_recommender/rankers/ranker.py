@@ -39,7 +39,7 @@ def recency_weights(history: Sequence[int]) -> dict[int, float]:
 
 @dataclass
 class WeightedSeeds:
-    """Rows and tags with their weights, of which the largest is 1. A negative weight is a dislike."""
+    """Rows and tags with their weights. A negative weight is a dislike."""
 
     tracks: dict[int, float] = field(default_factory=dict)
     tags: dict[str, float] = field(default_factory=dict)

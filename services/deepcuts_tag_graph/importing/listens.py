@@ -58,7 +58,7 @@ def are_erased(listens: pa.Table, records: Records) -> Mask:
     return faulty
 
 
-def as_sent(rows: pa.Table) -> tuple[pa.Table, Mask]:
+def classified(rows: pa.Table) -> tuple[pa.Table, Mask]:
     """The rows in the form that `merge_listens` takes, and which of them bring nothing."""
     is_event, has_count = are_events(rows), _is_given(rows, "plays")
     skipped, saved, disliked = (_is_set(rows, name) for name in ("skipped", "saved", "disliked"))

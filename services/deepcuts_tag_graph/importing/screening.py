@@ -40,7 +40,7 @@ class Screening:
         if table is schema.LISTENS:
             if add_plays:
                 self._skip_counted(rows, upload, faults[_UNKNOWN])
-            rows, brings_nothing = listens.as_sent(rows)
+            rows, brings_nothing = listens.classified(rows)
             self._skipped |= brings_nothing
         upload.clear()
         accepted = ~self._skipped
