@@ -123,6 +123,12 @@ def _cases(label: str, held_out: Split, runs: Runs, track_count: int) -> dict[st
     return {intent: own for intent, own in cases.items() if intent in intents}
 
 
+def _unplayed_as_misses(cases: Sequence[Case], seen: Listening) -> list[Case]:
+    """A log's catalogue has such a track only because it is played later, which gives the answer away."""
+    played = np.bincount(seen.baskets.indices, minlength=seen.baskets.shape[1]) > 0
+    return [case._replace(relevant=case.relevant[played[case.relevant]]) for case in cases]
+
+
 def _record(
     bench: Bench,
     server: _Server,
@@ -228,6 +234,8 @@ def run(bench: Bench) -> None:
         server, seen = _Server(client, catalogue), Listening.of(catalogue)
         row_of = {catalogue.track_ids[row]: row for row in range(len(catalogue.track_ids))}
         cases = _cases(bench.label, held_out, held_out.runs(row_of)[0], len(row_of))
+        if NEXT in cases:
+            cases[NEXT] = _unplayed_as_misses(cases[NEXT], seen)
         judge = Judge.of(catalogue, seen)
         rivals = fit_rivals(seen, cases, judge, progress=_say)
         print(f"The blend is the default for: {', '.join(training.defaults)}.")
