@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from benchmarks.cases import seed_lists
+from benchmarks.cases import listeners, seed_lists
 from benchmarks.measuring import beside, median_milliseconds
 from benchmarks.stack import DEEPCUTS, Bench, serve
-from deepcuts import ArtistKey, Client, Filter, Listen, RecommendRequest, Seed, Song, Track
+from deepcuts import HEARD_ONLY, ArtistKey, Client, Filter, Listen, RecommendRequest, Seed, Song, Track
 
 _CASES = 26
 _BARE_START = (sys.executable, "-c", "import grpc, google.protobuf.message, typer, rich.table")
@@ -21,7 +21,9 @@ def _first(items: Iterable[object]) -> object:
     return list(islice(items, 100))
 
 
-def _recommendations(client: Client, seeds: list[list[str]], tracks: list[Track]) -> dict[str, Call]:
+def _recommendations(
+    client: Client, seeds: list[list[str]], tracks: list[Track], user_ids: list[str]
+) -> dict[str, Call]:
     def token(at: int) -> str:
         found = ""
         for _ in range(_DEEP_PAGES):
@@ -37,6 +39,14 @@ def _recommendations(client: Client, seeds: list[list[str]], tracks: list[Track]
         "Recommend, 1 seed": asking(1),
         "Recommend, 10 seeds": asking(),
         "Recommend, 500 seeds": asking(500),
+        "Recommend, next": asking(intent="next"),
+        "Recommend, radio after 50 tracks": lambda at: client.recommend(
+            seeds[at][0], intent="next", recent_track_ids=seeds[at][1:51]
+        ),
+        "Recommend, a listener": lambda at: client.recommend(Seed(user_id=user_ids[at])),
+        "Recommend, on repeat": lambda at: client.recommend(
+            Seed(user_id=user_ids[at]), filter=Filter(heard=HEARD_ONLY)
+        ),
         "Recommend, explained": asking(explain=True),
         "Recommend, smooth order": asking(smooth_order=True),
         "Recommend, a page of 1,000": asking(page_size=1000),
@@ -134,7 +144,7 @@ def run(bench: Bench) -> None:
     ):
         reads = {
             "Floor: GetReplica": lambda _: ranker.replica(),
-            **_recommendations(ranker, seeds, tracks),
+            **_recommendations(ranker, seeds, tracks, listeners(bench.data, _CASES)),
             **_catalogue(catalogue, seeds, tracks),
             "ScorePlaylists, 1 of 30": lambda at: client.score_playlists([seeds[at][:30]]),
             "ScorePlaylists, 1 of 500": lambda at: client.score_playlists([seeds[at]]),
