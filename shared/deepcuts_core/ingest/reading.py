@@ -13,10 +13,10 @@ from deepcuts_core.ingest.formats.json_records import record_frames
 from deepcuts_core.ingest.formats.msd.lastfm import track_records
 from deepcuts_core.ingest.formats.reader import Context, File
 from deepcuts_core.ingest.formats.registry import may_hold_data, reader_for
-from deepcuts_core.ingest.formats.sources import Inputs, Source, blaming, printable
 from deepcuts_core.ingest.formats.unsupported import is_spreadsheet
 from deepcuts_core.ingest.options import ReadOptions
 from deepcuts_core.ingest.results import Batch, Note, Progress, Rejected, Result
+from deepcuts_core.ingest.sources import Inputs, Source, blaming, printable
 
 _NESTED_ARCHIVES = 3
 _NAMES_SHOWN = 10

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from deepcuts.errors import InvalidArgument
 from deepcuts.language.v1.language_pb2 import Song
-from deepcuts_core.ingest.formats.sources import printable
 from deepcuts_core.ingest.options import ReadOptions
 from deepcuts_core.ingest.reading import read_files
 from deepcuts_core.ingest.results import Batch, Rejected
+from deepcuts_core.ingest.sources import printable
 
 # These are not read, so a fault in one stops nothing.
 _UNUSED = dict.fromkeys(("artist_id", "year", "language", "tag", "distance"), "")

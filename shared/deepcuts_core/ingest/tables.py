@@ -15,10 +15,10 @@ from deepcuts_core.ingest.columns.cells import Converted, Converter
 from deepcuts_core.ingest.columns.dates import Dates
 from deepcuts_core.ingest.columns.layouts import Heading, Layout
 from deepcuts_core.ingest.columns.lists import Splitter
-from deepcuts_core.ingest.formats.frames import Cells, Frame, as_objects
-from deepcuts_core.ingest.formats.sources import Source
+from deepcuts_core.ingest.frames import Cells, Frame, as_objects
 from deepcuts_core.ingest.options import LISTS, ReadOptions
 from deepcuts_core.ingest.results import Batch, Lines, Note, Rejected, Result
+from deepcuts_core.ingest.sources import Source
 
 _BATCH_ROWS = 1_000_000
 

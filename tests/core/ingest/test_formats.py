@@ -7,10 +7,10 @@ import pytest
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.formats import registry
 from deepcuts_core.ingest.formats.archives import archive_members
-from deepcuts_core.ingest.formats.frames import frame_of_rows
 from deepcuts_core.ingest.formats.reader import Context, File, Reader
-from deepcuts_core.ingest.formats.sources import Inputs
+from deepcuts_core.ingest.frames import frame_of_rows
 from deepcuts_core.ingest.options import ReadOptions
+from deepcuts_core.ingest.sources import Inputs
 
 METHODS = pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 ROWS = [(f"t{number}", "Déjà vu") for number in range(5000)]

@@ -18,7 +18,7 @@ from deepcuts_core.ingest.columns.times import (
     times_of_timestamps,
     year_of_date,
 )
-from deepcuts_core.ingest.formats.frames import Cells
+from deepcuts_core.ingest.frames import Cells
 from deepcuts_core.ingest.options import ReadOptions
 
 _FLAG_WORDS = {

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deepcuts_core.ingest.columns.numbers import floats
-from deepcuts_core.ingest.formats.frames import Cells
+from deepcuts_core.ingest.frames import Cells
 from deepcuts_core.kernels.arrays import Mask, numbers
 
 _DAY = 86_400

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.catalogue.schema import IMPORTABLE, TABLES
 from deepcuts_core.ingest.columns.headers import match_columns, plain, table_named_by, tables_mentioned_by
-from deepcuts_core.ingest.formats.sources import Source
 from deepcuts_core.ingest.options import LISTS, ReadOptions
+from deepcuts_core.ingest.sources import Source
 
 # The tables that a wide file of tracks may hold as one more column.
 _WIDE = {**LISTS, "lyrics": "text"}

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.ingest.columns.headers import plain
-from deepcuts_core.ingest.formats.frames import Cells, as_cells, as_objects
+from deepcuts_core.ingest.frames import Cells, as_cells, as_objects
 
 # A name and its number, which is None when the list gives none.
 Entry: TypeAlias = tuple[Any, Any]

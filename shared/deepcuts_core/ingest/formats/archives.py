@@ -13,7 +13,7 @@ from functools import partial
 from typing import IO, Any
 
 from deepcuts_core.ingest.formats.reader import File
-from deepcuts_core.ingest.formats.sources import Source, has_type, is_hidden, place_of, printable
+from deepcuts_core.ingest.sources import Source, has_type, is_hidden, place_of, printable
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz")
 # Larger tar members are copied to disk.

@@ -11,7 +11,7 @@ import chardet
 
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
-from deepcuts_core.ingest.formats.sources import Source
+from deepcuts_core.ingest.sources import Source
 
 BLOCK_BYTES = 16 * 2**20
 _SAMPLE_BYTES = 4 * 2**20

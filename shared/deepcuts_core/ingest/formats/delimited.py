@@ -21,7 +21,7 @@ from pyarrow import csv
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.formats.decoding import PREVIEW_BYTES, Text
-from deepcuts_core.ingest.formats.frames import Fault, Frame, consecutive_lines
+from deepcuts_core.ingest.frames import Fault, Frame, consecutive_lines
 from deepcuts_core.ingest.results import Lines
 
 _SEPARATORS = ",\t;|"

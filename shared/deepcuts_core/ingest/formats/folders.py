@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.columns.headers import table_named_by
 from deepcuts_core.ingest.formats.registry import may_hold_data
-from deepcuts_core.ingest.formats.sources import Source
+from deepcuts_core.ingest.sources import Source
 
 
 def table_files(members: Sequence[Source], table: str | None, alone: bool) -> set[str]:

@@ -11,8 +11,8 @@ import numpy as np
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.formats.decoding import Text
-from deepcuts_core.ingest.formats.frames import Fault, Frame, as_cells
 from deepcuts_core.ingest.formats.reader import File, Reader
+from deepcuts_core.ingest.frames import Fault, Frame, as_cells
 from deepcuts_core.ingest.results import Result
 
 # An object, or the reason why there is none, after its line.

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from deepcuts_core.ingest.formats.frames import Cells, Frame, consecutive_lines
 from deepcuts_core.ingest.formats.reader import File, Reader
+from deepcuts_core.ingest.frames import Cells, Frame, consecutive_lines
 from deepcuts_core.ingest.results import Result
 
 _FRAME_ROWS = 500_000

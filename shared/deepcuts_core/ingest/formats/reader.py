@@ -7,11 +7,11 @@ from pathlib import Path
 
 from deepcuts_core.ingest.columns import headers
 from deepcuts_core.ingest.formats.decoding import Text
-from deepcuts_core.ingest.formats.frames import Frame
-from deepcuts_core.ingest.formats.msd.taste_profile import TasteProfile
-from deepcuts_core.ingest.formats.sources import SIGNATURE_BYTES, Inputs, Source
+from deepcuts_core.ingest.formats.taste_profile import TasteProfile
+from deepcuts_core.ingest.frames import Frame
 from deepcuts_core.ingest.options import ReadOptions
 from deepcuts_core.ingest.results import Result
+from deepcuts_core.ingest.sources import SIGNATURE_BYTES, Inputs, Source
 from deepcuts_core.ingest.tables import read_tables
 
 

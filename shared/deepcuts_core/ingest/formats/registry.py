@@ -4,7 +4,7 @@ from deepcuts_core.ingest.formats import delimited_tables, json_records, parquet
 from deepcuts_core.ingest.formats.archives import ARCHIVE_SUFFIXES
 from deepcuts_core.ingest.formats.msd import readers as msd
 from deepcuts_core.ingest.formats.reader import File, Reader
-from deepcuts_core.ingest.formats.sources import Source
+from deepcuts_core.ingest.sources import Source
 
 # The first that recognises a file reads it, so binary formats come before text.
 READERS = (

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.formats.decoding import Text
-from deepcuts_core.ingest.formats.sources import Inputs, blaming, printable
 from deepcuts_core.ingest.options import ReadOptions
+from deepcuts_core.ingest.sources import Inputs, blaming, printable
 
 _MOST_CHARACTERS = 16_000_000
 # The duration and any key="value" pairs come before the comma, and a value may hold a comma.

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.formats.reader import File, Reader
-from deepcuts_core.ingest.formats.sources import has_type
+from deepcuts_core.ingest.sources import has_type
 
 
 def is_spreadsheet(file: File) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deepcuts.errors import InvalidArgument
-from deepcuts_core.ingest.formats.frames import Frame, frame_of_rows
+from deepcuts_core.ingest.frames import Frame, frame_of_rows
 
 _FRAME_ROWS = 50_000
 

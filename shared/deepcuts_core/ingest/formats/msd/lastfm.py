@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from deepcuts_core.ingest.columns.headers import table_named_by
 from deepcuts_core.ingest.formats.json_records import Record, parse_object
-from deepcuts_core.ingest.formats.sources import Source, blaming
+from deepcuts_core.ingest.sources import Source, blaming
 
 _LARGEST_BYTES = 2**20
 _TRACK_FILE = re.compile(r"tr\w*\d\w*\.json")

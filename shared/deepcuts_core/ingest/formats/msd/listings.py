@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from deepcuts import limits
 from deepcuts_core.ingest.formats.decoding import Text
-from deepcuts_core.ingest.formats.frames import Fault, Frame, frame_of_rows
+from deepcuts_core.ingest.frames import Fault, Frame, frame_of_rows
 
 
 def is_track_list(head: str) -> bool:

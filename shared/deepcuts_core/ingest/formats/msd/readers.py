@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from deepcuts_core.ingest.formats.frames import Frame
-from deepcuts_core.ingest.formats.msd import listings, taste_profile
+from deepcuts_core.ingest.formats import taste_profile
+from deepcuts_core.ingest.formats.msd import listings
 from deepcuts_core.ingest.formats.msd.databases import Database, database_frames, recognise_database
 from deepcuts_core.ingest.formats.reader import File, Reader
-from deepcuts_core.ingest.formats.sources import has_type
+from deepcuts_core.ingest.frames import Frame
 from deepcuts_core.ingest.options import ReadOptions
 from deepcuts_core.ingest.results import Result
+from deepcuts_core.ingest.sources import has_type
 from deepcuts_core.ingest.tables import read_tables
 
 

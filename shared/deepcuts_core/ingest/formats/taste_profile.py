@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.formats.decoding import Text
 from deepcuts_core.ingest.formats.delimited import Dialect, Header, delimited_frames
-from deepcuts_core.ingest.formats.frames import Frame
-from deepcuts_core.ingest.formats.sources import Source
+from deepcuts_core.ingest.frames import Frame
 from deepcuts_core.ingest.options import ReadOptions
 from deepcuts_core.ingest.results import Batch, Note, Rejected, Result
+from deepcuts_core.ingest.sources import Source
 from deepcuts_core.ingest.tables import read_tables
 
 _MISMATCH = re.compile(r"\s*ERROR: <(\S+) (\S+)>")
