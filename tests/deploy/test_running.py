@@ -43,7 +43,7 @@ def test_only_the_listener_token_may_name_a_listener(reader, secrets):
     seed = Seed(user_id="nobody")
     assert refusal(reader.recommend, seed).startswith("PERMISSION_DENIED")
     with Client(token=secrets["LISTENER_TOKEN"]) as personal:
-        assert refusal(personal.recommend, seed).startswith("NOT_FOUND")
+        assert len(personal.recommend(seed).unknown_seeds) == 1
 
 
 def test_a_file_of_new_secrets_is_private_to_its_owner(tmp_path):

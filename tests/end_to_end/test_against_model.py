@@ -23,7 +23,14 @@ from deepcuts_recommender.pipeline.view import prepare
 from deepcuts_tag_graph.upkeep.collection import collect
 from tests.harness.in_process import answer, catalogue_from
 from tests.harness.node import Node, ids, scores
-from tests.harness.tables import compact_directly, exported, histories_of, import_directly, upload
+from tests.harness.tables import (
+    compact_directly,
+    exported,
+    histories_of,
+    import_directly,
+    upload,
+    with_histories,
+)
 from tests.harness.waiting import eventually
 from tests.reference.catalogue import BLANK_TRACK, Model
 
@@ -266,7 +273,11 @@ class Life(RuleBasedStateMachine):
 
     def check_rankings(self, client, model):
         """They are exactly those of a catalogue that got the same rows in one import."""
-        fresh = prepare(replace(catalogue_from(model), revision=self.revision), None)
+        catalogue, newest = catalogue_from(model), with_histories(self.location).histories.newest
+        # Until a compaction, ages still count from the newest listen even if it has been erased.
+        assert newest >= catalogue.histories.newest
+        histories = replace(catalogue.histories, newest=newest)
+        fresh = prepare(replace(catalogue, revision=self.revision, histories=histories), None)
         requests = [
             RecommendRequest(algorithm=ALGORITHM_TAG_COSINE, **fields)
             for fields in cosine_requests(sorted(model.tracks))

@@ -104,11 +104,15 @@ def _columns(listen, *names):
     return {name: plain[name] for name in ("user_id", "track_id", *names)}
 
 
-def histories_of(location, *user_ids):
-    """For each listener, what a replica knows: totals by track, and events as (time, track, skipped)."""
+def with_histories(location):
     with closing(location.open()) as store:
         feed = Feed(store)
-        catalogue = load_catalogue(feed, current_log(feed), GRAPH_PARTS | BASKET_PARTS | HISTORY_PARTS)
+        return load_catalogue(feed, current_log(feed), GRAPH_PARTS | BASKET_PARTS | HISTORY_PARTS)
+
+
+def histories_of(location, *user_ids):
+    """For each listener, what a replica knows: totals by track, and events as (time, track, skipped)."""
+    catalogue = with_histories(location)
     ids, deleted, found = catalogue.track_ids, catalogue.overlay.deleted_rows, []
     for *columns, events in map(catalogue.histories.of, user_ids):
         totals, heard = (zip(*(column.tolist() for column in own), strict=True) for own in (columns, events))

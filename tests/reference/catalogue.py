@@ -49,7 +49,8 @@ class Model:
             track_id = track["track_id"]
             self.deleted.discard(track_id)
             self.tracks.setdefault(track_id, dict(BLANK_TRACK))
-            given = [name for name in ("genres", "attributes", "lyrics") if track[name]]
+            cleaned = track | {"genres": _labelled("genres", track["genres"])}
+            given = [name for name in ("genres", "attributes", "lyrics") if cleaned[name]]
             for name in track if "*" in mask else mask or [*BLANK_TRACK, "tags", *given]:
                 if name in BLANK_TRACK:
                     self.tracks[track_id][name] = track[name]

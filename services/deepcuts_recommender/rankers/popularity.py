@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
 from deepcuts_core.kernels.arrays import Floats, Ints, frozen
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
@@ -104,7 +105,9 @@ class Popular:
         self._scores = popularity.scores
         if (turn := (discovery - DEFAULT_DISCOVERY) / (1 - DEFAULT_DISCOVERY)) > 0:
             nearness = -_SHELF_FOCUS * np.square(DEPTHS - turn * _DEEPEST_SHELF)
-            deep = nearness[popularity.depth] + _SHELF_SPREAD * (2 * draws(self._tie_keys, _SHELF_SEED) - 1)
+            # The rest of a key depends on which other ids share its checksum, deleted ones included.
+            checksums = self._tie_keys >> np.uint64(CHECKSUM_SHIFT) << np.uint64(CHECKSUM_SHIFT)
+            deep = nearness[popularity.depth] + _SHELF_SPREAD * (2 * draws(checksums, _SHELF_SEED) - 1)
             self._scores = np.exp((1 - turn) * np.log(self._scores) + turn * deep)
 
     def top(self, count: int, allowed: Allowed) -> Ranked:

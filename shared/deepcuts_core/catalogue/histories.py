@@ -223,7 +223,7 @@ class Histories:
             )
         if (live := self.live_events.get(user_id)) is None:
             return events
-        events = Events._make(map(np.concatenate, zip(events, live, strict=True)))
+        events = Events._make(np.concatenate([events[at], live[at]]) for at in range(len(live)))
         return events.at(np.argsort(events.times, kind="stable")[-RECENT_EVENTS:])
 
     def edited_totals(self, user_id: str) -> Mapping[int, Total]:

@@ -246,7 +246,7 @@ def test_serve_refuses_a_newer_format(deepcuts, redis_server):
 def test_the_demo_says_that_it_is_fiction_shows_an_edit_and_leaves_no_files(deepcuts, tmp_path):
     done = deepcuts("demo", "--tracks", 1000, TMPDIR=str(tmp_path))
     assert lines(done)[0].startswith("A fictional catalogue of 1,000 tracks")
-    assert "tracks 1,000 0 0" in lines(done)
+    assert "tracks 1,000 0 0 0" in lines(done)
     assert any(line.startswith("Blend 0.") for line in lines(done))
     assert any("listeners or playlists have both this and" in line for line in lines(done))
     assert any("The Newcomers Out Today" in line for line in lines(done))
