@@ -5,7 +5,7 @@ from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -79,8 +79,7 @@ TABLES = {
     "tracks": rows_of(track_ids, *(values | st.none() for values in metadata.values())),
     "tags": rows_of(track_ids, *label),
     # The second choice brings the same file again and again.
-    "listens": listens.map(with_counts)
-    | crowded
+    "listens": (listens | crowded).map(with_counts)
     | st.just([("ann", "a", 2, None, None, None), ("bob", "b", 1, None, None, None)]),
     "playlists": rows_of(playlist_ids, track_ids, one_of(0, 1, 5)),
     "genres": rows_of(track_ids, *label),
@@ -339,9 +338,9 @@ class LifeWithChildProcesses(Life):
 
 
 def test_any_life_of_a_catalogue_agrees_with_the_model(new_location):
-    run_state_machine_as_test(
-        lambda: Life(new_location()), settings=settings(max_examples=12, stateful_step_count=12)
-    )
+    # Shrinking a failure would take longer than a test may, and the timeout would hide it.
+    unshrunk = settings(max_examples=12, stateful_step_count=12, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: Life(new_location()), settings=unshrunk)
 
 
 def test_a_life_with_real_child_processes_agrees_with_the_model(location):

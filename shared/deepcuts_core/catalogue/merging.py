@@ -194,8 +194,9 @@ def _reconciled(column: schema.Column, before: pa.ChunkedArray, new: pa.ChunkedA
     if mode == "replace":
         before = pa.nulls(len(new), new.type)
     if mode == "add" and column.keep == "sum":
-        total = numbers(before.fill_null(0)).astype(np.int64) + numbers(new.fill_null(column.default))
-        return pa.array(np.minimum(total, int(column.most)), column.type)
+        total = numbers(before.fill_null(0)).astype(np.int64) + numbers(new.fill_null(column.default or 0))
+        unset = total == 0 if column.default is None else None
+        return pa.array(np.minimum(total, int(column.most)), column.type, mask=unset)
     if column.type == schema.TIME:
         return pc.max_element_wise(before.cast(pa.int64()), new.cast(pa.int64())).cast(column.type)
     if mode == "add" and column.type == pa.bool_():

@@ -22,6 +22,7 @@ from tests.harness.tables import (
     compact_directly,
     counts,
     exported,
+    histories_of,
     import_directly,
     upload,
     write_files,
@@ -88,6 +89,13 @@ def test_add_plays_counts_each_distinct_source_once(node, client):
     assert [summary.repeated_sources for summary in summaries] == [[], [], ["listens.csv"]]
     assert counts(summaries[-1]) == {"listens": {"skipped": 1}}
     assert exported(client)["listens"][0] == ("ann", "blue", 111, False, None)
+
+
+def test_plain_counts_add_to_a_store_that_has_skips(node, client):
+    import_directly(node.location, {"listens": [("zed", "so-what", None, True), ("zed", "naima", 1)]})
+    import_directly(node.location, {"listens": [("zed", "so-what", 2), ("zed", "naima", 3)]}, add_plays=True)
+    [(totals, _)] = histories_of(node.location, "zed")
+    assert {track: total[:2] for track, total in totals.items()} == {"so-what": (2, 1), "naima": (4, 0)}
 
 
 def test_add_plays_knows_the_same_rows_in_another_order_or_with_blank_columns(node, client):
