@@ -16,7 +16,7 @@ from benchmarks.stack import Bench, forget_other_servers, run_command
 from deepcuts_cli.demo.fiction import write_catalogue
 
 PAGES = sorted(Path(__file__).parents[1].glob("docs/*.md"))
-# By size of the generated catalogue. Order matters: `blend` and `language` train what later ones call.
+# By size of the generated catalogue. Order matters: `blend` trains what later ones call.
 GENERATED = {
     100_000: ("starting", "importing", "search", "sweep", "edits", "soak", "churn", "vectors", "footprint"),
     MEASURED_TRACKS: (
@@ -25,8 +25,8 @@ GENERATED = {
         "importing",
         "blend",
         "scoring",
-        "language",
         "sweep",
+        "language",
         "overload",
         "edits",
     ),
