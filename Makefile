@@ -12,7 +12,7 @@ install: .venv/.installed
 test: .venv/.installed-dev redis test-tools
 	$(BIN)/pytest $(ARGS)
 
-image-test: .venv/.installed-dev
+image-test: .venv/.installed-dev redis
 	scripts/provide-tool buildah buildah buildah
 	scripts/build-on-stand-in .tools/image
 	$(BIN)/pytest -m image tests/deploy $(ARGS)
