@@ -46,9 +46,11 @@ log = structlog.get_logger(service="tag-graph")
 PARTS = (
     snapshot.GRAPH_PARTS
     | snapshot.FACET_PARTS
+    | snapshot.TRAIT_PARTS
     | snapshot.WORD_PARTS
     | snapshot.BASKET_PARTS
     | snapshot.TRACK_DETAIL_PARTS
+    | {"predicted_languages"}
 )
 # Reflection can only describe a service whose descriptor is loaded, and the stubs do not load this one.
 _SERVICE = tag_graph_pb2.DESCRIPTOR.services_by_name["TagGraphService"]

@@ -1,25 +1,22 @@
 """Checks requests and turns them into plain values."""
 
 import math
-from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import TypeVar
 
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts.recommender.v1 import filter_pb2, recommender_pb2
-from deepcuts_core.music.text import tag_identity
 from deepcuts_core.server import fields
+from deepcuts_core.server.filter_fields import read_selection
 from deepcuts_recommender.api.page_token import read_token
 from deepcuts_recommender.pipeline.algorithms import DEFAULT_FRACTION, Algorithm, Settings
-from deepcuts_recommender.pipeline.filters import Conditions, Filter, Heard
+from deepcuts_recommender.pipeline.filters import Filter, Heard
 from deepcuts_recommender.pipeline.recommend import Request
 from deepcuts_recommender.pipeline.seeds import Listener, SearchQuery, Seed, Tag
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, shelf_discovery
 from deepcuts_recommender.rankers.ranker import Intent
 
-Given = TypeVar("Given")
-Value = TypeVar("Value")
 Choice = TypeVar("Choice", bound=Enum)
 
 _NO_FILTER = Filter()
@@ -33,7 +30,7 @@ def read_request(message: recommender_pb2.RecommendRequest) -> Request:
         raise InvalidArgument(
             "seeds must not be empty, unless a filter is set and the algorithm is not the paper's"
         )
-    seeds = _each("seeds", message.seeds, _seed)
+    seeds = fields.each("seeds", message.seeds, _seed)
     fields.count(
         "seeds.query", [seed for seed in seeds if isinstance(seed.subject, SearchQuery)], limits.QUERY_SEEDS
     )
@@ -43,7 +40,7 @@ def read_request(message: recommender_pb2.RecommendRequest) -> Request:
         _filter(message.filter) if message.HasField("filter") else _NO_FILTER,
         fields.page_size(message.page_size),
         read_token(message.page_token) if message.page_token else (),
-        _each("recent_track_ids", message.recent_track_ids, fields.identifier),
+        fields.each("recent_track_ids", message.recent_track_ids, fields.identifier),
         message.random_seed if message.HasField("random_seed") else None,
         message.explain,
         message.smooth_order,
@@ -55,11 +52,6 @@ def read_artists_request(message: recommender_pb2.RecommendArtistsRequest) -> Re
     return read_request(
         recommender_pb2.RecommendRequest(**{field.name: value for field, value in message.ListFields()})
     )
-
-
-def _each(field: str, items: Sequence[Given], read: Callable[[str, Given], Value]) -> tuple[Value, ...]:
-    fields.count(field, items, limits.BATCH_SIZE)
-    return tuple([read(f"{field}[{at}]", item) for at, item in enumerate(items)])
 
 
 def _choice(field: str, choices: type[Choice], number: int) -> Choice | None:
@@ -115,49 +107,19 @@ def _seed(where: str, seed: recommender_pb2.Seed) -> Seed:
         case "album":
             return Seed(fields.album(f"{where}.album", seed.album), weight)
         case "tag":
-            return Seed(Tag(_tag(f"{where}.tag", seed.tag)), weight)
+            return Seed(Tag(fields.tag(f"{where}.tag", seed.tag)), weight)
         case "user_id":
             return Seed(Listener(fields.identifier(f"{where}.user_id", seed.user_id)), weight)
     return Seed(fields.identifier(f"{where}.track_id", seed.track_id), weight)
 
 
-def _tag(where: str, tag: str) -> str:
-    return tag_identity(fields.required(where, tag))
-
-
-def _language(where: str, language: str) -> str:
-    return fields.language(where, fields.required(where, language))
-
-
 def _filter(message: filter_pb2.Filter) -> Filter:
-    first, last = (
-        int(fields.number(f"filter.{end}", getattr(message, end), limits.YEAR))
-        for end in ("min_year", "max_year")
-    )
-    if 0 < last < first:
-        raise InvalidArgument(f"filter.min_year is {first}, which is after filter.max_year")
     has_cap = message.HasField("max_per_artist")
     return Filter(
-        _conditions(message, "", (first, last)),
-        _conditions(message, "exclude_", (0, 0)),
+        read_selection(message),
         message.exclude_seed_artists,
         int(fields.number("filter.max_per_artist", message.max_per_artist)) if has_cap else None,
         int(fields.number("filter.max_per_album", message.max_per_album)),
         message.one_version if message.HasField("one_version") else None,
         _choice("filter.heard", Heard, message.heard) or Heard.EXCLUDE,
-    )
-
-
-def _conditions(message: filter_pb2.Filter, prefix: str, years: tuple[int, int]) -> Conditions:
-    def listed(name: str, read: Callable[[str, Given], Value]) -> tuple[Value, ...]:
-        return _each(f"filter.{prefix}{name}", getattr(message, prefix + name), read)
-
-    return Conditions(
-        listed("languages", _language),
-        listed("attributes", fields.attribute),
-        listed("tags", _tag),
-        listed("track_ids", fields.identifier),
-        listed("artists", fields.artist),
-        listed("albums", fields.album),
-        years,
     )

@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
+from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.kernels.arrays import Ints, Mask, distinct
 from deepcuts_core.music.credits import credits, song_title
 from deepcuts_core.music.text import fold
-from deepcuts_recommender.pipeline.filters import credited_rows
 from deepcuts_recommender.pipeline.view import View
 
 Song: TypeAlias = tuple[str, ...] | None
@@ -100,7 +100,7 @@ class Diversity:
         noted = self._unread.pop(lead.artist_id or lead.name, [])
         if self._history is not None and any(lead) and lead not in self._looked_up:
             self._looked_up.add(lead)
-            rows = credited_rows(self._view, lead)
+            rows = credited_rows(self._view.catalogue, lead)
             rows = distinct(rows[self._history[rows]])
             self._history[rows] = False
             noted += [(row, self._view.catalogue.metadata(row), False) for row in rows.tolist()]
@@ -174,6 +174,6 @@ class Diversity:
         ]
         index = self._view.catalogue.indexes["facets"]
         self.held_back |= bool(full or albums)
-        return [credited_rows(self._view, artist) for artist in full] + [
+        return [credited_rows(self._view.catalogue, artist) for artist in full] + [
             album_rows(index, album) for album in albums
         ]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
+from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.kernels.arrays import Ints, distinct
-from deepcuts_recommender.pipeline.filters import credited_rows, only
+from deepcuts_recommender.pipeline.filters import only
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED
 from deepcuts_recommender.pipeline.rerank import Pick, Reranker
 from deepcuts_recommender.pipeline.station import Artists, Station, artists_of, have_an_artist_in_common
@@ -63,7 +64,7 @@ class Radio:
         return [
             picked,
             *self._diversity.capped_rows(),
-            *(credited_rows(self._view, one) for one in self._enough),
+            *(credited_rows(self._view.catalogue, one) for one in self._enough),
         ]
 
     def fill(self, ranked: Iterable[Ranked], filler: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
@@ -142,7 +143,7 @@ class Radio:
         return next((one for one in rested if self._is_open(one.pick.row)), None)
 
     def _best_tracks_of(self, artist: ArtistKey) -> list[_Candidate]:
-        rows = self._allowed.of(distinct(credited_rows(self._view, artist)))
+        rows = self._allowed.of(distinct(credited_rows(self._view.catalogue, artist)))
         known = self._view.corpus.most_popular(rows, _TRACKS_SEARCHED)
         best = np.fromiter(islice(filter(self._is_open, known), _BEST_TRACKS), np.int32)
         if not len(best):

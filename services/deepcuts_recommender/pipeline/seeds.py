@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeAlias
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
+from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
 from deepcuts_recommender.pipeline.diversity import identity_of
-from deepcuts_recommender.pipeline.filters import credited_rows
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play, weigh_plays, with_skips_bounded
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
@@ -207,7 +207,7 @@ def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> 
     if isinstance(subject, ArtistKey):
         alone = artist_rows(catalogue.indexes["facets"], subject)
         rows = view.corpus.most_popular(
-            alone if len(alone) else credited_rows(view, subject), _TRACKS_PER_ARTIST
+            alone if len(alone) else credited_rows(view.catalogue, subject), _TRACKS_PER_ARTIST
         )
     elif isinstance(subject, AlbumKey):
         rows = view.corpus.most_popular(album_rows(catalogue.indexes["facets"], subject), _TRACKS_PER_ALBUM)

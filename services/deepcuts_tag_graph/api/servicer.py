@@ -12,8 +12,10 @@ from deepcuts.tag_graph.v1 import edit_pb2 as edit
 from deepcuts.tag_graph.v1 import import_pb2, model_pb2, tag_graph_pb2_grpc
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.filtering import EVERY_TRACK
 from deepcuts_core.catalogue.track import Track, write_track
 from deepcuts_core.server import fields
+from deepcuts_core.server.filter_fields import read_selection
 from deepcuts_tag_graph.api import edit_checks
 from deepcuts_tag_graph.api.journal import Journal
 from deepcuts_tag_graph.api.paging import Page
@@ -71,9 +73,14 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         self, request: browse.SearchTracksRequest, context: Context
     ) -> browse.SearchTracksResponse:
         query = fields.required("query", request.query, limits.QUERY_LENGTH)
-        page, catalogue = Page(request, query, depth=_SEARCH_DEPTH), self._catalogue(request, context)
-        rows, scores = (column[page.start :].tolist() for column in search(catalogue, query, page.stop))
-        response = browse.SearchTracksResponse(revision=catalogue.revision, scores=page.cut(scores)[0])
+        selection = read_selection(request.filter) if request.HasField("filter") else EVERY_TRACK
+        page = Page(request, query, selection, request.every_word, depth=_SEARCH_DEPTH)
+        catalogue = self._catalogue(request, context)
+        found = search(catalogue, query, page.stop, selection, every_word=request.every_word)
+        rows, scores = (column[page.start :].tolist() for column in found)
+        response = browse.SearchTracksResponse(
+            revision=catalogue.revision, scores=page.cut(scores)[0], every_word=request.every_word
+        )
         return _track_page(response, page, list(map(catalogue.metadata, rows)))
 
     def ListTags(self, request: browse.ListTagsRequest, context: Context) -> browse.ListTagsResponse:

@@ -1,13 +1,22 @@
 """Finds tracks by their words, with BM25."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.filtering import EVERY_TRACK, Selection, passing
 from deepcuts_core.catalogue.index import Postings
-from deepcuts_core.catalogue.words import FULL_STRENGTH, K1, words
-from deepcuts_core.kernels.accumulators import SPARSE_RATIO, Totals, collect_all, collect_rows, zeroed_totals
+from deepcuts_core.catalogue.words import FULL_STRENGTH, K1, has_every_word, words
+from deepcuts_core.kernels.accumulators import (
+    EVERY_ROW,
+    SPARSE_RATIO,
+    Totals,
+    collect_all,
+    collect_rows,
+    zeroed_totals,
+)
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, TieKeys, frozen
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.kernels.top_k import empty_heap, ranked
@@ -18,15 +27,39 @@ _IDF_STEPS = 64
 _HIGHEST_SCORE = 1000 * FULL_STRENGTH * _IDF_STEPS * 21
 
 
-def search(catalogue: Catalogue, query: str, count: int) -> tuple[Ints, Floats]:
+def search(
+    catalogue: Catalogue,
+    query: str,
+    count: int,
+    selection: Selection = EVERY_TRACK,
+    *,
+    every_word: bool = False,
+) -> tuple[Ints, Floats]:
     """The rows and scores of the best matches, best first. A track matches if it has any of the words."""
     index = catalogue.indexes["words"]
+    allowed = EVERY_ROW if selection == EVERY_TRACK else passing(catalogue, selection)
+    if every_word:
+        rows = reduce(np.intersect1d, map(index.rows, set(words(query))))
+        rows = rows[allowed[rows]] if len(allowed) else rows
+        allowed = np.zeros(len(catalogue.track_ids), np.bool_)
+        allowed[rows] = True
     ranges = frozen(np.array([index.ranges(word) for word in set(words(query))], np.int64).reshape(-1, 4))
     tie_keys = catalogue.track_ids.tie_keys
     with zeroed_totals(len(tie_keys), _HIGHEST_SCORE) as totals:
         rows, points = _best(
-            ranges, index.stored, index.stale, index.added, catalogue.track_count, tie_keys, totals, count
+            ranges,
+            index.stored,
+            index.stale,
+            index.added,
+            catalogue.track_count,
+            tie_keys,
+            totals,
+            frozen(allowed),
+            count,
         )
+    if every_word:
+        kept = np.array([has_every_word(catalogue.track(row), query) for row in rows.tolist()], np.bool_)
+        rows, points = rows[kept], points[kept]
     return rows, points * ((K1 + 1) / (FULL_STRENGTH * _IDF_STEPS))
 
 
@@ -39,6 +72,7 @@ def _best(
     track_count: int,
     tie_keys: TieKeys,
     totals: Totals,
+    allowed: Mask,
     count: int,
 ) -> tuple[Ints, Floats]:
     touched = 0
@@ -55,13 +89,13 @@ def _best(
             totals[added.rows[at]] += idf * added.strengths[at]
         touched += matching
 
-    heap, every_row = empty_heap(count), stale[:0]
+    heap = empty_heap(count)
     if touched * SPARSE_RATIO > len(totals):
-        collect_all(totals, every_row, tie_keys, heap)
+        collect_all(totals, allowed, tie_keys, heap)
     else:
         for start, stop, added_start, added_stop in ranges:
-            collect_rows(totals, stored.rows[start:stop], every_row, tie_keys, heap)
-            collect_rows(totals, added.rows[added_start:added_stop], every_row, tie_keys, heap)
+            collect_rows(totals, stored.rows[start:stop], allowed, tie_keys, heap)
+            collect_rows(totals, added.rows[added_start:added_stop], allowed, tie_keys, heap)
     return ranked(heap)
 
 

@@ -13,6 +13,7 @@ from scipy import sparse
 from deepcuts_core.catalogue.index import Entries
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.tag_tracks import term_frequencies
+from deepcuts_core.catalogue.track import Track
 from deepcuts_core.kernels.arrays import Floats, Ints, coded, encode, numbers, owners, starts_of, texts, whole
 from deepcuts_core.music.text import fold
 
@@ -70,6 +71,31 @@ def words(text: str, *, indexing: bool = False) -> list[str]:
         if len(found) == before:
             found.append(token)  # A band may be called !!!.
     return found
+
+
+def has_every_word(track: Track, query: str) -> bool:
+    """Whether the track's title, artist, album and tags have the query's words between them.
+
+    Long lyrics hold most common words by chance. So they count only if the query quotes them, with the
+    missing words in one phrase. A single word is no quotation, unless it is the whole query.
+    """
+    asked = words(query)
+    missing = set(asked).difference(words(f"{track.title} {track.artist} {track.album}", indexing=True))
+    if missing:
+        missing.difference_update(words(" ".join(tag for tag, _ in track.tags), indexing=True))
+    if not missing or not track.lyrics:
+        return not missing
+    if len(asked) == 1:
+        return asked[0] in words(track.lyrics, indexing=True)
+    places = [at for at, word in enumerate(asked) if word in missing]
+    first, last = places[0], places[-1]
+    spans = [(first, last)] if first < last else [(first - 1, last), (first, last + 1)]
+    lyrics = f" {' '.join(words(track.lyrics))} "
+    return any(
+        f" {' '.join(asked[start : stop + 1])} " in lyrics
+        for start, stop in spans
+        if start >= 0 and stop < len(asked)
+    )
 
 
 def _counts(codes: Ints, lengths: Ints | list[int], width: int) -> sparse.csr_array:

@@ -1,13 +1,18 @@
 """Checks of request fields. Each error names the field."""
 
 import sys
-from collections.abc import Sized
+from collections.abc import Callable, Sequence, Sized
+from typing import TypeVar
 
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts.type.v1 import track_pb2
 from deepcuts_core.catalogue import schema, values
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey
+from deepcuts_core.music.text import tag_identity
+
+Given = TypeVar("Given")
+Value = TypeVar("Value")
 
 DEFAULT_PAGE_SIZE = 30
 _TAG = values.optional(schema.TAGS.column("tag"))
@@ -60,6 +65,11 @@ def count(field: str, items: Sized, most: int, *, least: int = 0) -> None:
         raise InvalidArgument(f"{field} has {len(items):,} items, and the limit is {most:,}")
 
 
+def each(field: str, items: Sequence[Given], read: Callable[[str, Given], Value]) -> tuple[Value, ...]:
+    count(field, items, limits.BATCH_SIZE)
+    return tuple([read(f"{field}[{at}]", item) for at, item in enumerate(items)])
+
+
 def page_size(value: int) -> int:
     number("page_size", value)
     return min(value or DEFAULT_PAGE_SIZE, limits.PAGE_SIZE)
@@ -77,6 +87,11 @@ def album(field: str, key: track_pb2.AlbumKey) -> AlbumKey:
     return AlbumKey(
         required(f"{field}.title", key.title), artist(f"{field}.artist", key.artist, optional=True)
     )
+
+
+def tag(field: str, value: str) -> str:
+    """A tag to look up, in its identity form."""
+    return tag_identity(required(field, value))
 
 
 def folded(field: str, value: str) -> str:

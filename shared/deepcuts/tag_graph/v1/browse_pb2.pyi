@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from deepcuts.recommender.v1 import filter_pb2 as _filter_pb2
 from deepcuts.type.v1 import track_pb2 as _track_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -160,12 +161,25 @@ class SearchTracksRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     MIN_REVISION_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    EVERY_WORD_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """Required. Plain words, never query syntax. Case and accents do not matter. At most 1,000 characters."""
     page_size: _builtins.int
     page_token: _builtins.str
     """Pages go 10,000 tracks deep."""
     min_revision: _builtins.int
+    every_word: _builtins.bool
+    """Never guess: return only tracks that have every word of the query, whole and as spelled, in their
+    title, artist, album or tags. Lyrics count only where the query quotes them.
+    """
+    @_builtins.property
+    def filter(self) -> _filter_pb2.Filter:
+        """Which tracks may be returned, as for a recommendation. It applies before the page is cut.
+        Search has no seeds and lists every match, so it ignores `exclude_seed_artists`, `heard`,
+        `max_per_artist`, `max_per_album` and `one_version`. One filter can therefore serve both calls.
+        """
+
     def __init__(
         self,
         *,
@@ -173,10 +187,12 @@ class SearchTracksRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         min_revision: _builtins.int = ...,
+        filter: _filter_pb2.Filter | None = ...,
+        every_word: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_revision", b"min_revision", "page_size", b"page_size", "page_token", b"page_token", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_word", b"every_word", "filter", b"filter", "min_revision", b"min_revision", "page_size", b"page_size", "page_token", b"page_token", "query", b"query"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -190,9 +206,14 @@ class SearchTracksResponse(_message.Message):
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    EVERY_WORD_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     revision: _builtins.int
+    every_word: _builtins.bool
+    """Repeats the request's field. A server from before that field leaves this false, and may return
+    tracks that have only some of the words.
+    """
     @_builtins.property
     def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Track]: ...
     @_builtins.property
@@ -206,10 +227,11 @@ class SearchTracksResponse(_message.Message):
         next_page_token: _builtins.str = ...,
         revision: _builtins.int = ...,
         scores: _abc.Iterable[_builtins.float] | None = ...,
+        every_word: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "revision", b"revision", "scores", b"scores", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_word", b"every_word", "next_page_token", b"next_page_token", "revision", b"revision", "scores", b"scores", "tracks", b"tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
