@@ -1,10 +1,11 @@
 """The user's answers to what a file leaves open."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from deepcuts.errors import InvalidArgument
-from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.catalogue.schema import LISTENS, TABLES
+from deepcuts_core.catalogue.values import InvalidValue, stored_text
 
 # `--column` may also name a wide file's lists.
 LISTS = {"tags": "tag", "genres": "genre"}
@@ -22,6 +23,10 @@ class ReadOptions:
     date_order: str | None = None
     # Tracks that are not going into the catalogue need no id column.
     needs_ids: bool = True
+    # Whose listens a file holds, if it has no column that says so.
+    listener: str | None = None
+    # The headers of columns to keep as attributes.
+    attributes: Sequence[str] = ()
 
     def check(self) -> None:
         columns = {column.name for table in TABLES.values() for column in table.columns}
@@ -29,7 +34,12 @@ class ReadOptions:
         _check_choice("--decimal", self.decimal, [".", ","])
         _check_choice("--date-order", self.date_order, ["dmy", "mdy"])
         for name in self.columns:
-            _check_choice("--column", name, sorted(columns | set(LISTS)))
+            _check_choice("--column", name, sorted({*columns, *LISTS, "ms_played"}))
+        try:
+            if self.listener is not None:
+                stored_text(LISTENS.column("user_id"), self.listener)
+        except InvalidValue as problem:
+            raise InvalidArgument(f"--listener {problem}") from None
         try:
             "".encode("utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError):
