@@ -27,6 +27,10 @@ _TAG = re.compile(
     r"(?P<language>[a-z]{2,3})(?:-(?P<script>[a-z]{4}))?(?:-(?P<region>[a-z]{2}|[0-9]{3}))?"
     r"(?P<variants>(?:-(?:[a-z0-9]{5,8}|[0-9][a-z0-9]{3}))*)"
 )
+# Macrolanguages whose members are national or written standards of one language, unlike those of Chinese.
+_UMBRELLAS = ("no", "sh")
+# The Unicode CLDR prefers the codes on the left, and language detectors those on the right.
+_USUAL = {"nb": "no", "fil": "tl"}
 _NAME_AND_PLACE = re.compile(r"(.+?) ?\((.+)\)")
 
 
@@ -43,12 +47,63 @@ def language_code(text: str) -> str | None:
         code, country = _languages().get(named[1]), country_code(named[2])
         if code and country:
             return f"{code.partition('-')[0]}-{country}"
-    return None
+    return _rare_tag(key)
+
+
+def usual_code(code: str) -> str:
+    """One code for all that name the same language, with no region: `cmn-Hans` gives `zh`, and `nb` `no`."""
+    language = code.partition("-")[0]
+    return _usual_codes().get(language, language)
+
+
+@lru_cache(maxsize=4096)
+def equivalent_codes(code: str) -> tuple[str, ...]:
+    """A code from `language_code`, and then the others that a filter for it matches, with its region.
+
+    `sh` matches `hr` and `sr`, and each of those matches `sh`, but not the other.
+    """
+    from langcodes.data_dicts import MACROLANGUAGES
+
+    language, dash, rest = code.partition("-")
+    usual = usual_code(language)
+    same = {usual, *(other for other, its in _usual_codes().items() if its == usual)}
+    if language in _UMBRELLAS:
+        same |= {member for member, umbrella in MACROLANGUAGES.items() if umbrella == language}
+    elif MACROLANGUAGES.get(language) in _UMBRELLAS:
+        same.add(MACROLANGUAGES[language])
+    stored = [other for other in sorted(same - {language}) if language_code(other) == other]
+    return code, *(other + dash + rest for other in stored)
 
 
 def country_code(text: str) -> str | None:
     """The ISO 3166 two-letter code for a code or a name: `swe` and `Sweden` give `SE`."""
     return _countries().get(fold(text).replace(".", "").replace(" & ", " and ").removeprefix("the "))
+
+
+def _rare_tag(text: str) -> str | None:
+    """A valid tag of a rarer form, such as `zh-yue`, `no-bok` or `en-x-scouse`, in its preferred spelling."""
+    import langcodes
+    from langcodes.data_dicts import MACROLANGUAGES
+
+    if text.startswith("x-") or not langcodes.tag_is_valid(text):
+        return None
+    tag = langcodes.Language.get(text)
+    if not tag.extlangs:
+        return tag.to_tag()
+    # The library takes any three letters for a member of the first language, as in `en-usa`.
+    is_member = tag.language in ("sgn", MACROLANGUAGES.get(tag.extlangs[0]))
+    return language_code(text.partition("-")[2]) if is_member else None
+
+
+@cache
+def _usual_codes() -> dict[str, str]:
+    from langcodes.data_dicts import LANGUAGE_REPLACEMENTS, NORMALIZED_MACROLANGUAGES
+
+    # A replacement such as `sr-Latn` for `sh` narrows the meaning.
+    preferred = {old: new for old, new in LANGUAGE_REPLACEMENTS.items() if "-" not in old + new}
+    return {
+        old: _USUAL.get(new, new) for old, new in (preferred | NORMALIZED_MACROLANGUAGES).items()
+    } | _USUAL
 
 
 @cache
