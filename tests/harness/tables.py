@@ -27,6 +27,8 @@ from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.upkeep.building import Build, Built
 from tests.harness.waiting import PATIENCE_SECONDS, eventually
 
+_SELDOM_GIVEN = ("release_date", "album_artist", "duration_ms", "isrc")
+
 
 def arrow_table(name, rows):
     columns = TABLES[name].columns[: max(map(len, rows), default=None)]
@@ -131,10 +133,15 @@ def exported(client):
 
     A listen is (user, track, plays, saved, played_at in seconds). Its (user, track, skips, disliked) come
     apart as `feedback`, where it has either. An event is (user, track, played_at, plays).
+    Tracks end at their language, unless one of them has a later column.
     """
     with tempfile.TemporaryDirectory() as folder:
         export_tables(client.tag_graph, Path(folder))
         tables = {path.stem: parquet.ParquetFile(path).read().to_pylist() for path in Path(folder).iterdir()}
+    if not any(track[name] for track in tables["tracks"] for name in _SELDOM_GIVEN):
+        tables["tracks"] = [
+            {n: v for n, v in track.items() if n not in _SELDOM_GIVEN} for track in tables["tracks"]
+        ]
     listens, events = tables.get("listens", ()), tables.get("play_events", ())
     tables = {name: rows for name, rows in tables.items() if name in TABLES} | {
         "listens": [_columns(row, "plays", "saved", "played_at") for row in listens],

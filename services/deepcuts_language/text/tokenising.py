@@ -4,7 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from deepcuts_core.music.credits import credits, without_asides
+from deepcuts_core.music.credits import lead_as_written, without_asides
+from deepcuts_core.music.text import tag_identity, without_accents
 
 # The words that the thesis removes from titles and albums.
 _GENERAL = re.compile(r"\b(?:original|live|edit|remix|remake|acoustic|remastered|mix|dj|version)\b", re.I)
@@ -63,7 +64,9 @@ def artist_words(artist: str) -> str:
 
 def artist_key(artist: str) -> str:
     """The lead artist's folded name. Blank for a name such as `Unknown Artist`."""
-    return credits(artist)[0] if artist_words(artist) or not words(artist) else ""
+    # Not `fold`, which evens out punctuation too: trained models hold these keys.
+    lead = lead_as_written(without_accents(tag_identity(artist)))
+    return lead if artist_words(artist) or not words(artist) else ""
 
 
 def lyrics_words(lyrics: str) -> str:

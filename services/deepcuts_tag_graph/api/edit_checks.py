@@ -7,6 +7,7 @@ from deepcuts.errors import InvalidArgument
 from deepcuts.tag_graph.v1 import edit_pb2
 from deepcuts.type.v1 import track_pb2
 from deepcuts_core.catalogue import schema, values
+from deepcuts_core.catalogue.release_dates import year_of
 from deepcuts_core.catalogue.track import Track, write_track
 from deepcuts_core.server import fields
 from deepcuts_core.server.fields import stored_number, stored_text
@@ -20,7 +21,7 @@ _LYRICS = values.optional(schema.LYRICS.column("text"))
 _WEIGHT = schema.TAGS.column("weight")
 _DISTANCE = schema.GENRES.column("distance")
 _USER_ID, _PLAYS = map(schema.LISTENS.column, ("user_id", "plays"))
-_PLAYLIST_ID = schema.PLAYLISTS.column("playlist_id")
+_PLAYLIST_ID, _PLAYLIST_TITLE = map(schema.PLAYLISTS.column, ("playlist_id", "playlist_title"))
 
 
 def _batch(field: str, items: Sequence[object]) -> None:
@@ -30,9 +31,15 @@ def _batch(field: str, items: Sequence[object]) -> None:
 def upsert_tracks(request: edit_pb2.UpsertTracksRequest) -> edit_pb2.UpsertTracksRequest:
     _batch("tracks", request.tracks)
     stored = edit_pb2.UpsertTracksRequest()
-    stored.update_mask.paths.extend(_mask(request.update_mask.paths))
+    stored.update_mask.paths.extend(mask := _mask(request.update_mask.paths))
+    writes_both = not mask or {"year", "release_date"} <= set(mask)
     for at, message in enumerate(request.tracks):
-        write_track(_track(f"tracks[{at}]", message), stored.tracks.add())
+        track = _track(f"tracks[{at}]", message)
+        if writes_both and track.release_date and track.year not in (0, year_of(track.release_date)):
+            raise InvalidArgument(
+                f"tracks[{at}].year is {track.year}, but its release_date is {track.release_date}. Clear one"
+            )
+        write_track(track, stored.tracks.add())
     return stored
 
 
@@ -54,6 +61,10 @@ def _track(where: str, message: track_pb2.Track) -> Track:
         stored_text(f"{where}.album", _TRACK["album"], message.album),
         int(stored_number(f"{where}.year", _TRACK["year"], message.year)),
         stored_text(f"{where}.language", _TRACK["language"], message.language),
+        stored_text(f"{where}.release_date", _TRACK["release_date"], message.release_date),
+        stored_text(f"{where}.album_artist", _TRACK["album_artist"], message.album_artist),
+        int(stored_number(f"{where}.duration_ms", _TRACK["duration_ms"], message.duration_ms)),
+        stored_text(f"{where}.isrc", _TRACK["isrc"], message.isrc),
         _tags(f"{where}.tags", message.tags),
         _genres(f"{where}.genres", message.genres),
         _attributes(f"{where}.attributes", message.attributes),
@@ -124,6 +135,7 @@ def playlists(request: edit_pb2.UpsertPlaylistsRequest) -> Sequence[edit_pb2.Pla
     _batch("playlists", request.playlists)
     for at, playlist in enumerate(request.playlists):
         stored_text(f"playlists[{at}].playlist_id", _PLAYLIST_ID, playlist.playlist_id)
+        stored_text(f"playlists[{at}].title", _PLAYLIST_TITLE, playlist.title)
         fields.count(f"playlists[{at}].track_ids", playlist.track_ids, limits.BATCH_SIZE)
         for place, track_id in enumerate(playlist.track_ids):
             stored_text(f"playlists[{at}].track_ids[{place}]", _TRACK_ID, track_id)

@@ -173,7 +173,8 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         known = edit.UpsertPlaylistsRequest()
         for playlist in playlists:
             track_ids = [track_id for track_id in playlist.track_ids if track_id not in unknown]
-            known.playlists.add(playlist_id=playlist.playlist_id, track_ids=track_ids)
+            title = playlist.title if playlist.HasField("title") else None
+            known.playlists.add(playlist_id=playlist.playlist_id, track_ids=track_ids, title=title)
         revision = self._journal.append(request, Edit(upsert_playlists=known))
         return edit.UpsertPlaylistsResponse(revision=revision, unknown_track_ids=unknown)
 

@@ -13,7 +13,7 @@ from deepcuts_core.catalogue.ipc import cut, to_bytes
 from deepcuts_core.catalogue.packing import pack
 from deepcuts_core.catalogue.records import Records
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import FORMAT, RECORD_PARTS, TABLE_PARTS, model_of
+from deepcuts_core.catalogue.snapshot import FORMAT, INDEX_VERSION, RECORD_PARTS, TABLE_PARTS, model_of
 from deepcuts_core.catalogue.unknown import Unknown, unknown_parts
 from deepcuts_core.replica.records import records_alone, records_of
 from deepcuts_core.replica.source import Log, current_log, load_catalogue, load_parts
@@ -74,7 +74,7 @@ class Build:
         manifest = successor(
             previous, self._lease, position, lambda name: bool(model_of(name)) and not replaces_catalogue
         )
-        manifest.format = FORMAT
+        manifest.format, manifest.index_version = FORMAT, INDEX_VERSION
         if replaces_catalogue:
             manifest.generation = self._lease
         for name in sorted(parts):
@@ -94,6 +94,7 @@ def successor(
         retired=previous.retired,
         generation=previous.generation,
         format=previous.format,
+        index_version=previous.index_version,
     )
     manifest.retired.add(
         blobs=sorted(part.blob for name, part in previous.parts.items() if name not in kept),

@@ -11,7 +11,7 @@ from prometheus_client import Counter
 
 from deepcuts.errors import DeepcutsError
 from deepcuts.tag_graph.v1 import sync_pb2
-from deepcuts_core.catalogue.snapshot import FORMAT
+from deepcuts_core.catalogue.snapshot import FORMAT, INDEX_VERSION
 from deepcuts_core.replica.source import Log, current_log
 from deepcuts_tag_graph.store.contract import Store, VolatileStore
 from deepcuts_tag_graph.store.feed import Feed
@@ -60,6 +60,10 @@ def stored_format(pointer: sync_pb2.Pointer) -> int:
 
 def _is_outdated(pointer: sync_pb2.Pointer) -> bool:
     return stored_format(pointer) < FORMAT
+
+
+def _has_old_indexes(manifest: sync_pb2.Manifest) -> bool:
+    return "tracks" in manifest.parts and manifest.index_version < INDEX_VERSION
 
 
 class Upkeep:
@@ -126,7 +130,7 @@ class Upkeep:
         if followed is None:
             return False
         # A compaction is also the migration: it reads any format, and writes the newest.
-        if _is_outdated(followed.pointer):
+        if _is_outdated(followed.pointer) or _has_old_indexes(followed.pointer.manifest):
             return True
         oldest = next((entry.edit for entry in followed.entries if entry.edit.WhichOneof("change")), None)
         _, counted, size = self._measured if self._measured[0] is followed else (None, 0, 0)

@@ -21,7 +21,8 @@ class EditingCalls(BaseClient):
         Args:
             tracks: 1 to 10,000 tracks. If an id comes twice, the last one wins.
             fields: The fields of `Track` to write, or "*" for all. The others stay as they are. The default
-                writes the metadata and tags, and also genres, attributes and lyrics where they are not empty.
+                writes `title`, `artist`, `artist_id`, `album`, `year`, `language` and `tags`, and the others
+                where they are not empty.
             request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
                 nothing more. By default, each call gets a new id.
         """
@@ -59,19 +60,25 @@ class EditingCalls(BaseClient):
         return self._edit(self._tag_graph_stub.AddListens, request)
 
     def upsert_playlists(
-        self, playlists: Mapping[str, Iterable[str]], *, request_id: str = ""
+        self,
+        playlists: Mapping[str, Iterable[str]],
+        *,
+        titles: Mapping[str, str] | None = None,
+        request_id: str = "",
     ) -> edit_pb2.UpsertPlaylistsResponse:
         """Creates or replaces playlists. The response has the revision and any unknown track ids.
 
         Args:
             playlists: Track ids in order, by playlist id: up to 10,000 playlists of up to 10,000 tracks.
                 Unknown tracks are left out. An empty list removes the playlist.
+            titles: Titles of these playlists, by id. A playlist that is left out keeps its title.
             request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
                 nothing more. By default, each call gets a new id.
         """
         request = edit_pb2.UpsertPlaylistsRequest(request_id=request_id or _new_id())
         for playlist_id, track_ids in playlists.items():
-            request.playlists.add(playlist_id=playlist_id, track_ids=listed(track_ids, str))
+            title = (titles or {}).get(playlist_id)
+            request.playlists.add(playlist_id=playlist_id, track_ids=listed(track_ids, str), title=title)
         return self._edit(self._tag_graph_stub.UpsertPlaylists, request)
 
     def erase_listener(self, user_id: str, *, request_id: str = "") -> int:

@@ -116,6 +116,13 @@ class Catalogue:
             lyrics="".join(text for (text,) in self.snapshot.details(schema.LYRICS, row)),
         )
 
+    def playlist_title(self, playlist_id: str) -> str:
+        """Needs the baskets. Blank for a playlist that has none."""
+        if playlist_id in self.overlay.playlist_titles:
+            return self.overlay.playlist_titles[playlist_id]
+        number = self.baskets["playlists"].names.number(playlist_id)
+        return "" if number is None else str(self.snapshot.parts["playlists"]["playlist_title"][number])
+
     def apply(self, edits: Iterable[sync_pb2.Edit]) -> "Catalogue":
         """The catalogue after these edits. The cost follows the overlay's size, not the snapshot's."""
         draft = Draft(len(self.track_ids), self.row, self.track)

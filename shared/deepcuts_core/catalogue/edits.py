@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
 from deepcuts_core.catalogue.records import microseconds
+from deepcuts_core.catalogue.release_dates import year_of
 from deepcuts_core.catalogue.schema import latest_time
 from deepcuts_core.catalogue.track import Track, read_track
 from deepcuts_core.music.text import fold
 
 # An upsert without a mask leaves these as they are, unless it brings some.
-_KEPT_UNLESS_GIVEN = ("genres", "attributes", "lyrics")
+_KEPT_UNLESS_GIVEN = ("release_date", "album_artist", "duration_ms", "isrc", "genres", "attributes", "lyrics")
 
 
 class Listen(NamedTuple):
@@ -51,6 +52,8 @@ class Overlay:
     created_tracks: Mapping[str, int] = field(default_factory=dict)
     # The snapshot's listens of these listeners are hidden.
     erased_listeners: Mapping[str, int] = field(default_factory=dict)
+    # These stand in for the column `playlist_title` of the snapshot's part `playlists`.
+    playlist_titles: Mapping[str, str] = field(default_factory=dict)
 
 
 def _is_renamed(before: str, after: str) -> bool:
@@ -70,6 +73,7 @@ class Draft:
         self.tracks: dict[int, Track | None] = {}
         self.listens: dict[str, list[Listen]] = {}
         self.playlists: dict[str, tuple[int, ...]] = {}
+        self._playlist_titles: dict[str, str] = {}
         self.renamed_rows: set[int] = set()
         self.erased: dict[str, int] = {}
         self._deleted_tracks: dict[str, int] = {}
@@ -89,8 +93,7 @@ class Draft:
                 self._listen(listen, is_count=not edit.counts_events_once)
         elif change == "upsert_playlists":
             for playlist in edit.upsert_playlists.playlists:
-                rows = map(self._row, playlist.track_ids)
-                self.playlists[playlist.playlist_id] = tuple(row for row in rows if row is not None)
+                self._playlist(playlist)
         elif change == "erase_listener":
             self._erase(edit.erase_listener.user_id, made_at)
 
@@ -109,7 +112,15 @@ class Draft:
         fields = mask or [
             name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)
         ]
-        self.tracks[row] = after = current._replace(**{name: getattr(given, name) for name in fields})
+        after = current._replace(**{name: getattr(given, name) for name in fields})
+        if given.release_date and "release_date" in fields:
+            after = after._replace(year=year_of(given.release_date))
+        elif after.release_date and after.year != year_of(after.release_date):
+            after = after._replace(release_date="")
+        # An album artist that was not given belongs to the album that the track has left.
+        if not mask and not given.album_artist and after.album != current.album:
+            after = after._replace(album_artist="")
+        self.tracks[row] = after
         if _is_renamed(current.title, after.title) or _is_renamed(current.artist, after.artist):
             self.renamed_rows.add(row)
 
@@ -130,6 +141,12 @@ class Draft:
                 row, plays, listen.skipped, listen.saved, disliked, seconds, is_count and plays > 0
             )
             self.listens.setdefault(listen.user_id, []).append(added)
+
+    def _playlist(self, playlist: edit_pb2.Playlist) -> None:
+        rows = tuple(row for row in map(self._row, playlist.track_ids) if row is not None)
+        self.playlists[playlist.playlist_id] = rows
+        if playlist.HasField("title") or not rows:
+            self._playlist_titles[playlist.playlist_id] = playlist.title if rows else ""
 
     def _erase(self, user_id: str, made_at: int) -> None:
         self.listens[user_id] = []
@@ -153,4 +170,5 @@ class Draft:
             {**earlier.deleted_tracks, **self._deleted_tracks},
             {**earlier.created_tracks, **self._created_tracks},
             {**earlier.erased_listeners, **self.erased},
+            {**earlier.playlist_titles, **self._playlist_titles},
         )

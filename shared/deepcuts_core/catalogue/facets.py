@@ -30,6 +30,7 @@ _NORMALISERS: dict[str, Callable[[str], str]] = {
     "album": fold,
     "language": str.lower,
     "year": lambda year: year.lstrip("0"),
+    "release_date": str,
 }
 
 

@@ -19,7 +19,9 @@ from deepcuts_core.kernels.ordering import order_by
 
 def current_tables(catalogue: Catalogue, names: Collection[str] = schema.STORED) -> Tables:
     """The listens are exact only if the catalogue was loaded with all its events."""
-    edited = tables_of(list(catalogue.overlay.tracks.values())) | {"playlists": _edited_playlists(catalogue)}
+    edited = tables_of(list(catalogue.overlay.tracks.values()))
+    if "playlists" in names:
+        edited["playlists"] = _edited_playlists(catalogue)
     has_listening = not LISTENING.isdisjoint(names)
     tables = {}
     for name, stored in catalogue.snapshot.tables([*names, *LISTENING] if has_listening else names).items():
@@ -76,8 +78,9 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
 
 def _edited_playlists(catalogue: Catalogue) -> pa.Table:
     overlay, track_ids = catalogue.overlay, catalogue.track_ids
+    titles = {playlist_id: catalogue.playlist_title(playlist_id) or None for playlist_id in overlay.playlists}
     playlists = [
-        (playlist_id, track_ids[row], position)
+        (playlist_id, track_ids[row], position, titles[playlist_id])
         for playlist_id, rows in overlay.playlists.items()
         for position, row in enumerate(rows)
         if row not in overlay.deleted_rows

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.release_dates import with_years_of_dates, without_outdated_dates
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.kernels.arrays import Longs, Mask, coded, encode, keep, numbers, with_columns
 from deepcuts_core.kernels.ordering import order_by
@@ -55,6 +56,7 @@ def merge(table: schema.Table, old: pa.Table, new: pa.Table, mode: Mode = "updat
     """
     columns = [column for column in table.columns if column.name in table.key or _is_used(column, old, new)]
     old, new, dictionaries = _with_shared_codes(table, columns, old, new)
+    new = with_years_of_dates(new) if table is schema.TRACKS else new
     sizes = [_key_size(name, old, new, dictionaries) for name in table.key]
     # One hash partition at a time, since the working arrays take several times the memory of the rows.
     count = 1 + (len(old) + len(new)) // _PARTITION_ROWS
@@ -102,6 +104,7 @@ def _merge_coded(table: schema.Table, old: pa.Table, new: pa.Table, sizes: list[
     matched = stored_at >= 0
     before = old.select([column.name for column in values]).take(pa.array(stored_at, mask=~matched))
     new = with_columns(new, **{c.name: _reconciled(c, before[c.name], new[c.name], mode) for c in values})
+    new = without_outdated_dates(new) if table is schema.TRACKS else new
     merged = pa.concat_tables([keep(old, ~replaced), new])
     return Merge(
         merged,

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.adjacency import Kind
@@ -14,7 +15,7 @@ from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.snapshot import RECENT_EVENTS, Snapshot
 from deepcuts_core.catalogue.tag_tracks import Edges, in_visiting_order, term_frequencies
 from deepcuts_core.catalogue.totals import is_listening, values_of
-from deepcuts_core.catalogue.track import TRACK_TABLES, stored_type, table_of
+from deepcuts_core.catalogue.track import TRACK_TABLES, stored_type, table_of, with_defaults
 from deepcuts_core.catalogue.traits import trait_edges
 from deepcuts_core.catalogue.words import word_entries
 from deepcuts_core.kernels.arrays import (
@@ -67,6 +68,7 @@ def pack(tables: Tables) -> Tables:
 def _tracks(tracks: pa.Table, tags: pa.Table) -> pa.Table:
     track_ids = whole(tracks["track_id"].cast(LONG_TEXT))
     tag_counts = np.bincount(positions(tags["track_id"], track_ids), minlength=len(tracks)).astype(np.int32)
+    tracks = with_defaults(tracks, schema.TRACKS.values)
     values = {column.name: tracks[column.name].cast(stored_type(column)) for column in schema.TRACKS.values}
     tracks = pa.table(
         {"track_id": track_ids, **values, "tag_count": tag_counts, "tie_key": tie_keys_of(track_ids)}
@@ -143,9 +145,24 @@ def _playlists(playlists: pa.Table, track_ids: pa.Array) -> Tables:
     lists, names = encode_sorted(playlists["playlist_id"])
     order = order_by(lists, numbers(playlists["position"]))
     return {
-        "playlists": _basket_names("playlist_id", names, lists),
+        "playlists": with_columns(
+            _basket_names("playlist_id", names, lists),
+            playlist_title=_titles(playlists, lists, order, len(names)),
+        ),
         "playlist_tracks": pa.table({"track": positions(playlists["track_id"], track_ids)[order]}),
     }
+
+
+def _titles(playlists: pa.Table, lists: Ints, order: Longs, count: int) -> pa.Array:
+    """The first title that each playlist's rows give."""
+    if "playlist_title" not in playlists.column_names:
+        return pa.repeat(pa.scalar("", LONG_TEXT), count)
+    titles = playlists["playlist_title"]
+    titled = order[numbers(pc.not_equal(titles, "").fill_null(False))[order]]
+    firsts = titled[np.diff(lists[titled], prepend=-1) > 0]
+    rows = np.full(count, -1)
+    rows[lists[firsts]] = firsts
+    return whole(titles.take(pa.array(rows, mask=rows < 0)).cast(LONG_TEXT).fill_null(""))
 
 
 def _details(table: schema.Table, rows: pa.Table, track_ids: pa.Array) -> pa.Table:

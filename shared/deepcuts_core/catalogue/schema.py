@@ -35,7 +35,7 @@ class Column:
     # Whether it is stored as `tag_identity` gives it, which can be longer. The limit holds for both forms.
     folded: bool = False
     # The kind of code that it is stored as, whether a code or a name was given.
-    code: Literal["language", "country"] | None = None
+    code: Literal["language", "country", "date"] | None = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,11 @@ TRACKS = Table(
         Column("album"),
         Column("year", pa.int32(), default=0, most=limits.YEAR),
         Column("language", code="language"),
+        # `release_dates.py` keeps it in step with the year.
+        Column("release_date", code="date"),
+        Column("album_artist"),
+        Column("duration_ms", pa.int32(), default=0, most=2**31 - 1),
+        Column("isrc", most=limits.ID_LENGTH),
     ),
     key=("track_id",),
 )
@@ -148,7 +153,13 @@ PLAY_EVENTS = Table(
 )
 PLAYLISTS = Table(
     "playlists",
-    (_id("playlist_id"), _TRACK_ID, Column("position", pa.int64(), default=None, most=_MOST_EXACT)),
+    (
+        _id("playlist_id"),
+        _TRACK_ID,
+        Column("position", pa.int64(), default=None, most=_MOST_EXACT),
+        # A playlist takes the first title that its rows give.
+        Column("playlist_title", default=None),
+    ),
     key=("playlist_id", "position"),
 )
 ATTRIBUTES = Table(

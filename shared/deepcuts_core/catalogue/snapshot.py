@@ -1,6 +1,7 @@
 """Reads a snapshot's parts, whose layout `docs/storage.md` describes and `packing.py` writes."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,8 @@ from deepcuts_core.kernels.arrays import (
 )
 
 FORMAT = 2
+# Raise it when traits, facets or words are derived differently. Tag-graph then rebuilds older snapshots.
+INDEX_VERSION = 1
 
 # A service loads the groups of parts that it needs. Every catalogue needs the first.
 GRAPH_PARTS = frozenset({"tracks", "tags", "track_tags", "tag_tracks"})
@@ -62,6 +65,7 @@ _BYTES = pa.large_binary()
 # No UTF-8 text holds this byte.
 _SEPARATOR = b"\xff"
 _DECODED_SEPARATOR = _SEPARATOR.decode(errors="surrogateescape")
+_YEAR, _DURATION = map(Track._fields.index, ("year", "duration_ms"))
 
 
 def model_of(part: str) -> str:
@@ -128,13 +132,14 @@ class Snapshot:
         }
         totals = {name: _with_counted_until(parts[name]) for name in TOTAL_PARTS if name in parts}
         self.parts = parts | details | totals | {"tracks": _joined_metadata(parts["tracks"])}
+        if "playlists" in parts:
+            self.parts["playlists"] = with_defaults(parts["playlists"], [schema.Column("playlist_title")])
         self._metadata = Texts(self.parts["tracks"]["metadata"])
 
     def metadata(self, row: int) -> Track:
-        track_id, title, artist, artist_id, album, year, language = self._metadata[row].split(
-            _DECODED_SEPARATOR
-        )
-        return Track(track_id, title, artist, artist_id, album, int(year), language)
+        values: list[Any] = self._metadata[row].split(_DECODED_SEPARATOR)
+        values[_YEAR], values[_DURATION] = int(values[_YEAR]), int(values[_DURATION])
+        return Track(*values)
 
     def details(self, table: schema.Table, row: int) -> list[tuple]:  # type: ignore[type-arg]
         """One track's rows of a detail table, without the track. Empty if that part is not loaded."""
@@ -199,8 +204,9 @@ class Snapshot:
             lists = each("playlists", "track_count")
             position = np.arange(len(lists)) - starts_of(numbers(parts["playlists"]["track_count"]))[lists]
             ids = coded(lists, whole(parts["playlists"]["playlist_id"]))
-            return pa.table(
-                {"playlist_id": ids, "track_id": tracks_in("playlist_tracks"), "position": position}
-            )
+            rows = {"playlist_id": ids, "track_id": tracks_in("playlist_tracks"), "position": position}
+            titles = whole(parts["playlists"]["playlist_title"])
+            is_titled = pc.any(pc.not_equal(titles, "")).as_py()
+            return pa.table(rows | ({"playlist_title": coded(lists, titles)} if is_titled else {}))
         details = {column.name: parts[name][column.name] for column in schema.TABLES[name].columns[1:]}
         return pa.table({"track_id": tracks_in(name), **details})

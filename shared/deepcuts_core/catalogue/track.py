@@ -18,6 +18,10 @@ class Track(NamedTuple):
     album: str = ""
     year: int = 0
     language: str = ""
+    release_date: str = ""
+    album_artist: str = ""
+    duration_ms: int = 0
+    isrc: str = ""
     # Highest weight first, and then by text.
     tags: tuple[tuple[str, float], ...] = ()
     # The next two are in text order.
@@ -43,6 +47,10 @@ def read_track(message: track_pb2.Track) -> Track:
         message.album,
         message.year,
         message.language,
+        message.release_date,
+        message.album_artist,
+        message.duration_ms,
+        message.isrc,
         tuple([(tag.tag, tag.weight) for tag in message.tags]),
         tuple([(genre.genre, genre.distance) for genre in message.genres]),
         tuple([(attribute.name, attribute.value) for attribute in message.attributes]),
@@ -58,6 +66,12 @@ def write_track(track: Track, message: track_pb2.Track) -> None:
     message.album = track.album
     message.year = track.year
     message.language = track.language
+    # Most catalogues lack these, and setting a field takes longer than testing it.
+    if track.release_date or track.album_artist or track.duration_ms or track.isrc:
+        message.release_date = track.release_date
+        message.album_artist = track.album_artist
+        message.duration_ms = track.duration_ms
+        message.isrc = track.isrc
     for tag, weight in track.tags:
         message.tags.add(tag=tag, weight=weight)
     for genre, distance in track.genres:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deepcuts_core.catalogue.release_dates import release_date
 from deepcuts_core.catalogue.schema import TEXT, TIME, Column
 from deepcuts_core.music.codes import country_code, language_code
 from deepcuts_core.music.text import tag_identity
@@ -20,6 +21,7 @@ TIMES = range(-62_135_596_800, 253_402_300_800)
 _CODES: dict[str, tuple[Callable[[str], str | None], str]] = {
     "language": (language_code, "a BCP 47 code such as pt-BR"),
     "country": (country_code, "an ISO 3166 code such as SE"),
+    "date": (release_date, "YYYY, YYYY-MM or YYYY-MM-DD"),
 }
 SHOWN_LENGTH = 60
 

@@ -11,6 +11,13 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
 _PLAIN = str.maketrans(
     {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ħ": "h", "’": "'"}
 )
+# Typographic hyphens, dashes and quotes as a keyboard has them, and no soft hyphens or invisible marks.
+_KEYBOARD = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe58", "-")
+    | dict.fromkeys("‘’‚‛‹›′ʻʼ´`", "'")
+    | dict.fromkeys("“”„‟«»″", '"')
+    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
+)
 
 
 def tag_identity(tag: str) -> str:
@@ -19,8 +26,10 @@ def tag_identity(tag: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Text without case, accents or spare spaces, for matching names and words."""
-    return without_accents(tag_identity(text))
+    """Text without case, accents, typographic punctuation or spare spaces, for matching names and words."""
+    if text.isascii():
+        return " ".join(text.lower().replace("`", "'").split())
+    return without_accents(tag_identity(text.translate(_KEYBOARD)))
 
 
 def without_accents(text: str) -> str:

@@ -43,7 +43,7 @@ class UpsertTracksRequest(_message.Message):
     @_builtins.property
     def update_mask(self) -> _field_mask_pb2.FieldMask:
         """The fields of Track to write; the others stay as they are. "*" writes all of them. Unset writes
-        the metadata and the tags, and also genres, attributes and lyrics where they are not empty.
+        title, artist, artist_id, album, year, language and tags, and the others where they are not empty.
         A track that does not exist is created. Listens and playlists always stay.
         """
 
@@ -241,8 +241,11 @@ class Playlist(_message.Message):
 
     PLAYLIST_ID_FIELD_NUMBER: _builtins.int
     TRACK_IDS_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
     playlist_id: _builtins.str
     """Required. At most 512 characters."""
+    title: _builtins.str
+    """At most 4,096 characters. Unset leaves it as it is."""
     @_builtins.property
     def track_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 10,000, and repeats are allowed. None removes the playlist."""
@@ -252,12 +255,15 @@ class Playlist(_message.Message):
         *,
         playlist_id: _builtins.str = ...,
         track_ids: _abc.Iterable[_builtins.str] | None = ...,
+        title: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_title", b"_title", "title", b"title"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["playlist_id", b"playlist_id", "track_ids", b"track_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_title", b"_title", "playlist_id", b"playlist_id", "title", b"title", "track_ids", b"track_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
+    _WhichOneofArgType__title: _TypeAlias = _typing.Literal["_title", b"_title"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__title) -> _WhichOneofReturnType__title | None: ...
 
 Global___Playlist: _TypeAlias = Playlist  # noqa: Y015
 

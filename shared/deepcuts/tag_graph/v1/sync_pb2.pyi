@@ -88,12 +88,15 @@ class Manifest(_message.Message):
     RETIRED_FIELD_NUMBER: _builtins.int
     GENERATION_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
+    INDEX_VERSION_FIELD_NUMBER: _builtins.int
     snapshot_id: _builtins.str
     """Random, and new for every snapshot."""
     generation: _builtins.str
     """Changes when an import replaces every table."""
     format: _builtins.int
     """The format in which the catalogue's parts were built. Unset means 1."""
+    index_version: _builtins.int
+    """The version of the rules by which its traits, facets and words were derived."""
     @_builtins.property
     def position(self) -> Global___LogPosition:
         """The last log entry that the snapshot holds. Later entries replay over it."""
@@ -113,10 +116,11 @@ class Manifest(_message.Message):
         retired: _abc.Iterable[Global___RetiredSnapshot] | None = ...,
         generation: _builtins.str = ...,
         format: _builtins.int = ...,
+        index_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "generation", b"generation", "parts", b"parts", "position", b"position", "retired", b"retired", "snapshot_id", b"snapshot_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "generation", b"generation", "index_version", b"index_version", "parts", b"parts", "position", b"position", "retired", b"retired", "snapshot_id", b"snapshot_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

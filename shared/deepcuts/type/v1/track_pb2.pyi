@@ -35,23 +35,35 @@ class Track(_message.Message):
     GENRES_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     LYRICS_FIELD_NUMBER: _builtins.int
+    RELEASE_DATE_FIELD_NUMBER: _builtins.int
+    ALBUM_ARTIST_FIELD_NUMBER: _builtins.int
+    DURATION_MS_FIELD_NUMBER: _builtins.int
+    ISRC_FIELD_NUMBER: _builtins.int
     track_id: _builtins.str
     """Required. Your own id, kept exactly as given. At most 512 characters."""
     title: _builtins.str
     """May be blank."""
     artist: _builtins.str
-    """The artist's name as it should be shown."""
+    """The artist's name as it should be shown. Join several with "; ", the lead first."""
     album: _builtins.str
     year: _builtins.int
-    """The year of release, up to 9999. 0 means unknown."""
+    """The year of release, up to 9999. 0 means unknown. It follows from `release_date` if that is set."""
     language: _builtins.str
     """The label that you gave, as a BCP 47 code. Names and three-letter codes are converted on the way in."""
     artist_id: _builtins.str
-    """Tells apart artists who share a name. Without it, an artist is their name, whatever its case
-    and accents. At most 512 characters.
+    """The lead artist's id, which tells apart artists who share a name. Without it, an artist is their
+    name, whatever its case and accents. At most 512 characters.
     """
     lyrics: _builtins.str
     """Used by search. At most 100,000 characters. Only GetTrack returns it."""
+    release_date: _builtins.str
+    """YYYY, YYYY-MM or YYYY-MM-DD. Writing another `year` alone clears it."""
+    album_artist: _builtins.str
+    """Whose album it is, such as "Various Artists" for a compilation."""
+    duration_ms: _builtins.int
+    """0 means unknown."""
+    isrc: _builtins.str
+    """The International Standard Recording Code, kept as given. At most 512 characters."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tag]:
         """At most 10,000. Returned with the highest weight first."""
@@ -78,10 +90,14 @@ class Track(_message.Message):
         genres: _abc.Iterable[Global___Genre] | None = ...,
         attributes: _abc.Iterable[Global___Attribute] | None = ...,
         lyrics: _builtins.str = ...,
+        release_date: _builtins.str = ...,
+        album_artist: _builtins.str = ...,
+        duration_ms: _builtins.int = ...,
+        isrc: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["album", b"album", "artist", b"artist", "artist_id", b"artist_id", "attributes", b"attributes", "genres", b"genres", "language", b"language", "lyrics", b"lyrics", "tags", b"tags", "title", b"title", "track_id", b"track_id", "year", b"year"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["album", b"album", "album_artist", b"album_artist", "artist", b"artist", "artist_id", b"artist_id", "attributes", b"attributes", "duration_ms", b"duration_ms", "genres", b"genres", "isrc", b"isrc", "language", b"language", "lyrics", b"lyrics", "release_date", b"release_date", "tags", b"tags", "title", b"title", "track_id", b"track_id", "year", b"year"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
