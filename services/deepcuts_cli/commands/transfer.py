@@ -19,11 +19,16 @@ if TYPE_CHECKING:
     from deepcuts_core.ingest import Progress, ReadOptions
     from deepcuts_core.ingest.upload import ImportReport
 
+_MATCH_COUNTS = ("matched_tracks", "made_tracks", "identified_tracks")
 _COUNTS = ("added", "changed", "unchanged", "merged", "skipped", "rejected", "removed")
 
 
 def import_(
     paths: Annotated[list[Path], typer.Argument(help="Folders of tables, single files, or archives.")],
+    listener: Annotated[
+        str | None,
+        option("--listener", "Whose listens a personal file holds, such as me.", metavar="USER_ID"),
+    ] = None,
     dry_run: Annotated[bool, option("--dry-run", "Report what would happen, and change nothing.")] = False,
     add_plays: Annotated[
         bool, option("--add-plays", "Add to stored counts, once for each file. Timed logs need no flag.")
@@ -33,6 +38,11 @@ def import_(
     force: Annotated[bool, option("--force", "Go ahead even if the import looks like a mistake.")] = False,
     table: Annotated[str | None, option("--table", "The table that the files hold, such as tags.")] = None,
     column: Columns = None,
+    attribute: Annotated[
+        list[str] | None,
+        # No variable, since DEEPCUTS_ATTRIBUTE is the filter of `deepcuts recommend`.
+        typer.Option("--attribute", help="Keep a column as an attribute. May be repeated.", metavar="HEADER"),
+    ] = None,
     encoding: Encoding = None,
     decimal: Annotated[str | None, option("--decimal", "The decimal mark: . or ,")] = None,
     date_order: Annotated[str | None, option("--date-order", "How to read 01/02/2024: dmy or mdy.")] = None,
@@ -45,7 +55,10 @@ def import_(
     """Read files into the catalogue, all or nothing."""
     from deepcuts_core.ingest import ReadOptions
 
-    reading = ReadOptions(table, dict(pairs("--column", column, "title=Song")), encoding, decimal, date_order)
+    columns = dict(pairs("--column", column, "title=Song"))
+    reading = ReadOptions(
+        table, columns, encoding, decimal, date_order, listener=listener, attributes=attribute or ()
+    )
     options = ImportOptions(
         dry_run=dry_run, add_plays=add_plays, replace=replace, replace_all=replace_all, force=force
     )
@@ -118,7 +131,7 @@ def _save_rejects(report: ImportReport, path: Path) -> Path | None:
 def _report_json(report: ImportReport, rejects: Path | None) -> dict[str, object]:
     summary = report.summary
     return as_json(summary) | {
-        "revision": summary.revision,
+        **{name: getattr(summary, name) for name in ("revision", *_MATCH_COUNTS)},
         "tables": [{name: getattr(table, name) for name in ("table", *_COUNTS)} for table in summary.tables],
         "notes": [f"{note.source}: {note.message}" for note in report.notes],
         "rejects_file": rejects and str(rejects),
@@ -133,6 +146,13 @@ def print_summary(summary: ImportSummary) -> None:
     header = [name.capitalize() for name in counts]
     rows = [(table.table, *(f"{getattr(table, name):,}" for name in counts)) for table in summary.tables]
     print_table(["Table", *header], rows, numeric=header)
+    if summary.matched_tracks or summary.made_tracks:
+        say(
+            f"Tracks without ids: {summary.matched_tracks:,} matched the catalogue by artist and title, "
+            f"{summary.made_tracks:,} made new."
+        )
+    if summary.identified_tracks:
+        say(f"Stored tracks that changed their made id for a real one: {summary.identified_tracks:,}.")
     for source in summary.repeated_sources:
         say(f"{source}: these plays were added before, so they were not counted again.", "yellow")
     if summary.retired_models:

@@ -8,8 +8,7 @@ from itertools import islice
 from deepcuts import Client, Track, limits
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts_core.ingest.formats.text_lines import Song
-from deepcuts_core.music.credits import credits, song_title
-from deepcuts_core.music.text import fold
+from deepcuts_core.music.matching import Closeness, Name
 
 _SEARCH_DEPTH = 50
 _MOST_DASHES = 5
@@ -17,18 +16,13 @@ _TRACK_NUMBER = re.compile(r"^\d{1,3}(?: - |[.\-_)] ?| )(?=\S)")
 _DASH = re.compile(r"\s[-–—]\s")
 
 
-def _closeness(track: Track, name: str) -> int:
-    """2 for the same artist and title, 1 for another version of the song, and otherwise 0."""
-    best = 2 * (not track.artist and fold(track.title) == fold(name))
+def _closeness(track: Track, name: str) -> Closeness:
+    readings = [Name("", name)]
     # Either part may hold a dash, and some players put the title first.
     for dash in islice(_DASH.finditer(name), _MOST_DASHES):
-        parts = (name[: dash.start()], name[dash.end() :])
-        for artist, title in (parts, parts[::-1]):
-            if credits(artist)[0] == credits(track.artist)[0] and song_title(title) == song_title(
-                track.title
-            ):
-                best = max(best, 1 + (fold(title) == fold(track.title)))
-    return best
+        before, after = name[: dash.start()], name[dash.end() :]
+        readings += Name(before, after), Name(after, before)
+    return max(map(Name(track.artist, track.title).closeness, readings))
 
 
 def match(client: Client, song: Song) -> str | None:

@@ -13,8 +13,9 @@ from deepcuts_core.catalogue.totals import LISTENING, merge_listens, values_of
 from deepcuts_core.catalogue.track import table_of
 from deepcuts_core.kernels.arrays import LONG_TEXT, among, encode_sorted, keep, positions, whole
 from deepcuts_core.kernels.ordering import order_by
-from deepcuts_tag_graph.importing import guards, listens
+from deepcuts_tag_graph.importing import guards, listens, precedence
 from deepcuts_tag_graph.importing.intake import Upload
+from deepcuts_tag_graph.importing.matching import Matching
 from deepcuts_tag_graph.importing.screening import Rejection, Screening
 
 
@@ -23,7 +24,6 @@ class Importer:
 
     def __init__(self, tables: Tables, records: Records, options: import_pb2.ImportOptions) -> None:
         self.tables, self.records, self._options = tables, records, options
-        self._replacing = options.replace or options.replace_all
         self._guarded = not (options.force or options.replace_all)
         self.summary = import_pb2.ImportSummary()
         self.rejections: list[Rejection] = []
@@ -32,6 +32,11 @@ class Importer:
         self.replaces_catalogue = options.replace_all
         self._track_ids = pa.array([], LONG_TEXT)
         self._uploaded: set[str] = set()
+        # The sources that only describe the tracks of their listens or playlists.
+        self._joined: set[str] = set()
+        # The tables that were sent for their own sake, and not only by such sources.
+        self._brought: set[str] = set()
+        self._matches: dict[str, str] = {}
 
     def run(self, uploads: dict[str, Upload]) -> None:
         """Empties `uploads` as it goes, to free their memory."""
@@ -43,10 +48,15 @@ class Importer:
         if self._options.replace_all or (self._options.replace and "listens" in uploads):
             self.records.counted_sources.clear()
         restored = self._restore_records(uploads)
+        if self._options.joined_sources:
+            self._joined = precedence.joined_sources(uploads)
+        self._brought = precedence.brought_tables(uploads, self._joined)
+        if "tracks" in uploads:
+            self._match(uploads)
         # Tracks come first, and decide which rows of the other tables are known.
         for name, table in schema.TABLES.items():
             counts = import_pb2.TableSummary(table=name)
-            self._drop_outdated(table, has_lost_tracks=bool(restored) or self._replacing)
+            self._drop_outdated(table, has_lost_tracks=bool(restored) or self._replaces(schema.TRACKS))
             if name in uploads:
                 self._merge(table, self._accepted(table, uploads.pop(name), counts), counts)
             if table is schema.TRACKS:
@@ -61,6 +71,18 @@ class Importer:
             guards.check_not_emptied(sizes["tracks"], len(self._track_ids))
         self.summary.tables.extend(restored)
         self.changes_anything |= self.records.tables() != recorded
+
+    def _replaces(self, table: schema.Table) -> bool:
+        return self._options.replace_all or (self._options.replace and table.name in self._brought)
+
+    def _match(self, uploads: dict[str, Upload]) -> None:
+        matching = Matching(self.tables, self.records, uploads, self._joined)
+        if not self._options.replace_all:
+            self.summary.identified_tracks = matching.identify_stored()
+            self.changes_anything |= bool(self.summary.identified_tracks)
+        self._matches, self.summary.matched_tracks, self.summary.made_tracks = matching.match_sent(
+            with_stored=not self._replaces(schema.TRACKS)
+        )
 
     def _restore_records(self, uploads: dict[str, Upload]) -> list[import_pb2.TableSummary]:
         """An export's takedowns and erasures apply to what is stored, unless they were known already."""
@@ -96,17 +118,25 @@ class Importer:
                 self.tables[name] = renumbered(stored) if table is schema.PLAYLISTS else stored
 
     def _accepted(self, table: schema.Table, upload: Upload, counts: import_pb2.TableSummary) -> pa.Table:
-        screening = Screening(table, upload, self.records, self._track_ids, self._options.add_plays)
+        standing = precedence.standing(table, upload, self._joined, self._matches)
+        screening = Screening(
+            table, upload, self._matches, self.records, self._track_ids, self._options.add_plays
+        )
         if not self._options.force:
             screening.check_sources()
         self.rejections += screening.rejections
         self.summary.repeated_sources.extend(screening.repeated_sources)
-        counts.skipped, counts.rejected = screening.skipped, screening.rejected
-        return renumbered(screening.accepted) if table is schema.PLAYLISTS else screening.accepted
+        rows = screening.accepted
+        if standing is not None:
+            stored = self.tables[table.name][: 0 if self._replaces(table) else None]
+            rows = precedence.giving_way(table, rows, standing[screening.is_accepted], stored)
+        counts.skipped = screening.skipped + len(screening.accepted) - len(rows)
+        counts.rejected = screening.rejected
+        return renumbered(rows) if table is schema.PLAYLISTS else rows
 
     def _merge(self, table: schema.Table, rows: pa.Table, counts: import_pb2.TableSummary) -> None:
         adding = table is schema.LISTENS and self._options.add_plays
-        mode: Mode = "replace" if self._replacing else "add" if adding else "update"
+        mode: Mode = "replace" if self._replaces(table) else "add" if adding else "update"
         size, labelled = len(self.tables[table.name]), self._labelled_tracks(table, rows)
         if table is schema.LISTENS:
             merged = self._merge_listens(rows, mode)
@@ -114,7 +144,7 @@ class Importer:
             # Taken out, so that the merge can free it.
             merged = merge(table, self.tables.pop(table.name), rows, mode)
         if not self._guarded:
-            self.replaces_catalogue |= "tracks" in self._uploaded and _is_swapped(table, size, merged)
+            self.replaces_catalogue |= "tracks" in self._brought and _is_swapped(table, size, merged)
         elif table is schema.TRACKS:
             guards.check_tracks(merged, rows)
         elif table is schema.LISTENS:

@@ -1,11 +1,12 @@
 """Checks the batches of an upload, and puts their values in stored form."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,7 +16,7 @@ from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.catalogue.values import describe, optional, problems, stored_text
-from deepcuts_core.kernels.arrays import LONG_TEXT, coded, encode, map_distinct, whole, with_columns
+from deepcuts_core.kernels.arrays import LONG_TEXT, Mask, coded, encode, map_distinct, whole, with_columns
 
 _MOST_BATCH_BYTES = 2**31
 
@@ -41,6 +42,9 @@ class Upload:
             rows = slice(row, row + sum(map(len, self.batches[batches])))
             yield name, rows, batches
             row, batch = rows.stop, batches.stop
+
+    def is_from(self, sources: Collection[str]) -> Mask:
+        return np.repeat([name in sources for name in self.names], list(map(len, self.batches)))
 
     def clear(self) -> None:
         self.batches.clear()

@@ -1,6 +1,6 @@
 """Decides which of the rows sent for a table go into the catalogue, and says why the others do not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from deepcuts_core.kernels.arrays import Mask, among, keep, numbers, positions
 from deepcuts_tag_graph.importing import guards, listens
 from deepcuts_tag_graph.importing.counting import CountedSource
 from deepcuts_tag_graph.importing.intake import Upload
+from deepcuts_tag_graph.importing.matching import with_ids
 
 _DELETED = "the track was deleted, and stays out until it is upserted"
 _ERASED = "the listener was erased"
@@ -30,19 +31,27 @@ class Screening:
     """`track_ids` are the catalogue's. Accepted listens have the form that `merge_listens` takes."""
 
     def __init__(
-        self, table: schema.Table, upload: Upload, records: Records, track_ids: pa.Array, add_plays: bool
+        self,
+        table: schema.Table,
+        upload: Upload,
+        matches: Mapping[str, str],
+        records: Records,
+        track_ids: pa.Array,
+        add_plays: bool,
     ) -> None:
         self._table, self._records, self._track_ids = table, records, track_ids
-        rows, self._sources = upload.rows(), list(upload.sources())
+        sent, self._sources = upload.rows(), list(upload.sources())
+        rows = with_ids(sent, matches)
         self._skipped = np.zeros(len(rows), np.bool_)
         self.repeated_sources: list[str] = []
         faults = dict(self._faults(rows))
         if table is schema.LISTENS:
             if add_plays:
-                self._skip_counted(rows, upload, faults[_UNKNOWN])
+                self._skip_counted(sent, upload, faults[_UNKNOWN])
             rows, brings_nothing = listens.classified(rows)
             self._skipped |= brings_nothing
         upload.clear()
+        del sent
         accepted = ~self._skipped
         self.rejections: list[Rejection] = []
         for reason, faulty in faults.items():
@@ -50,7 +59,7 @@ class Screening:
                 listed = pa.table({"row": rejected, "track_id": rows["track_id"].take(rejected)})
                 self.rejections.append(Rejection(table.name, reason, listed))
                 accepted[rejected] = False
-        self.accepted = keep(rows, accepted)
+        self.accepted, self.is_accepted = keep(rows, accepted), accepted
         self.skipped = int(self._skipped.sum())
         self.rejected = len(rows) - len(self.accepted) - self.skipped
         self._is_rejected = ~(accepted | self._skipped)

@@ -42,7 +42,9 @@ def import_files(
     watch: Callable[[Progress | str], None] = lambda _: None,
 ) -> ImportReport:
     """`watch` is told how much has been read, and then each stage on the server."""
-    return upload(tag_graph, read_files(paths, reading or ReadOptions()), options, watch)
+    settings = ImportOptions(joined_sources=True)
+    settings.MergeFrom(options or ImportOptions())
+    return upload(tag_graph, read_files(paths, reading or ReadOptions()), settings, watch)
 
 
 def upload(

@@ -2,7 +2,13 @@
 
 import hashlib
 import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property, lru_cache
 from unicodedata import normalize
+
+from deepcuts_core.music.credits import credits, song_title
+from deepcuts_core.music.text import fold
 
 # Also valid in Arrow.
 MADE_ID = r"^made-[0-9a-f]{20}$"
@@ -10,11 +16,15 @@ MADE_ID = r"^made-[0-9a-f]{20}$"
 # Stores hold made ids, so these two never change, and `made_id` uses no rule from another file.
 _TYPOGRAPHY = str.maketrans("‐‑‒–—―−‘’“”", "-------''\"\"")
 _ON_MANY_ALBUMS = re.compile(
-    r"[(\[]?(?:[ivx]+\. |\d+\. )?(?:intro|introduction|outro|interlude|intermission|skit|untitled|prelude|overture"
-    r"|prologue|epilogue|finale|reprise|(?:hidden |bonus )?track|main titles?|end credits"
+    r"[(\[]?(?:[ivx]+\. |\d+\. )?(?:intro|introduction|outro|interlude|intermission|skit|untitled"
+    r"|prelude|overture|prologue|epilogue|finale|reprise|(?:hidden |bonus )?track|main titles?|end credits"
     r"|(?:allegro|allegretto|andante|andantino|adagio|largo|larghetto|lento|moderato|presto|vivace|scherzo"
     r"|menuetto|rondo)(?: (?:ma|non|troppo|molto|assai|con|brio|moto|moderato|vivace|cantabile))*) ?\d*[)\]]?"
 )
+
+_JOINER = re.compile(r" ?[,、] ?| (?:&|and|x) ")
+_WORD = re.compile(r"\w+")
+_CREDIT_WORDS = frozenset({"feat", "ft", "featuring", "with", "and"})
 
 
 def made_id(artist: str, title: str, album: str = "") -> str:
@@ -25,3 +35,62 @@ def made_id(artist: str, title: str, album: str = "") -> str:
     )
     name = "\n".join((artist, title, album if _ON_MANY_ALBUMS.fullmatch(title) else ""))
     return f"made-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:20]}"
+
+
+def is_made(track_id: str) -> bool:
+    return bool(re.fullmatch(MADE_ID, track_id))
+
+
+class Closeness(IntEnum):
+    UNRELATED = 0
+    OTHER_VERSION = 1
+    SAME = 2
+
+
+@dataclass(frozen=True)
+class Name:
+    artist: str
+    title: str
+    album: str = ""
+
+    @cached_property
+    def song(self) -> tuple[str, str]:
+        """Names that match have this in common."""
+        return first_name(self.artist), song_title(self.title)
+
+    def closeness(self, other: "Name") -> Closeness:
+        if self.song != other.song or not self._shares_artist(other):
+            return Closeness.UNRELATED
+        if (self._needs_album or other._needs_album) and self._album != other._album:
+            return Closeness.UNRELATED if self.album and other.album else Closeness.OTHER_VERSION
+        is_same = self.title == other.title or self._recording == other._recording
+        return Closeness.SAME if is_same else Closeness.OTHER_VERSION
+
+    def _shares_artist(self, other: "Name") -> bool:
+        """The same lead, or the same artists however they are joined."""
+        return credits(self.artist)[0] == credits(other.artist)[0] or self._artists == other._artists
+
+    @cached_property
+    def _needs_album(self) -> bool:
+        return bool(_ON_MANY_ALBUMS.fullmatch(fold(self.title)))
+
+    @cached_property
+    def _album(self) -> str:
+        return song_title(self.album)
+
+    @cached_property
+    def _artists(self) -> set[str]:
+        return {part for name in credits(self.artist, self.title) for part in _JOINER.split(name)}
+
+    @cached_property
+    def _recording(self) -> str:
+        """The title with what marks its version, but without its guests and punctuation."""
+        guests = set(_WORD.findall(" ".join(credits("", self.title))))
+        words = _WORD.findall(fold(self.title))
+        return "".join(word for word in words if word not in guests and word not in _CREDIT_WORDS)
+
+
+@lru_cache(maxsize=2**15)
+def first_name(artist: str) -> str:
+    """The lead artist, up to anything that might join two names."""
+    return _JOINER.split(credits(artist)[0])[0]

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"deepcuts/tag_graph/v1/import.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\"\xc2\x01\n\x13ImportTablesRequest\x12\x37\n\x07options\x18\x01 \x01(\x0b\x32$.deepcuts.tag_graph.v1.ImportOptionsH\x00\x12\x33\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\".deepcuts.tag_graph.v1.ImportBatchH\x00\x12\x35\n\x06\x63ommit\x18\x03 \x01(\x0b\x32#.deepcuts.tag_graph.v1.ImportCommitH\x00\x42\x06\n\x04step\"h\n\rImportOptions\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\x12\x11\n\tadd_plays\x18\x02 \x01(\x08\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12\x13\n\x0breplace_all\x18\x04 \x01(\x08\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\"N\n\x0bImportBatch\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\r\n\x05\x61rrow\x18\x03 \x01(\x0c\x12\x11\n\tcontinued\x18\x04 \x01(\x08\"\x0e\n\x0cImportCommit\"\xa2\x01\n\x14ImportTablesResponse\x12\x0f\n\x05stage\x18\x01 \x01(\tH\x00\x12\x37\n\x08rejected\x18\x02 \x01(\x0b\x32#.deepcuts.tag_graph.v1.RejectedRowsH\x00\x12\x37\n\x07summary\x18\x03 \x01(\x0b\x32$.deepcuts.tag_graph.v1.ImportSummaryH\x00\x42\x07\n\x05\x65vent\"<\n\x0cRejectedRows\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\r\n\x05\x61rrow\x18\x03 \x01(\x0c\"\x99\x01\n\rImportSummary\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x33\n\x06tables\x18\x02 \x03(\x0b\x32#.deepcuts.tag_graph.v1.TableSummary\x12\x18\n\x10repeated_sources\x18\x03 \x03(\t\x12\x0f\n\x07\x61pplied\x18\x04 \x01(\x08\x12\x16\n\x0eretired_models\x18\x05 \x03(\t\"\x94\x01\n\x0cTableSummary\x12\r\n\x05table\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x03\x12\x0f\n\x07\x63hanged\x18\x03 \x01(\x03\x12\x11\n\tunchanged\x18\x04 \x01(\x03\x12\x0e\n\x06merged\x18\x05 \x01(\x03\x12\x0f\n\x07skipped\x18\x06 \x01(\x03\x12\x10\n\x08rejected\x18\x07 \x01(\x03\x12\x0f\n\x07removed\x18\x08 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"deepcuts/tag_graph/v1/import.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\"\xc2\x01\n\x13ImportTablesRequest\x12\x37\n\x07options\x18\x01 \x01(\x0b\x32$.deepcuts.tag_graph.v1.ImportOptionsH\x00\x12\x33\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\".deepcuts.tag_graph.v1.ImportBatchH\x00\x12\x35\n\x06\x63ommit\x18\x03 \x01(\x0b\x32#.deepcuts.tag_graph.v1.ImportCommitH\x00\x42\x06\n\x04step\"\x80\x01\n\rImportOptions\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\x12\x11\n\tadd_plays\x18\x02 \x01(\x08\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12\x13\n\x0breplace_all\x18\x04 \x01(\x08\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x16\n\x0ejoined_sources\x18\x06 \x01(\x08\"N\n\x0bImportBatch\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\r\n\x05\x61rrow\x18\x03 \x01(\x0c\x12\x11\n\tcontinued\x18\x04 \x01(\x08\"\x0e\n\x0cImportCommit\"\xa2\x01\n\x14ImportTablesResponse\x12\x0f\n\x05stage\x18\x01 \x01(\tH\x00\x12\x37\n\x08rejected\x18\x02 \x01(\x0b\x32#.deepcuts.tag_graph.v1.RejectedRowsH\x00\x12\x37\n\x07summary\x18\x03 \x01(\x0b\x32$.deepcuts.tag_graph.v1.ImportSummaryH\x00\x42\x07\n\x05\x65vent\"<\n\x0cRejectedRows\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\r\n\x05\x61rrow\x18\x03 \x01(\x0c\"\xe1\x01\n\rImportSummary\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x33\n\x06tables\x18\x02 \x03(\x0b\x32#.deepcuts.tag_graph.v1.TableSummary\x12\x18\n\x10repeated_sources\x18\x03 \x03(\t\x12\x0f\n\x07\x61pplied\x18\x04 \x01(\x08\x12\x16\n\x0eretired_models\x18\x05 \x03(\t\x12\x16\n\x0ematched_tracks\x18\x06 \x01(\x03\x12\x13\n\x0bmade_tracks\x18\x07 \x01(\x03\x12\x19\n\x11identified_tracks\x18\x08 \x01(\x03\"\x94\x01\n\x0cTableSummary\x12\r\n\x05table\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x03\x12\x0f\n\x07\x63hanged\x18\x03 \x01(\x03\x12\x11\n\tunchanged\x18\x04 \x01(\x03\x12\x0e\n\x06merged\x18\x05 \x01(\x03\x12\x0f\n\x07skipped\x18\x06 \x01(\x03\x12\x10\n\x08rejected\x18\x07 \x01(\x03\x12\x0f\n\x07removed\x18\x08 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,18 +33,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_IMPORTTABLESREQUEST']._serialized_start=62
   _globals['_IMPORTTABLESREQUEST']._serialized_end=256
-  _globals['_IMPORTOPTIONS']._serialized_start=258
-  _globals['_IMPORTOPTIONS']._serialized_end=362
-  _globals['_IMPORTBATCH']._serialized_start=364
-  _globals['_IMPORTBATCH']._serialized_end=442
-  _globals['_IMPORTCOMMIT']._serialized_start=444
-  _globals['_IMPORTCOMMIT']._serialized_end=458
-  _globals['_IMPORTTABLESRESPONSE']._serialized_start=461
-  _globals['_IMPORTTABLESRESPONSE']._serialized_end=623
-  _globals['_REJECTEDROWS']._serialized_start=625
-  _globals['_REJECTEDROWS']._serialized_end=685
-  _globals['_IMPORTSUMMARY']._serialized_start=688
-  _globals['_IMPORTSUMMARY']._serialized_end=841
-  _globals['_TABLESUMMARY']._serialized_start=844
-  _globals['_TABLESUMMARY']._serialized_end=992
+  _globals['_IMPORTOPTIONS']._serialized_start=259
+  _globals['_IMPORTOPTIONS']._serialized_end=387
+  _globals['_IMPORTBATCH']._serialized_start=389
+  _globals['_IMPORTBATCH']._serialized_end=467
+  _globals['_IMPORTCOMMIT']._serialized_start=469
+  _globals['_IMPORTCOMMIT']._serialized_end=483
+  _globals['_IMPORTTABLESRESPONSE']._serialized_start=486
+  _globals['_IMPORTTABLESRESPONSE']._serialized_end=648
+  _globals['_REJECTEDROWS']._serialized_start=650
+  _globals['_REJECTEDROWS']._serialized_end=710
+  _globals['_IMPORTSUMMARY']._serialized_start=713
+  _globals['_IMPORTSUMMARY']._serialized_end=938
+  _globals['_TABLESUMMARY']._serialized_start=941
+  _globals['_TABLESUMMARY']._serialized_end=1089
 # @@protoc_insertion_point(module_scope)

@@ -66,6 +66,7 @@ class ImportOptions(_message.Message):
     REPLACE_FIELD_NUMBER: _builtins.int
     REPLACE_ALL_FIELD_NUMBER: _builtins.int
     FORCE_FIELD_NUMBER: _builtins.int
+    JOINED_SOURCES_FIELD_NUMBER: _builtins.int
     dry_run: _builtins.bool
     """Report what would happen, and change nothing."""
     add_plays: _builtins.bool
@@ -78,6 +79,10 @@ class ImportOptions(_message.Message):
     """
     force: _builtins.bool
     """Go ahead even if the import looks like a mistake."""
+    joined_sources: _builtins.bool
+    """A source that brings listens or playlists only describes the tracks that they name. It adds new
+    tracks, but overwrites nothing that is known of one, and `replace` keeps the other tracks.
+    """
     def __init__(
         self,
         *,
@@ -86,10 +91,11 @@ class ImportOptions(_message.Message):
         replace: _builtins.bool = ...,
         replace_all: _builtins.bool = ...,
         force: _builtins.bool = ...,
+        joined_sources: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_plays", b"add_plays", "dry_run", b"dry_run", "force", b"force", "replace", b"replace", "replace_all", b"replace_all"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_plays", b"add_plays", "dry_run", b"dry_run", "force", b"force", "joined_sources", b"joined_sources", "replace", b"replace", "replace_all", b"replace_all"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -219,10 +225,19 @@ class ImportSummary(_message.Message):
     REPEATED_SOURCES_FIELD_NUMBER: _builtins.int
     APPLIED_FIELD_NUMBER: _builtins.int
     RETIRED_MODELS_FIELD_NUMBER: _builtins.int
+    MATCHED_TRACKS_FIELD_NUMBER: _builtins.int
+    MADE_TRACKS_FIELD_NUMBER: _builtins.int
+    IDENTIFIED_TRACKS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The revision that holds the import. If nothing changed, the revision at which it began."""
     applied: _builtins.bool
     """False for a dry run, and for an import that brought nothing new."""
+    matched_tracks: _builtins.int
+    """Of the tracks that came without an id: how many the catalogue has, by artist and title."""
+    made_tracks: _builtins.int
+    """How many of them are new, and are stored under an id made from their artist and title."""
+    identified_tracks: _builtins.int
+    """Stored tracks with a made id that took the real id which this import brought for them."""
     @_builtins.property
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableSummary]: ...
     @_builtins.property
@@ -241,10 +256,13 @@ class ImportSummary(_message.Message):
         repeated_sources: _abc.Iterable[_builtins.str] | None = ...,
         applied: _builtins.bool = ...,
         retired_models: _abc.Iterable[_builtins.str] | None = ...,
+        matched_tracks: _builtins.int = ...,
+        made_tracks: _builtins.int = ...,
+        identified_tracks: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "repeated_sources", b"repeated_sources", "retired_models", b"retired_models", "revision", b"revision", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "identified_tracks", b"identified_tracks", "made_tracks", b"made_tracks", "matched_tracks", b"matched_tracks", "repeated_sources", b"repeated_sources", "retired_models", b"retired_models", "revision", b"revision", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -271,7 +289,9 @@ class TableSummary(_message.Message):
     merged: _builtins.int
     """Rows that were combined with another row of the same import."""
     skipped: _builtins.int
-    """Listens that bring nothing, such as a count of 0, and counts from repeated sources."""
+    """Listens that bring nothing, such as a count of 0, counts from repeated sources, and details such
+    as genres that gave way to the catalogue's own.
+    """
     rejected: _builtins.int
     removed: _builtins.int
     """Stored rows that the import removed."""
