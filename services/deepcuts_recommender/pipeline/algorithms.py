@@ -10,8 +10,9 @@ from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.blend.ranker import BlendRanker
 from deepcuts_recommender.rankers.cosine.ranker import Cosine
-from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
+from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY
 from deepcuts_recommender.rankers.ranker import Intent, Ranker
+from deepcuts_recommender.rankers.stand_ins import with_stand_ins
 from deepcuts_recommender.rankers.traversal import Traversal
 
 DEFAULT_FRACTION = 0.5
@@ -59,13 +60,14 @@ def make_ranker(
     if algorithm is Algorithm.BLEND and intent not in view.loaded_blend.model.heads:
         raise FailedPrecondition("ALGORITHM_BLEND needs a trained ranker. Run `deepcuts train`")
     if not seeds.tracks and not seeds.tags:
-        return Popular(catalogue, view.corpus.popularity, settings.discovery)
+        return view.corpus.chart(settings.discovery)
     if algorithm is Algorithm.BLEND:
         return BlendRanker(view.loaded_blend, intent, seeds, settings.discovery)
-    vectors = view.corpus.profiles.seed_vectors(list(seeds.tracks), list(seeds.tags))
+    tracks = with_stand_ins(view.corpus, seeds.tracks)
+    vectors = view.corpus.profiles.seed_vectors(list(tracks), list(seeds.tags))
     weights, rows = (
-        np.array([*seeds.tracks.values(), *seeds.tags.values()]),
-        [*seeds.tracks, *[None] * len(seeds.tags)],
+        np.array([*tracks.values(), *seeds.tags.values()]),
+        [*tracks, *[None] * len(seeds.tags)],
     )
     tie_keys = catalogue.track_ids.tie_keys
     return Cosine(

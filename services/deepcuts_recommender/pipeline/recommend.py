@@ -24,11 +24,13 @@ from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, default
 from deepcuts_recommender.pipeline.smooth_order import smooth_order
 from deepcuts_recommender.pipeline.station import CAP_WINDOW, Station, near_first_seed
 from deepcuts_recommender.pipeline.view import View
-from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, Popular
-from deepcuts_recommender.rankers.ranker import Allowed, Intent, Ranked
+from deepcuts_recommender.rankers.aversion import avoiding_dislikes
+from deepcuts_recommender.rankers.ranker import Allowed, Intent, Ranked, Ranker
 from deepcuts_recommender.rankers.reasons import Reason
 
 DEFAULT_PER_ARTIST = 3
+# Nothing speaks for filler, so whatever resembles a dislike goes to the back, however popular it is.
+_FILLER_AVERSION = 60.0
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def recommend(view: View, request: Request) -> Page:
     reranker = Reranker(diversity, view.corpus.tie_keys, request.random_seed)
     picker = Radio(view, station, served, reranker, ranker, allowed) if station else reranker
     candidates = Candidates(ranker, allowed, reranker.candidates_needed(size), picker.refused_rows)
-    filler = () if algorithm.is_traversal else candidates.followed_by(lambda: _chart(view))
+    filler = () if algorithm.is_traversal else candidates.followed_by(lambda: _filler(view, seeds))
     picks, more = picker.fill(candidates, filler, size)
 
     reasons = explain(view, ranker, picks, seeds) if request.explain else repeat(())
@@ -129,8 +131,8 @@ def _station(
     return station
 
 
-def _chart(view: View) -> Popular:
-    return Popular(view.catalogue, view.corpus.popularity, DEFAULT_DISCOVERY)
+def _filler(view: View, seeds: Resolved) -> Ranker:
+    return avoiding_dislikes(view.corpus, view.corpus.chart(), seeds, _FILLER_AVERSION)
 
 
 def _served_rows(view: View, request: Request) -> list[int]:

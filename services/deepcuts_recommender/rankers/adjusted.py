@@ -9,7 +9,7 @@ from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker, best_of
 from deepcuts_recommender.rankers.reasons import Reason
 
 # However short the page is, this many tracks have the chance to be raised onto it.
-_LEAST_CANDIDATES = 150
+LEAST_CANDIDATES = 150
 
 
 class Adjustment(Protocol):
@@ -21,11 +21,14 @@ class Adjustment(Protocol):
 
 
 class Adjusted:
-    def __init__(self, ranker: Ranker, adjustment: Adjustment, tie_keys: TieKeys) -> None:
+    def __init__(
+        self, ranker: Ranker, adjustment: Adjustment, tie_keys: TieKeys, candidates: int = LEAST_CANDIDATES
+    ) -> None:
         self._ranker, self._adjustment, self._tie_keys = ranker, adjustment, tie_keys
+        self._candidates = candidates
 
     def top(self, count: int, allowed: Allowed) -> Ranked:
-        rows, scores = self._ranker.top(max(count, _LEAST_CANDIDATES), allowed)
+        rows, scores = self._ranker.top(max(count, self._candidates), allowed)
         return best_of(rows, scores * self._adjustment.factors(rows), count, allowed, self._tie_keys)
 
     def reasons(self, rows: Ints) -> list[list[Reason]]:

@@ -15,7 +15,7 @@ from deepcuts_core.kernels.arrays import Floats, Ints, Mask, TieKeys, frozen
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.music.text import checksum
 from deepcuts_recommender.rankers.cosine.profiles import Profiles
-from deepcuts_recommender.rankers.popularity import Popularity
+from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, HeadStarts, Popular, Popularity
 from deepcuts_recommender.rankers.trend import Trend
 
 
@@ -29,6 +29,7 @@ class Corpus:
     # Deleted rows are counted here too, which is what the next corpus starts from.
     basket_counts: Ints
     trend: Trend | None
+    head_starts: HeadStarts
     # In training, these stand in for the catalogue's listeners and playlists.
     training_baskets: TrackSets | None = None
     training_runs: Runs | None = None
@@ -52,11 +53,18 @@ class Corpus:
         )
         trend = Trend.of(catalogue, *((before.trend, before.catalogue) if before else (None, None)))
         popularity = Popularity.of(listeners, tag_counts, trend.listeners if trend else None)
-        return cls(catalogue, profiles, popularity, frozen(living), counts, trend)
+        ids = catalogue.track_ids
+        head_starts = (
+            before.head_starts if before and before.catalogue.track_ids is ids else HeadStarts(ids.tie_keys)
+        )
+        return cls(catalogue, profiles, popularity, frozen(living), counts, trend, head_starts)
 
     @property
     def tie_keys(self) -> TieKeys:
         return self.catalogue.track_ids.tie_keys
+
+    def chart(self, discovery: float = DEFAULT_DISCOVERY) -> Popular:
+        return Popular(self.popularity, self.head_starts, discovery)
 
     def most_popular(self, rows: Ints, count: int) -> list[int]:
         keys = (self.tie_keys[rows], -self.popularity.tag_counts[rows], -self.popularity.listeners[rows])

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
-from deepcuts_core.kernels.arrays import Floats, Ints, frozen
+from deepcuts_core.kernels.arrays import Floats, Ints, TieKeys, frozen
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, best_of
@@ -27,6 +26,19 @@ _TRENDING_LISTENER = 50
 # of up to this logarithm, so that tracks leave and join one by one and not all at once.
 _DEEPEST_SHELF, _SHELF_FOCUS, _SHELF_SPREAD = 0.9, 5.0, 3.0
 _SHELF_SEED = 2**40 + 1
+
+
+@dataclass(frozen=True)
+class HeadStarts:
+    """Each track's head start on a deep shelf. They are drawn once for as long as the track ids stay."""
+
+    tie_keys: TieKeys
+
+    @cached_property
+    def values(self) -> Floats:
+        # The rest of a key depends on which other ids share its checksum, deleted ones included.
+        checksums = self.tie_keys >> np.uint64(CHECKSUM_SHIFT) << np.uint64(CHECKSUM_SHIFT)
+        return frozen(_SHELF_SPREAD * (2 * draws(checksums, _SHELF_SEED) - 1))
 
 
 @dataclass(frozen=True)
@@ -100,14 +112,12 @@ def tilt_ceiling(growth: np.float32, depth: np.uint8) -> np.float32:
 class Popular:
     """Ranks by popularity alone: the chart at the default `discovery`, and ever deeper cuts past it."""
 
-    def __init__(self, catalogue: Catalogue, popularity: Popularity, discovery: float) -> None:
-        self._tie_keys, self._popularity = catalogue.track_ids.tie_keys, popularity
+    def __init__(self, popularity: Popularity, head_starts: HeadStarts, discovery: float) -> None:
+        self._tie_keys, self._popularity = head_starts.tie_keys, popularity
         self._scores = popularity.scores
         if (turn := (discovery - DEFAULT_DISCOVERY) / (1 - DEFAULT_DISCOVERY)) > 0:
             nearness = -_SHELF_FOCUS * np.square(DEPTHS - turn * _DEEPEST_SHELF)
-            # The rest of a key depends on which other ids share its checksum, deleted ones included.
-            checksums = self._tie_keys >> np.uint64(CHECKSUM_SHIFT) << np.uint64(CHECKSUM_SHIFT)
-            deep = nearness[popularity.depth] + _SHELF_SPREAD * (2 * draws(checksums, _SHELF_SEED) - 1)
+            deep = nearness[popularity.depth] + head_starts.values
             self._scores = np.exp((1 - turn) * np.log(self._scores) + turn * deep)
 
     def top(self, count: int, allowed: Allowed) -> Ranked:

@@ -11,6 +11,7 @@ from deepcuts.recommender.v1.recommender_pb2 import ALGORITHM_TAG_COSINE
 from deepcuts.tag_graph.v1.edit_pb2 import DeleteTracksRequest, UpsertTracksRequest
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
 from deepcuts_recommender.pipeline.view import prepare
+from deepcuts_recommender.rankers import stand_ins
 from deepcuts_recommender.rankers.cosine import common_tags
 from deepcuts_recommender.rankers.cosine import ranker as cosine
 from deepcuts_tag_graph.api.edit_checks import upsert_tracks
@@ -109,6 +110,7 @@ def test_a_cosine_that_can_be_checked_by_hand():
 )
 def test_catalogues_match_the_reference_before_and_after_edits(rows_per_edge, rarity, monkeypatch):
     monkeypatch.setattr(cosine, "_ROWS_PER_EDGE", rows_per_edge)
+    monkeypatch.setattr(stand_ins, "_MOST_BORROWERS", 0)
     monkeypatch.setattr(common_tags, "_RARITY", rarity)
 
     @settings(max_examples=50)

@@ -6,14 +6,17 @@ import numpy as np
 
 from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.arrays import Floats, Ints, frozen
-from deepcuts_recommender.rankers.blend.likeness import typical, with_stand_ins
+from deepcuts_recommender.rankers.blend.likeness import typical
 from deepcuts_recommender.rankers.blend.source import MOST_SEEDS, Query
 from deepcuts_recommender.rankers.blend.transitions import LONGEST_HISTORY
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
+from deepcuts_recommender.rankers.stand_ins import with_stand_ins
 
 # A tag stands for the most popular of the tracks that carry it most strongly.
 _TRACKS_PER_TAG, _TAG_POOL = 10, 500
+# An untagged seed with fewer listeners than this says too little by itself.
+_FEW_LISTENERS = 20
 
 
 class Dislikes(NamedTuple):
@@ -23,13 +26,10 @@ class Dislikes(NamedTuple):
 
 
 def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> tuple[Query, Dislikes]:
-    weights = dict(seeds.tracks)
+    weights = with_stand_ins(corpus, seeds.tracks, _FEW_LISTENERS)
     for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:MOST_SEEDS]:
         rows = _tracks_for(corpus, tag)
         weights = dict.fromkeys(rows, weight / len(rows)) | weights
-
-    if intent is Intent.SIMILAR:
-        weights = with_stand_ins(corpus, weights)
 
     def strongest(sign: int) -> tuple[Ints, Floats]:
         own = {row: sign * weight for row, weight in weights.items() if sign * weight > 0}

@@ -10,7 +10,18 @@ import numpy as np
 from deepcuts_core.catalogue.adjacency import Adjacency, TagLists, gathered, write_idf
 from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.accumulators import Totals, zeroed_totals
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, TieKeys, frozen, owners, starts_of
+from deepcuts_core.kernels.arrays import (
+    Floats,
+    Ints,
+    Longs,
+    Mask,
+    Singles,
+    TieKeys,
+    frozen,
+    owners,
+    starts_of,
+    texts,
+)
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.kernels.splicing import all_frozen
 from deepcuts_recommender.rankers.cosine.common_tags import CommonTags
@@ -20,10 +31,13 @@ from deepcuts_recommender.rankers.cosine.norms import (
     exact_inverse_norms,
     rough_inverse_norms,
 )
+from deepcuts_recommender.rankers.cosine.personal_tags import are_personal
 from deepcuts_recommender.rankers.reasons import Kind
 
 # What a track's artist or nearest genre counts for, beside its strongest tag.
 _TRAIT_SHARE = 0.5
+# What a personal tag counts for in a track's vector: too little to matter, but a tag seed can still find it.
+PERSONAL_SHARE = 0.05
 
 
 class Vectors(NamedTuple):
@@ -45,6 +59,10 @@ class Profiles:
     rough_inverse_norms: Singles
     # By feature: the genre of the same name as a tag, and the other way round, or -1.
     twins: Ints
+    # By feature: the tags that say nothing of the music.
+    personal: Mask
+    # By feature: the other tags that tracks share, or the genres in a catalogue that has no such tags.
+    descriptive: Mask
     common_tags: CommonTags
     common_traits: CommonTags
 
@@ -53,7 +71,14 @@ class Profiles:
         cls, tags: Adjacency, traits: Adjacency, row_count: int, track_count: int, before: "Profiles | None"
     ) -> "Profiles":
         """`before` has the profiles of the same snapshot with fewer of the edits."""
-        idf = frozen(_idf(tags.document_counts, traits.document_counts, track_count))
+        known = before.personal[: before.first_trait] if before else are_personal(tags.tags.stored.array)
+        added = tags.tags.added[len(known) - len(tags.tags.stored) :]
+        personal = np.concatenate(
+            [known, *([are_personal(texts(added))] if added else []), np.zeros(len(traits.tags), np.bool_)]
+        )
+        idf = _idf(tags.document_counts, traits.document_counts, track_count)
+        idf[personal] *= PERSONAL_SHARE
+        frozen(idf)
         if before:
             common = before.common_tags, before.common_traits
             norms, edited = before.rough_inverse_norms, tags.edited_since(before.tags)
@@ -62,7 +87,8 @@ class Profiles:
             common = CommonTags.of(tags.tag_tracks, row_count), CommonTags.of(traits.tag_tracks, row_count)
             norms, edited, earlier = frozen(np.empty(0, np.float32)), tags.edited.rows, (idf[:0], idf[:0])
         norms = rough_inverse_norms(_weighted(tags, traits, idf), row_count, norms, earlier, edited)
-        return cls(tags, traits, idf, frozen(norms), _twins(tags, traits), *common)
+        descriptive = _descriptive(tags, traits, personal)
+        return cls(tags, traits, idf, frozen(norms), _twins(tags, traits), personal, descriptive, *common)
 
     @property
     def first_trait(self) -> int:
@@ -99,18 +125,25 @@ class Profiles:
         )
         return Vectors(*all_frozen(vectors))
 
+    def are_described(self, rows: Ints) -> Mask:
+        """Which tracks have something that says what their music is like."""
+        starts, features, values = self.vectors(rows)
+        return np.bincount(owners(np.diff(starts)), values * self.descriptive[features], len(rows)) > 0
+
     def seed_vectors(self, rows: Sequence[int], tags: Sequence[str]) -> Vectors:
-        """The tracks' vectors and then the tags'.
+        """The tracks' vectors, without their personal tags, and then the tags'.
 
         A name can be both a tag and a genre. A track that lacks tags, or lacks such genres, takes both forms.
         """
         starts, features, values = self.vectors(rows)
-        owner, twin = owners(np.diff(starts)), self.twins[features]
+        owner, kept = owners(np.diff(starts)), ~self.personal[features]
+        owner, features, values = owner[kept], features[kept], values[kept]
+        twin = self.twins[features]
         has_tags = np.bincount(owner, features < self.first_trait, len(rows)) > 0
         has_genres = np.bincount(owner, (features >= self.first_trait) & (twin >= 0), len(rows)) > 0
-        borrowed = (twin >= 0) & ~(has_tags & has_genres)[owner]
+        borrowed = (twin >= 0) & ~self.personal[twin] & ~(has_tags & has_genres)[owner]
         if not borrowed.any() and not tags:
-            return Vectors(starts, features, values)
+            return _unit(Vectors(starts_of(np.bincount(owner, minlength=len(rows))), features, values))
         named = [self.named(tag) for tag in tags]
         owner = np.concatenate(
             [owner, owner[borrowed], len(rows) + owners(np.array(list(map(len, named)), np.int64))]
@@ -143,6 +176,14 @@ def _twins(tags: Adjacency, traits: Adjacency) -> Ints:
         if tag is not None and tags.document_counts[tag]:
             twins[tag], twins[len(tags.tags) + genre] = len(tags.tags) + genre, tag
     return twins
+
+
+def _descriptive(tags: Adjacency, traits: Adjacency, personal: Mask) -> Mask:
+    descriptive, split = np.zeros(len(personal), np.bool_), len(tags.tags)
+    descriptive[:split] = (tags.document_counts > 1) & ~personal[:split]
+    if not descriptive.any():
+        descriptive[split + traits.tags.with_prefix(GENRE)] = True
+    return descriptive
 
 
 def _unit(vectors: Vectors) -> Vectors:

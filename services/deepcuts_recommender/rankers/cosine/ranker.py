@@ -8,7 +8,7 @@ from deepcuts_core.kernels.arrays import Floats, Ints, Longs, TieKeys, owners
 from deepcuts_core.kernels.splicing import all_frozen
 from deepcuts_recommender.rankers.cosine.norms import MOST_EXCESS
 from deepcuts_recommender.rankers.cosine.products import Ceilings, Query, dot_products, edge_count
-from deepcuts_recommender.rankers.cosine.profiles import Profiles, Vectors
+from deepcuts_recommender.rankers.cosine.profiles import PERSONAL_SHARE, Profiles, Vectors
 from deepcuts_recommender.rankers.popularity import Popularity, tilt
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, best_of
 from deepcuts_recommender.rankers.reasons import Kind, Reason
@@ -50,6 +50,8 @@ class Cosine:
         # Feature numbers depend on the order of edits. Adding up in tie-key order rounds the same way always.
         self._order = np.argsort(profiles.tie_keys(self._features), kind="stable")
         self._values = values / (np.sqrt(np.square(values[self._order]).sum()) or 1)
+        # Only a tag seed brings a personal tag, and then it counts in full.
+        self._values[profiles.personal[self._features]] /= PERSONAL_SHARE
         self._ceilings: Ceilings | None = None
 
     def top(self, count: int, allowed: Allowed) -> Ranked:
