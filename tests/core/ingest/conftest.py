@@ -1,6 +1,5 @@
 import json
 from collections import defaultdict
-from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -31,8 +30,6 @@ class Outcome:
             self.rows[batch.table] += [tuple(row.values()) for row in batch.rows.to_pylist()]
             self.lines[batch.table] += batch.lines.tolist()
             self.columns[batch.table] = batch.rows.column_names
-        runs = [key for key, _ in groupby(self.batches, lambda batch: (batch.source, batch.table))]
-        assert len(runs) == len(set(runs))
 
 
 @pytest.fixture

@@ -124,6 +124,101 @@ def test_a_year_may_be_a_date(column):
     assert column("year", *texts, "") == [1999] * 7 + [0]
 
 
+@pytest.mark.parametrize(
+    "text", ["20240325210500", "202403252105", "20240325210500123", "20240325T210500Z", "20240325 210500"]
+)
+def test_a_time_may_have_no_separators(column, text):
+    assert column("played_at", text) == [EVENING]
+
+
+@pytest.mark.parametrize("good", ["25.03.2024 21:05", "1711400700", "45376.878472222"])
+@pytest.mark.parametrize("bad", ["64", "2024", "201000", "20241399210500"])
+def test_a_number_that_is_no_time_is_rejected_among_times(column, good, bad):
+    assert column("played_at", good, bad) == [EVENING, f'played_at "{bad}" is not a date or a time']
+
+
+def test_a_column_of_small_numbers_is_unix_time_and_says_so(read_file):
+    outcome = read_file("listens.csv", "user,track,ts\nu,t,64\nu,t,0\n")
+    assert [row[2].timestamp() for row in outcome.rows["listens"]] == [64, 0]
+    assert any("seconds since 1970" in note for note in outcome.notes)
+
+
+def test_a_listens_weight_may_have_a_fraction_so_its_mark_is_not_guessed(read_file):
+    with pytest.raises(InvalidArgument, match=r'plays "1\.500" .*--decimal'):
+        read_file("listens.csv", "user,track,weight\nu,t,1.500\n")
+    assert read_file("listens.csv", 'user,track,weight\nu,t,"1,500"\n').rows["listens"] == [("u", "t", 1500)]
+    outcome = read_file("listens.csv", "user,track,plays\nu,t,1.500\n")
+    assert any('"1.500" was read as a number of thousands' in note for note in outcome.notes)
+
+
+@pytest.mark.parametrize(
+    ("texts", "dates"),
+    [
+        (["1999", "1999-03", "1999-03-01 10:00:00", "1999-00-00"], ["1999", "1999-03", "1999-03-01", "1999"]),
+        (
+            ["March 1999", "1 Mar 1959", "19990301", "01.03.1999"],
+            ["1999-03", "1959-03-01", *["1999-03-01"] * 2],
+        ),
+        (["01/03/1999", "25/03/1999"], ["1999-03-01", "1999-03-25"]),
+        (["01/03/1999", "1999.0", "0000", ""], ["1999", "1999", "", ""]),
+    ],
+)
+def test_a_release_date_keeps_what_is_certain(column, texts, dates):
+    assert column("release_date", *texts) == dates
+
+
+def test_a_year_outranks_a_release_date_of_another_year(read_file):
+    outcome = read_file("tracks.csv", "id,title,year,release_date\nt1,A,1975,2011-03-01\nt2,B,1975,1975-03\n")
+    assert [row[2:] for row in outcome.rows["tracks"]] == [(1975, None), (1975, "1975-03")]
+
+
+@pytest.mark.parametrize(
+    ("header", "text"),
+    [
+        ("Duration (ms)", "215000"), ("duration_ms", "215.000"), ("duration_ms", "3:35"),
+        ("duration", "215"), ("length", "215.0"), ("Duration (s)", "215,0"), ("duration_min", "3.583333"),
+        ("duration", "0:03:35"), ("duration", "3m 35s"), ("duration", "PT3M35S"), ("Time", "3:35"),
+        ("duration", "215000"),
+    ],
+)  # fmt: skip
+def test_a_duration_has_many_spellings(read_file, header, text):
+    assert read_file("tracks.tsv", f"id\ttitle\t{header}\nt\tA\t{text}\n").rows["tracks"] == [
+        ("t", "A", 215000)
+    ]
+
+
+def test_an_unreadable_duration_costs_no_track(read_file):
+    outcome = read_file("tracks.csv", "id,title,duration\nt,A,long\n")
+    assert outcome.rows["tracks"] == [("t", "A", None)]
+    assert any('line 2: duration_ms "long"' in note for note in outcome.notes)
+
+
+@pytest.mark.parametrize(
+    ("names", "ids", "artist", "lead"),
+    [
+        ("['Ava Lune', \"Bo O'Reed\"]", "['a1', 'a2']", "Ava Lune; Bo O'Reed", "a1"),
+        ('["Ava Lune"]', "", "Ava Lune", ""),
+        (["Ava Lune", "Bo Reed"], ["a1", "a2"], "Ava Lune; Bo Reed", "a1"),
+        ([{"name": "Ava Lune"}, {"name": "Bo Reed"}], None, "Ava Lune; Bo Reed", ""),
+        ("[]", "[]", "", ""),
+        ("Ava Lune, Bo Reed", "a1, a2", "Ava Lune; Bo Reed", "a1"),
+        ("Lune, Ava,Bo Reed", "a1,a2", "Lune, Ava; Bo Reed", "a1"),
+        ("Lune, Ava", "a1", "Lune, Ava", "a1"),
+        ("Lune, Ava", "Lune, Ava", "Lune, Ava", "Lune, Ava"),
+        ("[unknown]", "", "[unknown]", ""),
+    ],
+)
+def test_a_list_or_a_column_of_ids_sets_artists_apart(read_file, names, ids, artist, lead):
+    outcome = read_file("tracks.jsonl", [{"id": "t", "title": "A", "artists": names, "artist_ids": ids}])
+    assert outcome.rows["tracks"] == [("t", "A", artist, lead)]
+
+
+def test_nan_in_parquet_is_blank(read_file):
+    nan = [float("nan")]
+    outcome = read_file("tracks.parquet", {"id": ["t"], "title": ["A"], "artist": nan, "year": nan})
+    assert outcome.rows["tracks"] == [("t", "A", "", 0)]
+
+
 def test_yes_and_no_have_many_spellings(column):
     assert column("saved", "TRUE", "Yes", "t", "1", "N", "0", "") == [True] * 4 + [False] * 2 + [None]
 
@@ -146,12 +241,17 @@ def test_parquet_types_become_the_canonical_ones(read_file):
         ("1000000000000000", "t2", None, False, None),
     ]
     tracks = {"id": [2**62 + 1], "title": [None], "artists": [["A", "B"]], "year": [date(1999, 3, 1)]}
-    assert read_file("tracks.parquet", tracks).rows["tracks"] == [(str(2**62 + 1), "", "A, B", 1999)]
+    assert read_file("tracks.parquet", tracks).rows["tracks"] == [(str(2**62 + 1), "", "A; B", 1999)]
 
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=list(TABLES))
 def test_an_exported_table_reads_back_unchanged(read_file, table):
-    special = {"language": "pt-BR", "country": "NA", "played_at": datetime(1970, 1, 1, 10, tzinfo=UTC)}
+    special = {
+        "release_date": "1234-05",
+        "language": "pt-BR",
+        "country": "NA",
+        "played_at": datetime(1970, 1, 1, 10, tzinfo=UTC),
+    }
     samples = {pa.string(): " [a|b,\x01\r\n ", pa.float64(): 0.125, pa.bool_(): True}
     own = [column for column in table.columns if column.name != "date_only"]
     full = [special.get(column.name, samples.get(column.type, 1234)) for column in own]

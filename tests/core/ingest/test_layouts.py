@@ -10,7 +10,7 @@ from deepcuts_core.ingest.formats import decoding
         ("export.csv", "ID,Song,Artist_Name", "tracks", ["track_id", "title", "artist"]),
         ("export.csv", "Track ID,Release Year", "tracks", ["track_id", "year"]),
         ("export.csv", "id,user,song,playCount", "listens", ["user_id", "track_id", "plays"]),
-        ("export.csv", "user_id,track_id,title", "listens", ["user_id", "track_id"]),
+        ("export.csv", "user_id,track_id,name", "listens", ["user_id", "track_id"]),
         ("export.csv", "track_id,tag,count", "tags", ["track_id", "tag", "weight"]),
         ("export.csv", "track_id,name,value", "attributes", ["track_id", "name", "value"]),
         ("export.csv", "pid,tid,pos", "playlists", ["playlist_id", "track_id", "position"]),
@@ -28,7 +28,7 @@ def test_the_table_is_evident_from_the_name_or_the_header(read_file, name, heade
     [
         ("export.csv", "a,b", {}, 'fits no table: its header is "a", "b".*--table'),
         ("export.csv", "user,playlist,track", {}, "could hold listens or playlists.*--table"),
-        ("tracks.csv", "song,artist", {}, "no track_id column.*--column track_id="),
+        ("tracks.csv", "song,wer", {}, "no track_id column, and no artist.*--column artist="),
         ("tracks.csv", "id,naam,artist", {}, "no title column.*--column title="),
         ("tracks.csv", "id,Title,title", {}, "2 columns for title"),
         ("tracks.csv", "id,title", {"columns": {"album": "LP"}}, 'no file has a column "LP"'),
@@ -88,6 +88,25 @@ def test_a_list_is_split_at_one_separator_only(read_file):
     assert outcome.rows["genres"] == [("t1", "Folk, World"), ("t1", "Pop"), ("t2", "Folk, World")]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Rock", "Folk, World, & Country", "Pop"],
+        ["Folk, World & Country", "Pop"],
+        ["Rock", "Drum & Bass"],
+        ["Stage, Screen, and Radio"],
+    ],
+)
+def test_a_genre_may_hold_commas_among_commas(read_file, names):
+    outcome = read_file("all.tsv", f"id\ttitle\tgenre\nt1\tA\t{', '.join(names)}\n")
+    assert [genre for _, genre in outcome.rows["genres"]] == names
+
+
+def test_genres_that_are_bare_numbers_are_pointed_out(read_file):
+    assert any("bare numbers" in note for note in read_file("all.csv", "id,title,genres\nt1,A,4|7\n").notes)
+    assert not any("numbers" in note for note in read_file("all.csv", "id,title,genres\nt1,A,80s\n").notes)
+
+
 def test_brackets_around_a_name_do_not_make_a_list(read_file):
     assert read_file("all.csv", "id,tags\nt1,[live]|rock|[demo]\n").rows["tags"] == [
         ("t1", "[live]"),
@@ -100,7 +119,7 @@ def test_a_table_of_tags_is_never_split(read_file):
     assert read_file("tags.csv", 'track_id,tag\nt1,"a, b|c"\n').rows["tags"] == [("t1", "a, b|c")]
 
 
-def test_each_table_of_a_long_wide_file_comes_in_one_run(read_file, monkeypatch):
+def test_a_wide_file_is_read_whole_across_frames(read_file, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 32)
     outcome = read_file("all.csv", "id,title,tags,genres\n" + "t,A,x|y,z\n" * 10)
     assert len(outcome.batches) > 3

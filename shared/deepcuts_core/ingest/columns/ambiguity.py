@@ -17,6 +17,8 @@ class Convention:
 
     chosen: str | None = None
     shown: set[str] = field(default_factory=set)
+    # The first value that was read by a rule, since nothing settled it.
+    guessed: str | None = None
 
     @property
     def settled(self) -> str | None:

@@ -12,7 +12,7 @@ _DAY = 86_400
 # Dataframes and spreadsheets write dates as midnights. So many in a row are no coincidence.
 _LEAST_MIDNIGHTS = 100
 # Below this, a number is 20240131 or a spreadsheet's day. Above it, it is Unix time.
-_LEAST_UNIX_TIME = 10**8
+LEAST_UNIX_TIME = 10**8
 
 
 class Dates:
@@ -36,5 +36,5 @@ def _are_written_as_dates(cells: Cells, rows: np.typing.NDArray[np.int64]) -> Ma
     own = pa.array([str(cells[row]) for row in rows]) if isinstance(cells, list) else cells.take(rows)
     texts = pc.utf8_trim_whitespace(own.cast(pa.string()))
     has_clock = pc.match_substring_regex(texts, r":|\dT\d")
-    is_unix_time = pc.greater_equal(floats(texts), _LEAST_UNIX_TIME).fill_null(False)
+    is_unix_time = pc.greater_equal(floats(texts), LEAST_UNIX_TIME).fill_null(False)
     return numbers(pc.invert(pc.or_(has_clock, is_unix_time)))

@@ -6,21 +6,50 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from deepcuts_core.catalogue.schema import IMPORTABLE, RECORDS
-from deepcuts_core.ingest.options import LISTS
+from deepcuts_core.ingest.columns import exportify
+from deepcuts_core.ingest.options import LISTS, ReadOptions
 from deepcuts_core.music.text import fold
 
+
+@lru_cache(maxsize=4096)
+def plain(header: str) -> str:
+    """`Track ID`, `track_id` and `trackId` are one name. `Date#ava` is `date`, as lastfmstats writes it."""
+    return re.sub(r"(?<=^date)#.*|[\W_]", "", fold(header)) or header.strip()
+
+
+_EXPORTIFY = {column: " ".join(map(plain, headers)) for column, headers in exportify.HEADERS.items()}
 # The best name comes first. A name after "/" is too vague to show which table a file holds.
-_TRACK_ID = "trackid songid itemid tid trackuri recordingid msdtrackid track song item"
+_TRACK_ID = (
+    "trackid songid itemid tid trackuri recordingid msdtrackid track song item "
+    f"spotifytrackuri spotifytrackid {_EXPORTIFY['track_id']}"
+)
 _LANGUAGE = "language lang languagecode langcode songlanguage lyricslanguage"
+_RELEASE_DATE = (
+    "releasedate released albumreleasedate trackalbumreleasedate datereleased albumdatereleased "
+    f"{_EXPORTIFY['release_date']}"
+)
 _NAMES = {
     "tracks": {
-        "title": "title tracktitle songtitle trackname songname song track name",
+        "title": "title tracktitle songtitle trackname songname song track name traname "
+        f"mastermetadatatrackname recordingname titel titre titulo titolo {_EXPORTIFY['title']}",
         "track_id": f"trackid id {_TRACK_ID} uri spotifyid isrc mbid",
-        "artist": "artist artistname artists artistnames trackartist performer singer band albumartist",
-        "artist_id": "artistid artisturi artistmbid",
-        "album": "album albumname albumtitle release releasename releasetitle",
-        "year": "year releaseyear yearreleased releasedate released albumreleasedate date",
-        "language": _LANGUAGE,
+        "artist": "artist artistname artists artistnames trackartist performer singer band albumartist "
+        "artistsname artistsnames trackartists trackartistname artistcreditname artname "
+        f"mastermetadataalbumartistname interpret kunstler artiste artista artiest {_EXPORTIFY['artist']}",
+        "artist_id": "artistid artisturi artistmbid artistids artistsids idartists "
+        f"{_EXPORTIFY['artist_id']}",
+        "album": "album albumname albumtitle release releasename releasetitle trackalbum trackalbumname "
+        f"mastermetadataalbumalbumname {_EXPORTIFY['album']}",
+        "year": "year releaseyear yearreleased releasedate released albumreleasedate date releasedyear "
+        f"{_RELEASE_DATE} jahr annee ano anno jaar",
+        "language": f"{_LANGUAGE} tracklanguagecode",
+        "release_date": _RELEASE_DATE,
+        "album_artist": f"albumartist albumartists albumartistname {_EXPORTIFY['album_artist']}",
+        "album_artist_id": f"albumartistid albumartistids {_EXPORTIFY['album_artist_id']}",
+        "duration_ms": f"durationms {_EXPORTIFY['duration_ms']} lengthms songdurationms milliseconds "
+        "trackduration songduration tracklength songlength / durations durationsec durationsecs "
+        "durationseconds durationmin durationminutes duration length lengthduration totaltime",
+        "isrc": "isrc trackisrc isrccode",
     },
     "tags": {
         "track_id": f"{_TRACK_ID} id",
@@ -35,7 +64,10 @@ _NAMES = {
         "skipped": "skipped skip isskipped wasskipped",
         "saved": "saved issaved liked isliked loved favorite favourite",
         "played_at": "playedat lastplayedat lastplayed listenedat timestamp ts datetime playdate playedon "
-        "uts date",
+        "uts date utctime playedatutc scrobbledat scrobbletime",
+        "ms_played": "msplayed playedms millisecondsplayed playdurationms playdurationmilliseconds "
+        "secondsplayed minutesplayed",
+        "reason_end": "reasonend",
         "disliked": "disliked dislike isdisliked thumbsdown thumbeddown downvoted banned hated",
         "skips": "skips skipcount numskips timesskipped",
         # Only exports hold these.
@@ -44,9 +76,10 @@ _NAMES = {
         "counted_until": "counteduntil",
     },
     "playlists": {
-        "playlist_id": "playlistid playlist pid playlisturi listid playlistname / name",
+        "playlist_id": "playlistid playlist pid playlisturi listid playlistname playlisttitle / name",
         "track_id": _TRACK_ID,
         "position": "position pos trackposition rank order sortorder index sequence seq",
+        "playlist_title": "playlisttitle playlistname",
     },
     "attributes": {
         "track_id": f"{_TRACK_ID} id",
@@ -55,7 +88,8 @@ _NAMES = {
     },
     "genres": {
         "track_id": f"{_TRACK_ID} id",
-        "genre": "genre genres genrename genrelist / style styles name label tag tags",
+        "genre": "genre genres genrename genrelist trackgenre trackgenres genretop topgenre primarygenre "
+        f"maingenre {_EXPORTIFY['genre']} albumgenres / style styles name label tag tags",
         "distance": "distance dist depth",
     },
     "regions": {
@@ -78,6 +112,10 @@ _NAMES = {
     # Only exports hold these.
     **{name: {c.name: c.name.replace("_", "") for c in table.columns} for name, table in RECORDS.items()},
 }
+# These may be read from a header that also gives another column, as a release date gives the year.
+_SHARING = ("release_date", "album_artist", "isrc", "playlist_title")
+# These are read only if their values show what they are.
+TIME_NAMES = ("time", "endtime", "starttime", "playtime")
 _KNOWN = {name for table in _NAMES.values() for names in table.values() for name in names.split()}
 _OTHER_TABLE_NAMES = {
     "tracks": "songs catalog catalogue",
@@ -94,16 +132,22 @@ _TABLE_NAMES = {
 }
 
 
-@lru_cache(maxsize=4096)
-def plain(header: str) -> str:
-    """`Track ID`, `track_id` and `trackId` are one name."""
-    return re.sub(r"[\W_]", "", fold(header)) or header.strip()
-
-
-def is_known(header: str, chosen: Mapping[str, str]) -> bool:
+def is_known(header: str, options: ReadOptions) -> bool:
     """Whether some table could use this column."""
     name = plain(header)
-    return bool(name) and (name in _KNOWN or name in map(plain, chosen.values()))
+    chosen = map(plain, (*options.columns.values(), *options.attributes))
+    return bool(name) and (name in _KNOWN or name in TIME_NAMES or name in chosen)
+
+
+def is_exported_playlist(headers: Sequence[str]) -> bool:
+    """Only a playlist says who added each song, and when."""
+    names = set(map(plain, headers))
+    return all(names.intersection(_EXPORTIFY[column].split()) for column in ("added_by", "added_at"))
+
+
+def spellings(table: str, column: str, vague: bool = False) -> list[str]:
+    names = _NAMES[table][column]
+    return (names.replace("/", "") if vague else names.partition("/")[0]).split()
 
 
 def match_columns(
@@ -117,12 +161,13 @@ def match_columns(
         for column, header in chosen.items()
         if column in _NAMES[table] and header and plain(header) in names
     }
-    taken = set(map(plain, chosen.values()))
-    for column, spellings in _NAMES[table].items():
+    free = set(names) - set(map(plain, chosen.values()))
+    taken = set()
+    for column in _NAMES[table]:
         if column in found or chosen.get(column) == "":
             continue
-        usable = spellings.replace("/", "") if vague else spellings.partition("/")[0]
-        if name := next((name for name in usable.split() if name in names and name not in taken), None):
+        usable = free if column in _SHARING else free - taken
+        if name := next((name for name in spellings(table, column, vague) if name in usable), None):
             found[column] = names.index(name)
             taken.add(name)
     return found

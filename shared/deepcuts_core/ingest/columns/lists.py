@@ -18,8 +18,12 @@ from deepcuts_core.ingest.frames import Cells, as_cells, as_objects
 Entry: TypeAlias = tuple[Any, Any]
 
 _SEPARATORS = "|;\n,"
-_NAME_KEYS = ("name", "tag", "genre", "label")
+_NAME_KEYS = ("name", "tag", "genre", "label", "genretitle")
 _NUMBER_KEYS = ("weight", "count", "score", "value", "distance")
+# No name starts with "&", so "Folk, World, & Country" is one. Discogs' genre is also written with one comma.
+_NAME_AMONG_COMMAS = re.compile(
+    r"(?i)\s*folk, ?world (?:&|and) country|(?:[^,]+,){1,2} ?(?:&|and) [^,]+|[^,]+"
+)
 _WEIGHTED = re.compile(r"(.*[^\d\s].*?)\s*[:=]\s*(\d+(?:\.\d+)?)")
 
 
@@ -31,7 +35,7 @@ class Splitter:
 
     def split(self, cells: Cells) -> tuple[NDArray[np.intp], Cells, Cells | None]:
         """The row, the name and the number of every entry."""
-        values = [_decoded(cell) for cell in as_objects(cells)]
+        values = [decoded(cell) for cell in as_objects(cells)]
         texts = [value for value in values if isinstance(value, str)]
         self._separator = self._separator or _commonest_separator(texts)
         lists = [self._entries(value) for value in values]
@@ -47,7 +51,7 @@ class Splitter:
 
     def _entries(self, value: Any) -> list[Entry]:
         if isinstance(value, str):
-            names = value.split(self._separator) if self._separator else [value]
+            names = _split(value, self._separator) if self._separator else [value]
             return [(name.strip(), None) for name in names if name.strip()]
         if isinstance(value, dict):
             entry = _entry(value)
@@ -57,6 +61,23 @@ class Splitter:
         return [] if value is None or value != value else [(value, None)]
 
 
+def attribute_values(cells: Cells) -> tuple[NDArray[np.intp], Cells]:
+    """The row and the text of every value. Only a list holds several, and each program's `True` is `true`."""
+    rows, values = [], []
+    for row, cell in enumerate(map(decoded, as_objects(cells))):
+        for value in cell if isinstance(cell, list) else [cell]:
+            if value not in (None, "") and value == value:
+                rows.append(row)
+                values.append(str(value).lower() if str(value).lower() in ("true", "false") else value)
+    return np.array(rows, np.intp), as_cells(values)
+
+
+def _split(text: str, separator: str) -> list[str]:
+    if separator == "," and ("&" in text or " and " in text):
+        return _NAME_AMONG_COMMAS.findall(text)
+    return text.split(separator)
+
+
 def _commonest_separator(texts: list[str]) -> str | None:
     counts = {separator: sum(separator in text for text in texts) for separator in _SEPARATORS}
     # Names hold commas far more often than they hold the other separators.
@@ -64,7 +85,7 @@ def _commonest_separator(texts: list[str]) -> str | None:
     return best if counts[best] else None
 
 
-def _decoded(cell: Any) -> Any:
+def decoded(cell: Any) -> Any:
     """The list in a cell written by JSON, Python or Postgres. Any other cell stays as it is."""
     if not isinstance(cell, str) or cell[:1] + cell[-1:] not in ("[]", "{}"):
         return cell

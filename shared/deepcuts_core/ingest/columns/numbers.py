@@ -4,10 +4,11 @@ Arrow parses them once the separators are gone. Arrow and DuckDB refuse `1.234,5
 be told the locale, which a file shows only in its values.
 """
 
+from enum import Enum
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts_core.catalogue.schema import Column
 from deepcuts_core.ingest.columns.ambiguity import Ambiguous, Convention
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -19,7 +20,17 @@ _GROUPED = {
 }
 
 
-def parse_numbers(texts: pa.Array, column: Column, decimal: Convention, semicolons: bool) -> pa.Array:
+class Kind(Enum):
+    """What settles a number such as 1.500 when the rest of its column does not."""
+
+    COUNT = "the mark separates thousands"
+    FRACTION = "the mark is a decimal point"
+    MEASURE = "the file's likely decimal mark"
+    # A listen's weight is stored as a count, but may well have been written with a fraction.
+    WEIGHT = "a count, unless its mark is the file's likely decimal mark"
+
+
+def parse_numbers(texts: pa.Array, kind: Kind, decimal: Convention, semicolons: bool) -> pa.Array:
     """Floats, with null for what is no number."""
     if pc.all(pc.ascii_is_decimal(texts)).as_py() is not False:
         return texts.cast(pa.float64())
@@ -33,16 +44,10 @@ def parse_numbers(texts: pa.Array, column: Column, decimal: Convention, semicolo
 
     ambiguous = texts.filter(pc.not_equal(readings["."], readings[","]))
     if decimal.chosen:
-        numbers = readings[decimal.chosen]
-    elif len(ambiguous) and not decimal.settled:
-        numbers = _likeliest(readings, texts, ambiguous, column, semicolons or bool(decimal.shown))
-    else:
-        numbers = pc.coalesce(readings[decimal.settled or "."], *readings.values())
-    return (
-        pc.if_else(pc.ends_with(texts, "%"), pc.divide(numbers, 100), numbers)
-        if column.most == 1
-        else numbers
-    )
+        return readings[decimal.chosen]
+    if len(ambiguous) and not decimal.settled:
+        return _likeliest(readings, texts, ambiguous, kind, decimal, semicolons or bool(decimal.shown))
+    return pc.coalesce(readings[decimal.settled or "."], *readings.values())
 
 
 def _read(texts: pa.Array, mark: str) -> pa.Array:
@@ -59,14 +64,23 @@ def floats(texts: pa.Array) -> pa.Array:
 
 
 def _likeliest(
-    readings: dict[str, pa.Array], texts: pa.Array, ambiguous: pa.Array, column: Column, commas_likely: bool
+    readings: dict[str, pa.Array],
+    texts: pa.Array,
+    ambiguous: pa.Array,
+    kind: Kind,
+    decimal: Convention,
+    commas_likely: bool,
 ) -> pa.Array:
-    if column.most == 1:
+    if kind is Kind.FRACTION:
         return pc.min_element_wise(*readings.values())
     # A count has no fraction, unless every count is padded like 3.000.
-    if pa.types.is_integer(column.type) and pc.match_substring_regex(texts, "[.,]000$").false_count:
-        return pc.max_element_wise(*readings.values())
-    if not commas_likely:
+    if kind is not Kind.MEASURE and pc.match_substring_regex(texts, "[.,]000$").false_count:
+        fractions = ambiguous.filter(pc.match_substring(ambiguous, "," if commas_likely else "."))
+        if kind is Kind.COUNT or not len(fractions):
+            decimal.guessed = decimal.guessed or (fractions[0].as_py() if len(fractions) else None)
+            return pc.max_element_wise(*readings.values())
+        ambiguous = fractions
+    elif not commas_likely:
         ambiguous = ambiguous.filter(pc.match_substring(ambiguous, ","))
     if len(ambiguous):
         advice = 'could have a decimal mark or a thousands separator. Pass --decimal "." or --decimal ",".'

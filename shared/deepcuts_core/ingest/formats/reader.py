@@ -25,7 +25,7 @@ class Context:
     headers_seen: set[str] = field(default_factory=set)
 
     def is_known(self, header: str) -> bool:
-        return headers.is_known(header, self.options.columns)
+        return headers.is_known(header, self.options)
 
     def read_tables(self, source: Source, frames: Iterable[Frame]) -> Iterator[Result]:
         """The table and the columns follow from the file's name, its headers and the user's options."""
