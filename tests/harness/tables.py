@@ -41,6 +41,9 @@ def batch(name, table):
 
 
 def batches(tables):
+    """Takes rows by table, or else a list of batches."""
+    if isinstance(tables, list):
+        return tables
     return [batch(name, arrow_table(name, rows)) for name, rows in tables.items()]
 
 

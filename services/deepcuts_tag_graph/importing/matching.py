@@ -76,8 +76,8 @@ class Matching:
                 if best := self._best(tracks[made_id], real, Closeness.SAME):
                     real_ids[made_id] = best
                     del real[best]
-        for name, rows in self._tables.items():
-            self._tables[name] = with_ids(rows, real_ids)
+        for table, rows in self._tables.items():
+            self._tables[table] = with_ids(rows, real_ids)
         self._drop_stand_in_labels(real_ids.values())
         return len(real_ids)
 
