@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.catalogue.track import Track
-from deepcuts_core.music.credits import lead_as_written
-from deepcuts_recommender.pipeline.diversity import identity_of
+from deepcuts_core.music.credits import as_written
 from deepcuts_recommender.pipeline.filters import Heard
+from deepcuts_recommender.pipeline.identity import identity_of
 from deepcuts_recommender.pipeline.recommend import Page, Request, recommend
 from deepcuts_recommender.pipeline.view import View
 
@@ -44,11 +44,12 @@ def _artists_on(view: View, page: Page) -> list[RankedArtist]:
     by_artist = defaultdict(list)
     for entry in page.entries:
         track = view.catalogue.metadata(entry.row)
-        if not entry.filler and any(lead := identity_of(track).lead):
+        if not entry.filler and any(lead := identity_of(view.catalogue, track).lead):
             by_artist[ArtistKey("", lead.artist_id) if lead.artist_id else lead].append((track, entry.score))
     ranked = []
     for scored in by_artist.values():
         tracks = [track for track, _ in scored]
-        artist = ArtistKey(lead_as_written(tracks[0].artist), tracks[0].artist_id)
+        name, artist_id = identity_of(view.catalogue, tracks[0]).lead
+        artist = ArtistKey(as_written(name, tracks[0].artist), artist_id)
         ranked.append(RankedArtist(artist, sum(score for _, score in scored), tracks))
     return sorted(ranked, key=lambda artist: -artist.score)

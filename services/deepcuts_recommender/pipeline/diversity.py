@@ -1,51 +1,18 @@
 """Keeps a page from filling up with one artist, one album or one song."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from deepcuts_core.catalogue.albums import Album, Albums
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
 from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.kernels.arrays import Ints, Mask, distinct
-from deepcuts_core.music.credits import credits, song_title
 from deepcuts_core.music.text import fold
+from deepcuts_recommender.pipeline.identity import Identity, Song, identity_of, owner_of
 from deepcuts_recommender.pipeline.view import View
-
-Song: TypeAlias = tuple[str, ...] | None
-
-
-class Identity(NamedTuple):
-    # The lead artist, by id or else by name. Their name stays beside the id, to meet their guest credits.
-    lead: ArtistKey
-    guests: tuple[ArtistKey, ...]
-    album: AlbumKey | None
-    song: Song
-
-
-@lru_cache(maxsize=2**15)
-def _song(title: str, artist: str, artist_id: str) -> Song:
-    """With no artist, two tracks of one title are not known to be one song."""
-    name = "" if artist_id else credits(artist)[0]
-    return (name, artist_id, song_title(title)) if (name or artist_id) and title.strip() else None
-
-
-@lru_cache(maxsize=2**15)
-def identity(title: str, artist: str, artist_id: str, album: str) -> Identity:
-    name, *guests = credits(artist, title)
-    lead = ArtistKey(name, artist_id)
-    one = ArtistKey("", artist_id) if artist_id else lead
-    song = _song(title, artist, artist_id)
-    return Identity(
-        lead, tuple(map(ArtistKey, guests)), AlbumKey(fold(album), one) if album.strip() else None, song
-    )
-
-
-def identity_of(track: Track) -> Identity:
-    return identity(track.title, track.artist, track.artist_id, track.album)
 
 
 class Diversity:
@@ -66,8 +33,11 @@ class Diversity:
         # The rows of long histories that are still unread, and the artists whose rows have been read.
         self._history: Mask | None = None
         self._looked_up: set[ArtistKey] = set()
+        # The page's tracks by album title. Which album each is on matters only once a title reaches the cap.
+        self._by_album_title: dict[str, list[Track]] = defaultdict(list)
+        self._counted_albums = defaultdict[str, Counter[Album]](Counter)
+        self._albums = Albums(view.catalogue)
         # A Counter takes several times as long for each of these counts.
-        self._albums = defaultdict[AlbumKey, int](int)
         self._by_id, self._by_name_alone, self._by_name = (defaultdict[str, int](int) for _ in range(3))
         # A cap has held back a track that a later page could take.
         self.held_back = False
@@ -89,12 +59,12 @@ class Diversity:
     def count(self, rows: Iterable[int]) -> None:
         """These use up the caps."""
         for row in rows if self._per_artist or self._per_album else ():
-            self._count(identity_of(self._view.catalogue.metadata(row)))
+            self._count(row, identity_of(self._view.catalogue, self._view.catalogue.metadata(row)))
 
     def _note(self, rows: Iterable[int], *, barred: bool) -> None:
         for row in rows:
             track = self._view.catalogue.metadata(row)
-            self._unread[track.artist_id or credits(track.artist)[0]].append((row, track, barred))
+            self._unread[owner_of(self._view.catalogue, track)].append((row, track, barred))
 
     def _read_heard(self, lead: ArtistKey) -> None:
         noted = self._unread.pop(lead.artist_id or lead.name, [])
@@ -105,7 +75,7 @@ class Diversity:
             self._history[rows] = False
             noted += [(row, self._view.catalogue.metadata(row), False) for row in rows.tolist()]
         for row, track, barred in noted:
-            song = _song(track.title, track.artist, track.artist_id)
+            song = identity_of(self._view.catalogue, track).song
             if barred:
                 self._songs.add(song)
             else:
@@ -120,7 +90,7 @@ class Diversity:
             return True
         if track := self._accepted(row):
             self._songs.add(track.song)
-            self._count(track)
+            self._count(row, track)
         return bool(track)
 
     def accepts(self, row: int) -> bool:
@@ -131,11 +101,11 @@ class Diversity:
         # Most refusals are of this kind, and need no names or titles taken apart.
         if self.held_back and 0 < self._per_artist <= self._by_id.get(metadata.artist_id, 0):
             return None
-        track = identity_of(metadata)
+        track = identity_of(self._view.catalogue, metadata)
         self._read_heard(track.lead)
         if self._one_version and self._is_another_version(row, track.song):
             return None
-        album_is_full = self._per_album and track.album and self._per_album <= self._albums[track.album]
+        album_is_full = self._per_album and self._is_album_full(metadata)
         if album_is_full or (self._per_artist and any(map(self._is_full, (track.lead, *track.guests)))):
             self.held_back = True
             return None
@@ -147,9 +117,20 @@ class Diversity:
             return self._by_id[artist.artist_id] + self._by_name_alone[artist.name] >= self._per_artist
         return self._by_name[artist.name] >= self._per_artist
 
-    def _count(self, track: Identity) -> None:
-        if self._per_album and track.album:
-            self._albums[track.album] += 1
+    def _is_album_full(self, track: Track) -> bool:
+        title = fold(track.album)
+        if len(self._by_album_title.get(title, ())) < self._per_album:
+            return False
+        return self._album_counts(title)[self._albums.of(track)] >= self._per_album
+
+    def _album_counts(self, title: str) -> Counter[Album]:
+        counts = self._counted_albums[title]
+        counts.update(map(self._albums.of, self._by_album_title[title][counts.total() :]))
+        return counts
+
+    def _count(self, row: int, track: Identity) -> None:
+        if self._per_album and (metadata := self._view.catalogue.metadata(row)).album.strip():
+            self._by_album_title[fold(metadata.album)].append(metadata)
         for name, artist_id in (track.lead, *track.guests):
             if artist_id:
                 self._by_id[artist_id] += 1
@@ -168,9 +149,11 @@ class Diversity:
             ArtistKey(name) for name, count in self._by_name_alone.items() if 0 < self._per_artist <= count
         ]
         albums = [
-            album
-            for album, count in self._albums.items()
-            if 0 < self._per_album <= count and album.artist.artist_id
+            AlbumKey(title, album.artist)
+            for title, tracks in self._by_album_title.items()
+            if len(tracks) >= self._per_album
+            for album, count in self._album_counts(title).items()
+            if count >= self._per_album and album.artist.artist_id and not album.year
         ]
         index = self._view.catalogue.indexes["facets"]
         self.held_back |= bool(full or albums)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from deepcuts_core.catalogue.adjacency import Adjacency
+from deepcuts_core.catalogue.joint_credits import joint_rows
 from deepcuts_core.catalogue.traits import ARTIST, ARTIST_ID
 from deepcuts_core.kernels.arrays import Ints, Mask, distinct, owners, starts_of
-from deepcuts_core.music.credits import credits
+from deepcuts_recommender.pipeline.identity import identity_of
 from deepcuts_recommender.pipeline.view import View
 
 
@@ -14,22 +15,24 @@ def artists_rows(view: View, rows: Ints) -> Ints:
 
     An artist with an id has that id's tracks and their name's credits, unless another id leads under it.
     """
-    traits = view.corpus.profiles.traits
-    certain, beside_an_id = set(), set()
-    for track in map(view.catalogue.metadata, _one_per_credit(traits, rows).tolist()):
-        lead, *guests = credits(track.artist, track.title)
-        certain.add(ARTIST_ID + track.artist_id if track.artist_id else ARTIST + lead)
-        certain.update(ARTIST + guest for guest in guests)
-        if track.artist_id:
-            beside_an_id.add(ARTIST + lead)
+    catalogue, traits = view.catalogue, view.corpus.profiles.traits
+    ids, certain, beside_an_id = set(), set(), set()
+    for track in map(catalogue.metadata, _one_per_credit(traits, rows).tolist()):
+        lead, guests, _ = identity_of(catalogue, track)
+        certain.update(guest.name for guest in guests)
+        (beside_an_id if lead.artist_id else certain).add(lead.name)
+        ids.add(lead.artist_id)
+
+    def rows_crediting(names: set[str]) -> Ints:
+        joint = [joint_rows(catalogue.indexes["facets"], name) for name in names]
+        return distinct(np.concatenate([_rows_with(traits, {ARTIST + name for name in names}), *joint]))
 
     def is_theirs(row: int) -> bool:
-        track = view.catalogue.metadata(row)
-        guests = credits(track.artist, track.title)[1:]
-        return not track.artist_id or any(ARTIST + guest in beside_an_id for guest in guests)
+        lead, guests, _ = identity_of(catalogue, catalogue.metadata(row))
+        return any(name in beside_an_id and not artist_id for name, artist_id in (lead, *guests))
 
-    own = _rows_with(traits, certain)
-    others = np.setdiff1d(_rows_with(traits, beside_an_id - certain), own, assume_unique=True)
+    own = np.union1d(_rows_with(traits, {ARTIST_ID + one for one in ids}), rows_crediting(certain))
+    others = np.setdiff1d(rows_crediting(beside_an_id - certain), own, assume_unique=True)
     return np.concatenate([own, np.fromiter(filter(is_theirs, others.tolist()), np.int32)])
 
 

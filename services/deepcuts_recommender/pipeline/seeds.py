@@ -11,7 +11,7 @@ from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, arti
 from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
-from deepcuts_recommender.pipeline.diversity import identity_of
+from deepcuts_recommender.pipeline.identity import identity_of
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play, weigh_plays, with_skips_bounded
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
@@ -192,11 +192,11 @@ def _add_tracks(view: View, seed: Seed, rows: list[int], intent: Intent | None, 
 def _is_one_song(view: View, subject: object, rows: list[int]) -> bool:
     if not isinstance(subject, SearchQuery):
         return isinstance(subject, str)
-    return len({identity_of(view.catalogue.metadata(row)).song or row for row in rows}) == 1
+    return len({identity_of(view.catalogue, view.catalogue.metadata(row)).song or row for row in rows}) == 1
 
 
 def _artist_of(view: View, subject: object, row: int) -> ArtistKey | None:
-    track = identity_of(view.catalogue.metadata(row))
+    track = identity_of(view.catalogue, view.catalogue.metadata(row))
     if isinstance(subject, ArtistKey) and (as_guest := ArtistKey(fold(subject.name))) in track.guests:
         return as_guest
     return track.lead if any(track.lead) else None

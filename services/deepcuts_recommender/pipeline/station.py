@@ -8,7 +8,7 @@ import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.kernels.arrays import Floats, Ints
-from deepcuts_recommender.pipeline.diversity import identity_of
+from deepcuts_recommender.pipeline.identity import identity_of
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
@@ -29,7 +29,7 @@ Artists = tuple[ArtistKey, ...]
 
 
 def artists_of(view: View, row: int) -> Artists:
-    track = identity_of(view.catalogue.metadata(row))
+    track = identity_of(view.catalogue, view.catalogue.metadata(row))
     return (track.lead, *track.guests)
 
 

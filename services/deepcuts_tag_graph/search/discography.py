@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts.errors import NotFound
+from deepcuts_core.catalogue.albums import is_self_titled, self_titled_years
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
 from deepcuts_core.catalogue.snapshot import Snapshot
@@ -20,7 +21,7 @@ from deepcuts_core.catalogue.track import Track
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
 
-# Shorter lists are not cached. A track is in four lists at most, so the cache needs no eviction.
+# Shorter lists are not cached. A track is in only a few lists, so the cache needs no eviction.
 _LEAST_CACHED = 200
 # About how many tracks a binary search reads.
 _READS_PER_SEARCH = 16
@@ -33,6 +34,7 @@ class _SortKey(NamedTuple):
     title: str
     track_id: str
     row: int
+    is_self_titled: bool
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,22 @@ class Discography:
     # What it was sorted from: the rows as the index gave them, and the edited tracks among them.
     indexed: Ints
     edited: Mapping[int, Track]
+    # Each row's year if its album is named after its artist, and otherwise -1.
+    self_titled: Ints
 
     @cached_property
     def albums(self) -> list[tuple[int, int]]:
         """Each album's first row and its number of tracks."""
-        names = self.album_names.tolist()
-        firsts = dict(zip(reversed(names), self.rows[::-1].tolist(), strict=True))
-        return [(firsts[name], count) for name, count in Counter(names).items() if name]
+        titles, years = self.album_names.tolist(), self.self_titled.tolist()
+        album_year = self_titled_years(year for year in years if year >= 0)
+        keys = [(title, album_year.get(year, 0)) for title, year in zip(titles, years, strict=True)]
+        firsts = dict(zip(reversed(keys), self.rows[::-1].tolist(), strict=True))
+        return [(firsts[key], count) for key, count in Counter(keys).items() if key[0]]
 
 
-_EMPTY = Discography(np.empty(0, np.int32), np.empty(0, np.object_), np.empty(0, np.int32), {})
+_EMPTY = Discography(
+    np.empty(0, np.int32), np.empty(0, np.object_), np.empty(0, np.int32), {}, np.empty(0, np.int32)
+)
 _CACHE = WeakKeyDictionary[Snapshot, dict[AlbumKey, Discography]]()
 
 
@@ -81,9 +89,8 @@ def _updated(
 
     def sort_key(row: int) -> _SortKey:
         track = catalogue.metadata(row)
-        return _SortKey(
-            not track.year, track.year, intern(fold(track.album)), fold(track.title), track.track_id, row
-        )
+        album, title = intern(fold(track.album)), fold(track.title)
+        return _SortKey(not track.year, track.year, album, title, track.track_id, row, is_self_titled(track))
 
     changed = [row for row in {*edited, *known.edited} if edited.get(row) is not known.edited.get(row)]
     stays = np.isin(known.rows, rows) & ~np.isin(known.rows, changed)
@@ -98,4 +105,7 @@ def _updated(
         np.insert(known.album_names[stays], slots, np.array([one.album for one in arriving], np.object_)),
         rows,
         edited,
+        np.insert(
+            known.self_titled[stays], slots, [one.year if one.is_self_titled else -1 for one in arriving]
+        ),
     )

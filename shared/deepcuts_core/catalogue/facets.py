@@ -1,12 +1,14 @@
 """The exact labels by which tracks are looked up and filtered."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from deepcuts_core.catalogue.index import Entries, Index
+from deepcuts_core.catalogue.index import Entries, Index, spread
+from deepcuts_core.catalogue.joint_credits import artist_labels, main_rows
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import LONG_TEXT, Ints, coded, encode, numbers, texts, whole
 from deepcuts_core.music.codes import UNDETERMINED
@@ -26,8 +28,8 @@ class AlbumKey(NamedTuple):
 
 _NORMALISERS: dict[str, Callable[[str], str]] = {
     "artist_id": str,
-    "artist": fold,
     "album": fold,
+    "album_artist": fold,
     "language": str.lower,
     "year": lambda year: year.lstrip("0"),
     "release_date": str,
@@ -53,6 +55,9 @@ def _labelled(tables: Tables) -> Iterator[tuple[list[str], Ints, Ints]]:
         labels = [_label(kind, value) for value in values.to_pylist()]
         rows = np.flatnonzero(np.array(list(map(bool, labels)), np.bool_)[codes]).astype(np.int32)
         yield labels, codes[rows], rows
+    codes, artists = encode(tracks["artist"])
+    by_artist = list(map(artist_labels, artists.to_pylist()))
+    yield list(chain.from_iterable(by_artist)), *spread(np.array(list(map(len, by_artist)), np.int64), codes)
     (name_codes, names), (value_codes, values) = encode(attributes["name"]), encode(attributes["value"])
     pairs = pa.array(name_codes * np.int64(len(values)) + value_codes).dictionary_encode()
     name_of, value_of = np.divmod(numbers(pairs.dictionary), max(len(values), 1))
@@ -73,12 +78,18 @@ def facet_entries(tables: Tables) -> Entries:
 
 
 def artist_rows(facets: Index, artist: ArtistKey) -> Ints:
-    return facets.rows(_label("artist_id", artist.artist_id) or _label("artist", artist.name))
+    """An id's tracks, or those on which a name is a main artist."""
+    if artist.artist_id:
+        return facets.rows(_label("artist_id", artist.artist_id))
+    return main_rows(facets, fold(artist.name))
 
 
 def album_rows(facets: Index, album: AlbumKey) -> Ints:
     rows = facets.rows(_label("album", album.title))
-    return np.intersect1d(rows, artist_rows(facets, album.artist)) if any(album.artist) else rows
+    if not any(album.artist):
+        return rows
+    as_album_artist = facets.rows("" if album.artist.artist_id else _label("album_artist", album.artist.name))
+    return np.intersect1d(rows, np.concatenate([artist_rows(facets, album.artist), as_album_artist]))
 
 
 def attribute_rows(facets: Index, name: str, value: str) -> Ints:

@@ -1,8 +1,9 @@
 """An inverted index from labels, such as words or artists, to the tracks that have them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.names import Names, tie_keys_of
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.kernels.arrays import Ints, Longs, Mask, encode_sorted, frozen, numbers, starts_of
+from deepcuts_core.kernels.arrays import Ints, Longs, Mask, encode_sorted, frozen, numbers, owners, starts_of
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.kernels.ordering import order_by
 from deepcuts_core.kernels.splicing import all_frozen, grown, spliced
@@ -24,6 +25,13 @@ class Entries(NamedTuple):
     labels: pa.DictionaryArray
     tracks: Ints
     strengths: Strengths
+
+
+def spread(sizes: Longs, codes: Ints | Longs) -> tuple[Ints, Ints]:
+    """Lists of these sizes lie end to end, and each track has the list of its code. Gives item and track."""
+    counts = sizes[codes]
+    items = np.arange(counts.sum()) + np.repeat(starts_of(sizes)[codes] - starts_of(counts)[:-1], counts)
+    return items.astype(np.int32), owners(counts)
 
 
 class Postings(NamedTuple):
@@ -67,6 +75,11 @@ class Index:
             rows[:0],
             Postings(rows[:0], strengths[:0]),
         )
+
+    @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """For what readers work out from this index alone. An edit gives a new index, with an empty memo."""
+        return {}
 
     def ranges(self, label: str) -> tuple[int, int, int, int]:
         """Where the label starts and stops in `stored`, stale rows included, and then in `added`."""

@@ -1,9 +1,10 @@
 """Maps public ids and labels to row numbers and back, without a Python object for each."""
 
 import zlib
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -61,6 +62,7 @@ class Names:
     _buckets: memoryview
     added: tuple[str, ...] = ()
     _added_by_checksum: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    _added_in_order: Sequence[tuple[str, int]] = ()
 
     @classmethod
     def load(cls, part: pa.Table, column: str) -> "Names":
@@ -100,10 +102,11 @@ class Names:
     def with_prefix(self, prefix: str) -> Longs:
         """The numbers of the names that start with the prefix. The stored names must be in text order."""
         start = bisect_left(self.stored, prefix)
-        stop = bisect_left(self.stored, True, start, key=lambda name: not name.startswith(prefix))
-        added = [
-            number for number, name in enumerate(self.added, len(self.stored)) if name.startswith(prefix)
-        ]
+        stop, later = start, self._added_in_order
+        if start < len(self.stored) and self.stored[start].startswith(prefix):
+            stop = bisect_left(self.stored, True, start, key=lambda name: not name.startswith(prefix))
+        following = (later[at] for at in range(bisect_left(later, (prefix,)), len(later)))
+        added = sorted(number for _, number in takewhile(lambda one: one[0].startswith(prefix), following))
         return np.concatenate([np.arange(start, stop), np.array(added, np.int64)])
 
     def with_checksum(self, crc: int) -> Iterator[int]:
@@ -120,12 +123,15 @@ class Names:
         checksums = [(name, checksum(name)) for name in names]
         if not checksums:
             return self
-        by_checksum = dict(self._added_by_checksum)
-        for number, (_, crc) in enumerate(checksums, len(self)):
+        by_checksum, in_order = dict(self._added_by_checksum), list(self._added_in_order)
+        for number, (name, crc) in enumerate(checksums, len(self)):
+            insort(in_order, (name, number))
             by_checksum[crc] = (number, *by_checksum.get(crc, ()))
         tie_keys = np.concatenate([self.tie_keys, np.empty(len(checksums), np.uint64)])
         added = (*self.added, *(name for name, _ in checksums))
-        grown = replace(self, tie_keys=tie_keys, added=added, _added_by_checksum=by_checksum)
+        grown = replace(
+            self, tie_keys=tie_keys, added=added, _added_by_checksum=by_checksum, _added_in_order=in_order
+        )
         for crc in {crc for _, crc in checksums}:
             for rank, (_, number) in enumerate(sorted((grown[n], n) for n in grown.with_checksum(crc))):
                 tie_keys[number] = crc << CHECKSUM_SHIFT | rank

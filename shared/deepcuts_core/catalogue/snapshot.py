@@ -25,7 +25,7 @@ from deepcuts_core.kernels.arrays import (
 
 FORMAT = 2
 # Raise it when traits, facets or words are derived differently. Tag-graph then rebuilds older snapshots.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 
 # A service loads the groups of parts that it needs. Every catalogue needs the first.
 GRAPH_PARTS = frozenset({"tracks", "tags", "track_tags", "tag_tracks"})

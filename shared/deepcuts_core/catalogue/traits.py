@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deepcuts_core.catalogue.index import spread
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import (
     LONG_TEXT,
@@ -13,11 +14,10 @@ from deepcuts_core.kernels.arrays import (
     encode,
     map_distinct,
     numbers,
-    starts_of,
     texts,
     whole,
 )
-from deepcuts_core.music.credits import MAY_CREDIT, credits
+from deepcuts_core.music.credits import MAY_CREDIT, credits, lead_id
 
 ARTIST, ARTIST_ID, GENRE = "artist:", "artist_id:", "genre:"
 _LEAD, _GUEST = 100.0, 50.0
@@ -25,7 +25,7 @@ _LEAD, _GUEST = 100.0, 50.0
 
 def _artist_traits(artist_id: str, artist: str, title: str) -> Iterator[tuple[str, float]]:
     lead, *guests = credits(artist, title)
-    if artist_id:
+    if artist_id := lead_id(artist, artist_id):
         yield ARTIST_ID + artist_id, _LEAD
     if lead:
         # Beside an id, the name only links to this artist's guest credits.
@@ -52,16 +52,12 @@ def trait_edges(tables: Tables) -> pa.Table:
         list(_artist_traits(*row)) for row in zip(*(c.take(first).to_pylist() for c in columns), strict=True)
     ]
 
-    sizes = np.array(list(map(len, traits)), np.int64)
-    counts = sizes[credit_of]
-    edges = np.arange(counts.sum()) + np.repeat(starts_of(sizes)[credit_of] - starts_of(counts)[:-1], counts)
+    edges, rows = spread(np.array(list(map(len, traits)), np.int64), credit_of)
     names = coded(edges, texts(name for own in traits for name, _ in own))
     weights = np.array([weight for own in traits for _, weight in own], np.float64)[edges]
     return pa.table(
         {
-            "track": np.concatenate(
-                [np.repeat(np.arange(len(tracks)), counts), numbers(whole(genres["track_id"]).indices)]
-            ),
+            "track": np.concatenate([rows, numbers(whole(genres["track_id"]).indices)]),
             "trait": coded(*encode(names, map_distinct(genres["genre"], lambda genre: GENRE + genre))),
             "weight": np.concatenate([weights, _LEAD / (1 + numbers(genres["distance"]))]),
         }

@@ -3,70 +3,169 @@
 import re
 from functools import lru_cache
 
+from deepcuts_core.music import title_words
 from deepcuts_core.music.text import fold
 
 # A cheap test, also valid in Arrow, that every title with a credit passes.
 MAY_CREDIT = r"(?i)feat|ft|w/|with|[^\x00-\x7f]"
 
 _FEATURING = r"(?:feat\b\.?|featuring\b|ft\b\.?|w/)"
-# "Simon & Garfunkel", "AC/DC" and "Sleeping with Sirens" are one artist each, so those are no separators.
-# In "Little Feat feat. Bonnie Raitt", only the second is one.
-_BETWEEN_ARTISTS = re.compile(
-    rf" [(\[]?{_FEATURING}(?! [(\[]?{_FEATURING}) ?(?=\S)| vs\b\.? | / | ?; ?", re.IGNORECASE
+# In "Little Feat feat. Bonnie Raitt", only the second is a separator.
+_BEFORE_GUESTS = re.compile(rf" [(\[]?{_FEATURING}(?! [(\[]?{_FEATURING}) ?(?=\S)")
+_IN_A_LIST = re.compile(r" vs\b\.? | / | ?; ?")
+_BETWEEN_ARTISTS = re.compile(f"{_BEFORE_GUESTS.pattern}|{_IN_A_LIST.pattern}", re.IGNORECASE)
+# These stand between artists, but also within "Simon & Garfunkel", "AC/DC" and "Sleeping with Sirens".
+# The X of "Lil Nas X & Bob" and the commas of "10,000 Maniacs" and "Hank Williams, Jr." are never joins.
+_JOIN = re.compile(
+    r",? (?:&|and|with|\+|x(?! (?:&|and|with|x) )) | ?[、×] ?|/|(?<![ -~])&|&(?![ -~])"
+    r"|,(?!\d{3}| ?(?:[js]r|ii+|inc|the)\.?(?:$|,| &| and )) ?",
+    re.IGNORECASE,
 )
+# A name holds at most this many joins, as "Dave Dee, Dozy, Beaky, Mick & Tich" does.
+_MOST_JOINS = 4
+# A credit past either limit stays whole, since the index would repeat it for each possible name.
+_MOST_PARTS, _LONGEST_CREDIT = 25, 600
 # "I'm in Love (With You)" and "A Feat of Clay" credit nobody.
 _NOBODY = r"(?! (?:you|u|me|him|her|it|us|them|my|your|of)\b)"
 _TITLE_CREDIT = re.compile(
     rf"[(\[](?:{_FEATURING}|(?:duet )?with\b{_NOBODY}) ?([^)\]]+)[)\]]"
     rf"| (?:- )?(?:feat\.|feat\b{_NOBODY}|featuring\b|ft\.) ?(?![ .])((?:(?! - )[^()\[\]])+)"
 )
-_BETWEEN_GUESTS = re.compile(r", ?| & | and ")
-
-_VERSION = re.compile(
-    r"\b(?:live|re-?master\w*|version|versao|versione|ver|re-?mix\w*|mix|edit|edition|mono|stereo|demo|acoustic"
-    r"|unplugged|instrumental|explicit|clean|amended|bonus|deluxe|single|radio|album|original|extended|dub"
-    r"|re-?record\w*|re-?issue\w*|re-?release\w*|anniversary|sessions?|take \d+|(?:ao|en) vivo|en directo)\b"
-    r"|^\d{4}$|ライブ"
+_BETWEEN_GUESTS = re.compile(r", ?| & | and | x (?!& |and |x )| ?[、×] ?")
+# What players and shops write where they have no artist.
+_PLACEHOLDER = re.compile(
+    r"[(\[<]?(?:various(?: artists?)?|v[./]? ?a\.?|unknown(?: artists?)?|artist unknown|no artist|n/a"
+    r"|verschiedene(?: interpreten| kunstler)?|diverse(?: interpreten| artiesten| artister)|blandade artister"
+    r"|unbekannt(?:er (?:interpret|kunstler))?|varios(?: artistas| interpretes)?|artistas varios"
+    r"|(?:artista )?(?:desconocido|desconhecido|sconosciuto)|artisti vari|aa\.? ?vv\.?"
+    r"|artistes (?:divers|varies)|multi-interpretes|artiste inconnu|onbekende artiest"
+    r"|(?:разные|различные) исполнители|неизвестныи исполнитель|群星|未知(?:艺术家|歌手|藝人)"
+    r"|ヴァリアス・?アーティスト|不明なアーティスト|여러 아티스트)[)\]>]?"
 )
-_PART = re.compile(r"\b(?:part|pt)\b\.? ?\w+")
+
 _ASIDE = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]| [-–—] ([^(\[]*)")
+_BRACKETED = re.compile(
+    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|【[^【】]*】|<[^<>]*>|[~〜][^~〜]+[~〜]| -[^ -][^-]*-(?!\S)"
+)
+_DASH = re.compile(r" (?:--?|\||//) ")
 _NOT_A_LETTER = re.compile(r"[\s!-/:-@\[-`{-~]+")
 
 
 @lru_cache(maxsize=2**15)
-def _artists(artist: str) -> tuple[str, ...]:
-    lead, *guests = _BETWEEN_ARTISTS.split(fold(artist))
-    return (lead, *(name for guest in guests for name in _guests(guest.rstrip(")]"))))
+def _artists(artist: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The main artists, and the guests."""
+    main, *featured = _BEFORE_GUESTS.split(fold(artist))
+    names = (name for name in _IN_A_LIST.split(main) if name and not _PLACEHOLDER.fullmatch(name))
+    guests = (
+        guest for text in featured for name in _IN_A_LIST.split(text) for guest in _guests(name.rstrip(")]"))
+    )
+    return tuple(dict.fromkeys(names)), tuple(guests)
 
 
 def _guests(text: str) -> list[str]:
     """The whole text too, since a guest may be "Earth, Wind & Fire"."""
-    return [text.strip(), *(name.strip() for name in _BETWEEN_GUESTS.split(text))]
+    names = map(str.strip, (text, *_BETWEEN_GUESTS.split(text)))
+    return [name for name in names if not _PLACEHOLDER.fullmatch(name)]
+
+
+def main_artists(artist: str) -> tuple[str, ...]:
+    """The folded names before any "feat.". A joint credit such as "Ann & Bob" is one name here."""
+    return _artists(artist)[0]
 
 
 def credits(artist: str, title: str = "") -> tuple[str, ...]:
-    """Folded names, the lead artist first. The lead is blank if the artist is."""
-    lead, *guests = _artists(artist)
+    """Folded names, the lead artist first. The lead is blank if the artist is, or is a placeholder."""
+    main, guests = _artists(artist)
+    lead, *others = (*(main or ("",)), *guests)
     for bracketed, bare in _TITLE_CREDIT.findall(fold(title)):
-        guests += _guests(bracketed or bare)
-    return (lead, *(name for name in dict.fromkeys(guests) if name and name != lead))
+        others += _guests(bracketed or bare)
+    return (lead, *(name for name in dict.fromkeys(others) if name and name != lead))
+
+
+def lead_id(artist: str, artist_id: str) -> str:
+    """Blank for the id that some databases give to "Various Artists"."""
+    return artist_id if artist_id and (main_artists(artist) or not artist.strip()) else ""
+
+
+def possible_names(credit: str) -> list[list[str]]:
+    """For each part of a joint credit, the names that may start there, from the part alone to the longest.
+
+    It is empty for a credit with no join.
+    """
+    joins = list(_JOIN.finditer(credit))
+    if not 0 < len(joins) < _MOST_PARTS or len(credit) > _LONGEST_CREDIT:
+        return []
+    starts, stops = [0, *(join.end() for join in joins)], [*(join.start() for join in joins), len(credit)]
+    return [
+        [name for stop in stops[at : at + _MOST_JOINS + 1] if (name := credit[start:stop]) != credit]
+        for at, start in enumerate(starts)
+    ]
 
 
 def lead_as_written(artist: str) -> str:
     return _BETWEEN_ARTISTS.split(artist)[0]
 
 
-def _without_version(aside: re.Match[str]) -> str:
-    text = (aside[1] or aside[2] or aside[3] or "").strip()
-    return " ".join(_PART.findall(text)) if _VERSION.search(text) else aside[0]
+def as_written(name: str, artist: str) -> str:
+    """How a credit spells one of its folded names."""
+    listed = _BETWEEN_ARTISTS.split(artist)
+    parts = (part for credit in listed for parts in possible_names(credit) for part in parts)
+    return next((one for one in (*listed, *parts) if fold(one) == name), listed[0])
 
 
 def without_asides(title: str) -> str:
-    """The title in lower case, without its credits and what marks it as a version."""
-    return _ASIDE.sub(_without_version, _TITLE_CREDIT.sub("", title.lower()))
+    """The title in lower case, without its credits and the commonest marks of a version.
+
+    Trained language models must go on seeing what they were trained on, so its results must not change.
+    """
+
+    def without_version(aside: re.Match[str]) -> str:
+        text = (aside[1] or aside[2] or aside[3] or "").strip()
+        return (
+            " ".join(title_words.PART.findall(text)) if title_words.COMMON_VERSION.search(text) else aside[0]
+        )
+
+    return _ASIDE.sub(without_version, _TITLE_CREDIT.sub("", title.lower()))
+
+
+def _without_bracketed_version(aside: re.Match[str]) -> str:
+    text = aside[0].strip()[1:-1].strip()
+    return f" {_movements(text)}" if title_words.VERSION.search(text) else aside[0]
+
+
+def _movements(version: str) -> str:
+    return " ".join(title_words.MOVEMENT.findall(version))
+
+
+def plain_title(folded: str) -> str:
+    """A folded title without its credits and what marks it as a version. Its part or movement stays."""
+    title = _BRACKETED.sub(_without_bracketed_version, _TITLE_CREDIT.sub("", folded))
+    kept, *others = _DASH.split(title)
+    is_version = False
+    for text in map(str.strip, others):
+        # What follows "- Live" says where and when.
+        is_version = is_version or bool(title_words.VERSION.search(text))
+        kept += f" {_movements(text) if is_version else text}"
+    return title_words.BARE_VERSION.sub("", " ".join(kept.split()))
 
 
 def song_title(title: str) -> str:
     """What the titles of a song's live, remastered and re-released versions have in common."""
     folded = fold(title)
-    return _NOT_A_LETTER.sub("", without_asides(folded).replace("&", "and")) or folded
+    return _letters(plain_title(folded)) or folded
+
+
+def song_name(title: str, album: str) -> str:
+    """What one artist's versions of a song have in common. Blank if the title and album cannot tell."""
+    folded = fold(title)
+    plain = plain_title(folded)
+    if not (generic := title_words.GENERIC.fullmatch(plain)):
+        return _letters(plain) or folded
+    # One album may hold several Allegros, or the themes from several films.
+    if generic["movement"] or not album.strip():
+        return ""
+    return "\n".join((_letters(plain), song_title(album), *map(_letters, title_words.SOURCE.findall(folded))))
+
+
+def _letters(title: str) -> str:
+    return _NOT_A_LETTER.sub("", title.replace("&", "and"))

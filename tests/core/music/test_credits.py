@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from deepcuts_core.music.credits import MAY_CREDIT, credits, lead_as_written, song_title
+from deepcuts_core.music.credits import MAY_CREDIT, credits, lead_as_written, song_name, song_title
 
 CREDITS = [
     ("Björk", "Jóga", ["bjork"]),
@@ -32,6 +32,15 @@ CREDITS = [
     ("Ann", "I'm in Love (With You)", ["ann"]),
     ("Ann", "A Feat of Clay", ["ann"]),
     ("", "Song (feat. Bob)", ["", "bob"]),
+    ("Ann; Tyler, The Creator", "", ["ann", "tyler, the creator"]),
+    ("Ann feat. Bob x Cy、Di", "", ["ann", "bob x cy、di", "bob", "cy", "di"]),
+    ("Ann feat. Lil Nas X & Bob", "", ["ann", "lil nas x & bob", "lil nas x", "bob"]),
+    ("wink\u201177", "", ["wink-77"]),
+    ("„Odd Ed“ O´Neil", "", ['"odd ed" o\'neil']),
+    ("Unknown Artist feat. Bob", "", ["", "bob"]),
+    *((name, "", [""]) for name in ("VARIOUS ARTISTS", "V.A.", "[unknown]", "Vários Artistas", "群星")),
+    ("Неизвестный исполнитель", "", [""]),
+    ("Unknown Mortal Orchestra", "", ["unknown mortal orchestra"]),
 ]
 
 
@@ -70,6 +79,20 @@ def test_the_lead_keeps_their_spelling(artist, lead):
         ("Song (Part 2)", "Song (Part 2, Remastered)"),
         ("No Mean Feat", "No Mean Feat (Live)"),
         ("(I Can't Get No) Satisfaction", "(I Can't Get No) Satisfaction - Mono"),
+        ("Song", "Song Remastered 2011"),
+        ("Song", "Song / 2011 Remaster"),
+        ("Song", "Song sped up"),
+        ("Song", "Song slowed + reverb"),
+        ("Song", "Song [Super Slowed]"),
+        ("Song", "Song (Nightcore)"),
+        ("Song", "Song - From “Harbour” Soundtrack"),
+        ("Song", "Song (From the Motion Picture Harbour)"),
+        ("Song", "Song (Ann's Version) (From The Vault)"),
+        ("Song", "Song - Live - Wembley 1986"),
+        ("Song", "Song -TV Edit-"),
+        ("Song", "Song【Live】"),
+        ("Sonata - II. Adagio", "Sonata - II. Adagio - Live"),
+        ("Sonata - II. Adagio", "Sonata - II. Adagio, Remastered"),
     ],
 )
 def test_versions_of_a_song_share_a_title(one, other):
@@ -89,7 +112,23 @@ def test_versions_of_a_song_share_a_title(one, other):
         ("?", "!"),
         ("(Live)", "(Demo)"),
         ("か", "が"),
+        ("Sonata - I. Allegro - Live", "Sonata - II. Adagio - Live"),
+        ("Sonata - Live - Allegro", "Sonata - Live - Adagio"),
+        ("Suite - 1919 Version: I. Dawn", "Suite - 1919 Version: II. Dance"),
+        ("Suite (No. 1, Live)", "Suite (No. 2, Live)"),
+        ("Song", "Song (Reprise, Live)"),
+        ("Letter (From Home)", "Letter (From the Front)"),
+        ("Long", "Long Live"),
+        ("Remastered", "Slowed"),
     ],
 )
 def test_other_songs_keep_their_own_titles(one, other):
     assert song_title(one) != song_title(other)
+
+
+def test_a_generic_title_names_a_song_only_with_its_album():
+    assert song_name("Intro", "First") == song_name("Intro (Remastered)", "First (Deluxe Edition)") != ""
+    assert song_name("Intro", "First") != song_name("Intro", "Second")
+    assert song_name('Theme (From "Up")', "Films") != song_name('Theme (From "Down")', "Films")
+    assert song_name("Intro", "") == song_name("II. Allegro con brio", "Sonatas") == ""
+    assert song_name("Tide", "First") == song_name("Tide", "Second") != ""

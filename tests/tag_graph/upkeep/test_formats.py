@@ -11,7 +11,7 @@ import pytest
 
 from deepcuts import Listen, Song, Track
 from deepcuts.errors import DataLoss
-from deepcuts_core.catalogue.snapshot import FORMAT
+from deepcuts_core.catalogue.snapshot import FORMAT, INDEX_VERSION
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.sqlite_store import FILE_NAME
 from tests.harness.cluster import primary_client
@@ -136,6 +136,16 @@ def test_stored_events_records_and_a_model_of_the_next_track_still_hold(restored
     assert exported(client) == before
     assert client.replica().ranker_version
     assert client.recommend(["t9", "t10"], intent="next").recommendations[0].track.track_id == "t11"
+
+
+@stores("*-events.sqlite.gz")
+def test_indexes_from_older_rules_are_rebuilt_unasked(restored, serve):
+    with closing(restored.open()) as store:
+        assert (manifest(store).format, manifest(store).index_version) == (FORMAT, 0)
+        client = serve(restored).client
+        before = exported(client)
+        eventually(lambda: manifest(store).index_version, INDEX_VERSION)
+    assert exported(client) == before
 
 
 def test_an_unlisted_part_is_empty_and_columns_are_found_by_name(location, store, serve):
