@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.columns import headers
 from deepcuts_core.ingest.formats.archives import archive_members
-from deepcuts_core.ingest.formats.folders import table_files
+from deepcuts_core.ingest.formats.folders import files_to_read
 from deepcuts_core.ingest.formats.json_records import record_frames
 from deepcuts_core.ingest.formats.msd.lastfm import track_records
 from deepcuts_core.ingest.formats.reader import Context, File
@@ -23,7 +23,7 @@ _NAMES_SHOWN = 10
 
 
 def read_files(paths: Sequence[Path], options: ReadOptions) -> Iterator[Batch | Rejected | Note | Progress]:
-    """Reads files, folders and archives in order, except that Taste Profile triplets come last.
+    """Reads files, folders and archives in order, except that files which need the others come last.
 
     Raises InvalidArgument, perhaps after some batches, when a whole file fails.
     """
@@ -45,7 +45,7 @@ class _Reading:
 
     def read(self, paths: Sequence[Path]) -> Iterator[Result]:
         found = False
-        for result in chain(*map(self._path, paths), self._triplets()):
+        for result in chain(*map(self._path, paths), self._context.read_waiting()):
             found |= isinstance(result, Batch)
             yield result
         if not found:
@@ -85,7 +85,7 @@ class _Reading:
             yield from self._context.read_tables(
                 Source(name, PurePosixPath(), BytesIO), chain([first], frames)
             )
-        tables = table_files(others, self._context.options.table, alone=not first) if with_tables else set()
+        tables = files_to_read(others, self._context, with_tables, alone=not first)
         for source in sorted(others, key=lambda source: (source.place, source.name)):
             before = self._files_read, len(self._passed_over)
             if may_hold_data(source):
@@ -117,14 +117,6 @@ class _Reading:
             yield from reader.read(file)
             if reader.is_text:
                 yield Note(source.name, f"read as {file.text.encoding}")
-
-    def _triplets(self) -> Iterator[Result]:
-        profile = self._context.taste_profile
-        if profile.triplets:
-            songs = profile.songs()
-            for text in profile.triplets:
-                with blaming(text.source.name):
-                    yield from profile.listens(text, songs)
 
 
 def _abridged(names: list[str]) -> str:

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import shutil
 import struct
 import tarfile
@@ -28,6 +29,8 @@ from deepcuts_core.ingest.results import Progress
 SIGNATURE_BYTES = 262
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
+# Portable players log their plays in a dot file.
+_HIDDEN = re.compile(r"\.(?!\.$|scrobbler.*\.log$)|~\$|__MACOSX")
 # zipfile raises RuntimeError for passwords and for unknown methods.
 _DAMAGE = (
     OSError, EOFError, RuntimeError, UnicodeError, OverflowError, struct.error,
@@ -164,9 +167,7 @@ def place_of(name: str) -> PurePosixPath:
 
 def is_hidden(name: str) -> bool:
     """Dot files, Office's lock files, and the shadow copies that macOS adds to archives."""
-    return any(
-        part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts
-    )
+    return any(map(_HIDDEN.match, PurePosixPath(name).parts))
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -149,7 +149,7 @@ def test_exportify_gives_a_playlist_in_every_language(read_file, headers):
             ("s:1", "Harbour", "Lune, Ava; Bo Reed", "a:1", "Salt", 2005, "2005-03", "Lune, Ava", 9000)
         ],
         "genres": [("s:1", "dream pop"), ("s:1", "folk")],
-        "playlists": [("Road_Trip", "s:1", "Road Trip")],
+        "playlists": [("me/Road_Trip", "s:1", "Road Trip")],
     }
 
 

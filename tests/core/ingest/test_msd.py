@@ -67,10 +67,8 @@ def test_triplets_credit_each_matching_track_in_any_order_of_paths(read, write, 
         ]
 
 
-def test_triplets_are_refused_without_the_tracks_of_their_songs(read, write):
+def test_triplets_are_refused_beside_the_tracks_of_other_songs(read, write):
     triplets = write("train_triplets.txt", TRIPLETS)
-    with pytest.raises(InvalidArgument, match=r"Give unique_tracks\.txt or track_metadata\.db"):
-        read(triplets)
     with pytest.raises(InvalidArgument, match="none of its songs has a track"):
         read(triplets, write("unique_tracks.txt", "TR7<SEP>SO7<SEP>A<SEP>B\n"))
 

@@ -24,7 +24,7 @@ from deepcuts_core.ingest.formats.decoding import PREVIEW_BYTES, Text
 from deepcuts_core.ingest.frames import Fault, Frame, consecutive_lines
 from deepcuts_core.ingest.results import Lines
 
-_SEPARATORS = ",\t;|"
+SEPARATORS = ",\t;|"
 _TITLE_ROWS = 50
 # How far a quoted cell may reach into the next block.
 _LONGEST_RECORD = 2**20
@@ -85,7 +85,7 @@ def find_header(text: Text, is_known: Callable[[str], bool], least_columns: int)
         raise InvalidArgument(f"{text.source.name} is empty. A table needs at least a header row.")
     candidates = []
     for title_rows, start in enumerate(starts):
-        for dialect in map(Dialect, _SEPARATORS):
+        for dialect in map(Dialect, SEPARATORS):
             record = dialect.record(head, start, len(head))
             names = tuple(cell.strip(_BLANKS) for cell in record.cells)
             candidates.append(Header(dialect, names, head.count(b"\n", 0, record.end), title_rows))

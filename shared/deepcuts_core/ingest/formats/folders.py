@@ -1,4 +1,4 @@
-"""Which files of a folder or an archive are tables."""
+"""Which files of a folder or an archive are read."""
 
 import re
 from collections.abc import Sequence
@@ -6,17 +6,43 @@ from pathlib import PurePosixPath
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.columns.headers import table_named_by
-from deepcuts_core.ingest.formats.registry import may_hold_data
-from deepcuts_core.ingest.sources import Source
+from deepcuts_core.ingest.formats.reader import Context, File
+from deepcuts_core.ingest.formats.registry import is_export, may_hold_table
+from deepcuts_core.ingest.sources import Source, blaming
 
 
-def table_files(members: Sequence[Source], table: str | None, alone: bool) -> set[str]:
+def files_to_read(members: Sequence[Source], context: Context, with_tables: bool, alone: bool) -> set[str]:
+    """Tables, and exports at any depth.
+
+    An export beside a catalogue's tables, such as a saved mix, is no part of it unless `--listener` is given.
+    """
+    exports = {member.name for member in members if _is_export(member, context)}
+    rest = [member for member in members if member.name not in exports]
+    tables = _table_files(rest, context.options.table, alone and not exports) if with_tables else set()
+    if tables and not context.options.listener:
+        return tables | {m.name for m in members if m.name in exports and _is_named_table(m)}
+    return tables | exports
+
+
+def _is_export(member: Source, context: Context) -> bool:
+    # A broken link has no content to go by.
+    if member.path and not member.path.exists():
+        return False
+    with blaming(member.name):
+        return is_export(File(member, context))
+
+
+def _is_named_table(member: Source) -> bool:
+    return may_hold_table(member) and table_named_by(member.place) is not None
+
+
+def _table_files(members: Sequence[Source], table: str | None, alone: bool) -> set[str]:
     """The files named after a table, or with `--table` those that could hold it, at the top level only.
 
     The top level is the highest that has any, so `old/tracks.csv` is never read beside `tracks.csv`.
     Files of other names count only where there is nothing else to read, which `alone` tells.
     """
-    data = [member for member in members if may_hold_data(member)]
+    data = [member for member in members if may_hold_table(member)]
     named = [(member, table_named_by(member.place)) for member in data]
     chosen = [member for member, name in named if name and table in (name, None)]
     if not chosen and alone and (table or len(members) == 1):

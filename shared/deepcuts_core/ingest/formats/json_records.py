@@ -3,46 +3,81 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from deepcuts import limits
 from deepcuts.errors import InvalidArgument
+from deepcuts_core.ingest.columns.headers import plain, table_named_by
 from deepcuts_core.ingest.formats.decoding import Text
+from deepcuts_core.ingest.formats.json_values import ARRAY, DECODER, complaint, document_values
 from deepcuts_core.ingest.formats.reader import File, Reader
 from deepcuts_core.ingest.frames import Fault, Frame, as_cells
+from deepcuts_core.ingest.options import LISTS
 from deepcuts_core.ingest.results import Result
 
 # An object, or the reason why there is none, after its line.
 Record: TypeAlias = tuple[int, dict[str, Any] | str]
 
 _FRAME_ROWS = 50_000
-_DECODER = json.JSONDecoder(strict=False)
-_BETWEEN_VALUES = re.compile(r"[\s,\x1a]*")
-# An array, perhaps as the only member of an object: {"tracks": [{...
-_ARRAY = re.compile(r'\s*(\{\s*"[^"]*"\s*:\s*)?\[(?=\s*[{\]])')
-_ARRAY_END = re.compile(r"\]\s*\}?\s*\x1a?")
+# A record with one of these is a playlist, an album or a page of results, though it has a name and an id.
+_HOLDERS = ("tracks", "songs", "items", "tracklist")
 
 
-def _is_json(file: File) -> bool:
-    starts_as_json = re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', file.text.preview) is not None
+def is_json(file: File) -> bool:
+    starts_as_json = re.match(r'\s*(\{\s*["}]|\[\s*(\[\s*)?[{\]])', file.text.preview) is not None
     return starts_as_json or file.source.place.suffix in (".jsonl", ".ndjson")
 
 
 def _read(file: File) -> Iterator[Result]:
-    return file.context.read_tables(file.source, record_frames(_records(file.text), file.context.is_known))
+    context = file.context
+    records = json_records(file.text)
+    start = list(islice(records, 1))
+    first = start[0][1] if start and isinstance(start[0][1], dict) else {}
+    refusal = (
+        f"{file.source.name} is nested JSON, in none of the layouts that docs/exports.md lists. "
+        "Flatten it to one object for each row."
+    )
+    is_named = context.options.table or table_named_by(file.source.place)
+    if not is_named and _holds_tracks(first):
+        raise InvalidArgument(refusal)
+    try:
+        yield from context.read_tables(file.source, record_frames(chain(start, records), context.is_known))
+    except InvalidArgument as error:
+        if _is_nested(first):
+            raise InvalidArgument(f"{refusal} Read as it is, {error}") from None
+        raise
 
 
-READER = Reader((".json", ".jsonl", ".ndjson"), _is_json, _read)
+READER = Reader((".json", ".jsonl", ".ndjson"), is_json, _read)
 
 
-def _records(text: Text) -> Iterator[Record]:
+def _is_nested(record: dict[str, Any]) -> bool:
+    """Tags and genres are part of a flat record, even as objects."""
+    return any(
+        isinstance(value[0] if isinstance(value, list) and value else value, dict)
+        for key, value in record.items()
+        if plain(key) not in LISTS
+    )
+
+
+def _holds_tracks(record: dict[str, Any]) -> bool:
+    return any(plain(key) in _HOLDERS and isinstance(value, list | dict) for key, value in record.items())
+
+
+def json_records(text: Text) -> Iterator[Record]:
+    """The objects of an array of arrays come as those of one array."""
     head = text.preview.lstrip()
     first, _, rest = head.partition("\n")
-    if re.match(r"\[\s*[{\]]|\{\s*\n", head) or (_ARRAY.match(first) and not rest.lstrip().startswith("{")):
-        return _document_records(text)
+    if re.match(r"\[\s*[{\[\]]|\{\s*\n", head) or (ARRAY.match(first) and not rest.lstrip().startswith("{")):
+        return (
+            (line, as_object(item))
+            for line, value in document_values(text)
+            for item in (
+                value if isinstance(value, list) and value and isinstance(value[0], dict) else [value]
+            )
+        )
     return _line_records(text)
 
 
@@ -71,17 +106,13 @@ def record_frames(records: Iterable[Record], is_known: Callable[[str], bool]) ->
 
 def parse_object(text: str | bytes) -> dict[str, Any] | str:
     try:
-        return _object(_DECODER.decode(text) if isinstance(text, str) else json.loads(text, strict=False))
+        return as_object(DECODER.decode(text) if isinstance(text, str) else json.loads(text, strict=False))
     except (ValueError, RecursionError) as error:
-        return _complaint(error)
+        return complaint(error)
 
 
-def _object(value: Any) -> dict[str, Any] | str:
+def as_object(value: Any) -> dict[str, Any] | str:
     return value if isinstance(value, dict) else "not a JSON object"
-
-
-def _complaint(error: Exception) -> str:
-    return f"not valid JSON: {error.msg if isinstance(error, json.JSONDecodeError) else error}"
 
 
 def _line_records(text: Text) -> Iterator[Record]:
@@ -89,67 +120,3 @@ def _line_records(text: Text) -> Iterator[Record]:
         for number, line in enumerate(lines, first):
             if line := line.strip(" \t\r,\ufeff"):
                 yield number, parse_object(line)
-
-
-def _document_records(text: Text) -> Iterator[Record]:
-    """Decodes value by value, to know each one's line and to hold only a window of the file."""
-    pieces = text.pieces(limits.RECORD_BYTES // 4)
-    window, is_last = _filled("", pieces)
-    array = _ARRAY.match(window)
-    if array and array[1] and _is_one_of_several(window):
-        array = None
-    position = array.end() if array else 0
-    line, counted = 1, 0
-    while True:
-        if not is_last and len(window) - position <= limits.RECORD_BYTES:
-            line += window.count("\n", counted, position)
-            (window, is_last), position, counted = _filled(window[position:], pieces), 0, 0
-        start = _skip(window, position)
-        if is_last and start == len(window):
-            break
-        line, counted = line + window.count("\n", counted, start), start
-        if is_last and array and _ARRAY_END.fullmatch(window, start):
-            return
-        try:
-            value, end = _DECODER.raw_decode(window, start)
-        except (ValueError, RecursionError) as error:
-            if _reach(error) - position > limits.RECORD_BYTES:
-                raise text.too_long("the record", line, limits.RECORD_BYTES) from None
-            line += window.count("\n", start, getattr(error, "pos", start))
-            raise InvalidArgument(f"{text.source.name} line {line}: {_complaint(error)}") from None
-        if end - position > limits.RECORD_BYTES:
-            raise text.too_long("the record", line, limits.RECORD_BYTES)
-        position = end
-        yield line, _object(value)
-    if array:
-        raise InvalidArgument(f"{text.source.name} line {line}: the file ends before its array does")
-
-
-def _filled(window: str, pieces: Iterator[str]) -> tuple[str, bool]:
-    """A window that is well past the longest record, or else reaches the end of the file, and which it is."""
-    for piece in pieces:
-        window += piece
-        if len(window) > 1.1 * limits.RECORD_BYTES:
-            return window, False
-    return window, True
-
-
-def _is_one_of_several(window: str) -> bool:
-    """Whether the array at the start is just a field of a record, and not the list of all records."""
-    try:
-        first, end = _DECODER.raw_decode(window, _skip(window, 0))
-    except (ValueError, RecursionError):
-        return False
-    return len(first) > 1 or _skip(window, end) < len(window)
-
-
-def _reach(error: Exception) -> int:
-    """How far the decoder got. For a string with no end, it gives only the start."""
-    if not isinstance(error, json.JSONDecodeError):
-        return 0
-    return len(error.doc) if error.msg.startswith("Unterminated") else error.pos
-
-
-def _skip(document: str, position: int) -> int:
-    match = _BETWEEN_VALUES.match(document, position)
-    return match.end() if match else position

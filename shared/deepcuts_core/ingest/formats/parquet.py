@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from deepcuts_core.ingest.formats.reader import File, Reader
@@ -56,4 +57,7 @@ def _cells(column: pa.Array) -> Cells:
         column = column.dictionary_decode()
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
         return list(column.to_pylist())
+    if pa.types.is_floating(column.type):
+        # Dataframes write a missing number as NaN.
+        return pc.if_else(pc.is_nan(column), None, column)
     return column

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -32,10 +33,9 @@ def is_triplets(source: Source, head: str) -> bool:
 
 
 class TasteProfile:
-    """Gathers songs, mismatches and triplets in any order. Listens are read once all are known."""
+    """Gathers songs and mismatches in any order. Triplets are read once all are known."""
 
     def __init__(self) -> None:
-        self.triplets: list[Text] = []
         self._pairs: list[pa.Table] = []
         self._mismatches: list[tuple[str, ...]] = []
 
@@ -58,13 +58,22 @@ class TasteProfile:
         count = len(self._mismatches) - before
         yield Note(text.source.name, f"{count:,} mismatched tracks get no listens from triplets")
 
-    def listens(self, text: Text, songs: "Songs") -> Iterator[Result]:
+    def listens(self, text: Text) -> Iterator[Result]:
+        results = read_tables(text.source, delimited_frames(text, _TRIPLETS), ReadOptions("listens"))
+        if not self._pairs:
+            yield Note(
+                text.source.name,
+                "its song ids were taken as track ids, since the import has no unique_tracks.txt or "
+                "track_metadata.db",
+            )
+            yield from results
+            return
         credited = unmatched = 0
-        for result in read_tables(text.source, delimited_frames(text, _TRIPLETS), ReadOptions("listens")):
+        for result in results:
             if not isinstance(result, Batch):
                 yield result
                 continue
-            batch, rejected = songs.credit(result)
+            batch, rejected = self._songs.credit(result)
             credited, unmatched = credited + len(batch.lines), unmatched + len(rejected.lines)
             yield batch
             if len(rejected.lines):
@@ -73,12 +82,8 @@ class TasteProfile:
         if unmatched and not credited:
             raise InvalidArgument(f"{text.source.name}: none of its songs has a track in the files given")
 
-    def songs(self) -> "Songs":
-        if not self._pairs:
-            raise InvalidArgument(
-                f"{self.triplets[0].source.name} names songs, not tracks. Give unique_tracks.txt or "
-                "track_metadata.db in the same import, and sid_mismatches.txt if you have it."
-            )
+    @cached_property
+    def _songs(self) -> "Songs":
         return Songs(pa.concat_tables(self._pairs), self._mismatches)
 
 

@@ -1,5 +1,6 @@
 """Formats that are recognised only to tell the user how to convert them."""
 
+import re
 from typing import NoReturn
 
 from deepcuts.errors import InvalidArgument
@@ -21,5 +22,16 @@ def _refuse_database(file: File) -> NoReturn:
     )
 
 
+def _is_xml(file: File) -> bool:
+    return re.match(r"\s*<(?:[?!]|[^>]*/>|(?s:.*?)</)", file.text.preview) is not None
+
+
+def _refuse_xml(file: File) -> NoReturn:
+    raise InvalidArgument(
+        f"{file.source.name} is XML, but not an iTunes or Music library. Convert it to CSV, JSON or M3U."
+    )
+
+
+XML = Reader((), _is_xml, _refuse_xml)
 SPREADSHEET = Reader((), is_spreadsheet, _refuse_spreadsheet)
 OTHER_DATABASE = Reader((), lambda file: has_type(file.signature, "sqlite"), _refuse_database)

@@ -33,8 +33,7 @@ def _read_database(file: File) -> Iterator[Result]:
 
 def _defer_triplets(file: File) -> Iterable[Result]:
     """They are read last, once every song's tracks are known."""
-    file.context.taste_profile.triplets.append(file.text)
-    return ()
+    return file.read_last(file.context.taste_profile.listens(file.text))
 
 
 def _text_reader(recognises: Callable[[File], bool], read: Callable[[File], Iterable[Result]]) -> Reader:

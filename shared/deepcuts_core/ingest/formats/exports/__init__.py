@@ -1,0 +1,1 @@
+"""The files that music services and players hand their users. `docs/exports.md` lists them."""
