@@ -13,6 +13,7 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey
 from deepcuts_core.catalogue.traits import ARTIST, GENRE
 from deepcuts_core.kernels.arrays import Ints, Mask, frozen
+from deepcuts_core.music.codes import equivalent_codes
 from deepcuts_core.music.text import fold
 
 # How many filters' results a service keeps for each revision.
@@ -96,8 +97,9 @@ def _matches(catalogue: Catalogue, conditions: Conditions) -> Iterator[Iterable[
         yield facets.year_rows(index, conditions.years[0], conditions.years[1] or limits.YEAR)
 
 
-def _language_rows(catalogue: Catalogue, codes: Iterable[str]) -> Iterator[Ints]:
+def _language_rows(catalogue: Catalogue, languages: Iterable[str]) -> Iterator[Ints]:
     """By the given label, or else by a confident prediction."""
+    codes = {code for language in set(languages) for code in equivalent_codes(language)}
     index, predictions = catalogue.indexes["facets"], catalogue.predictions
     yield from (rows for code in codes for rows in facets.language_rows(index, code))
     if predictions and len(predictions.rows):

@@ -52,6 +52,7 @@ Global___Heard: _TypeAlias = Heard  # noqa: Y015
 class Filter(_message.Message):
     """Which tracks may be returned. A track must pass every field that is set. Within a list, one match is
     enough. Filters apply before the page is cut, and to filler too. Lists take at most 10,000 items.
+    Search takes the same message, and ignores the last five fields.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -94,8 +95,9 @@ class Filter(_message.Message):
     heard: Global___Heard.ValueType
     @_builtins.property
     def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """BCP 47 codes or names. "pt" matches "pt-BR". A track's language is its given label, or else a
-        confident prediction from `deepcuts language tag`. A track with neither matches none.
+        """BCP 47 codes or names. "pt" matches "pt-BR", and equivalent codes such as "no" and "nb" match each
+        other. A track's language is its given label, or else a confident prediction from
+        `deepcuts language tag`. A track with neither matches none.
         """
 
     @_builtins.property
