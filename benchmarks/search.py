@@ -1,6 +1,7 @@
 """Search, beside a Recommend call and beside tantivy."""
 
 import random
+from string import ascii_lowercase
 
 from benchmarks.cases import seed_lists
 from benchmarks.measuring import beside, median_milliseconds
@@ -8,10 +9,15 @@ from benchmarks.peers.full_text import TantivySearch
 from benchmarks.stack import Bench
 from deepcuts_core.catalogue.snapshot import GRAPH_PARTS, WORD_PARTS
 from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
-from deepcuts_tag_graph.search.bm25 import search
+from deepcuts_tag_graph.search.searching import search
 
 _REQUESTS = 301
 _PAGE = 30
+
+
+def _with_typo(name: str, rng: random.Random) -> str:
+    at = rng.randrange(len(name))
+    return name[:at] + rng.choice(ascii_lowercase) + name[at + 1 :]
 
 
 def run(bench: Bench) -> None:
@@ -23,9 +29,12 @@ def run(bench: Bench) -> None:
     )
     requests, rng = seed_lists(bench.data, 1, _REQUESTS), random.Random(0)
     tracks = [client.get_track(seeds[0]) for seeds in requests]
+    artists = [track.artist or track.title for track in tracks]
     kinds = {
-        "An artist": [track.artist or track.title for track in tracks],
+        "An artist": artists,
         "Artist and title": [f"{track.artist} {track.title}" for track in tracks],
+        "An unfinished artist": [name[: max(len(name) - 3, 2)] for name in artists],
+        "An artist with a typo": [_with_typo(name, rng) for name in artists],
         "Up to three tags": [" ".join(tag.tag for tag in rng.choices(track.tags, k=3)) for track in tracks],
     }
     for kind, queries in kinds.items():

@@ -32,7 +32,7 @@ from deepcuts_tag_graph.recovery.holders import Holders
 from deepcuts_tag_graph.recovery.refilling import guarding_records
 from deepcuts_tag_graph.recovery.scrubbing import Scrubber
 from deepcuts_tag_graph.search import browsing
-from deepcuts_tag_graph.search.bm25 import search
+from deepcuts_tag_graph.search.searching import search
 from deepcuts_tag_graph.store.contract import State, Store
 from deepcuts_tag_graph.store.feed import Feed, pointer_of
 from deepcuts_tag_graph.store.location import Location
@@ -167,7 +167,9 @@ def _await_store(store: Store) -> State:
 
 
 def _warm_up(catalogue: Catalogue) -> None:
-    search(catalogue, WARMING_NAME, 1)
+    # The first finds the track by a prefix, and the second by a typo.
+    for query in (WARMING_NAME[:-1], f"{WARMING_NAME}s"):
+        search(catalogue, query, 1)
     browsing.tag_tracks(catalogue, WARMING_NAME, 0, 1)
     browsing.tag_statistics(catalogue, browsing.find_tag(catalogue, WARMING_NAME))
     browsing.sample(catalogue, 1, 0, 0)

@@ -20,7 +20,7 @@ from deepcuts_tag_graph.api import edit_checks
 from deepcuts_tag_graph.api.journal import Journal
 from deepcuts_tag_graph.api.paging import Page
 from deepcuts_tag_graph.search import browsing
-from deepcuts_tag_graph.search.bm25 import search
+from deepcuts_tag_graph.search.searching import search
 
 Context = grpc.ServicerContext
 TrackPage = TypeVar(

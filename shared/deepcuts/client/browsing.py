@@ -7,6 +7,7 @@ import grpc
 
 from deepcuts import limits
 from deepcuts.client.base import BaseClient, Response
+from deepcuts.recommender.v1.filter_pb2 import Filter
 from deepcuts.tag_graph.v1 import browse_pb2
 from deepcuts.type.v1.track_pb2 import ArtistKey, Track
 
@@ -64,15 +65,28 @@ class BrowsingCalls(BaseClient):
         request = browse_pb2.SampleTracksRequest(count=count, random_seed=random_seed, min_tags=min_tags)
         return self._call(self.tag_graph, self._tag_graph_stub.SampleTracks, request).track_ids
 
-    def search(self, query: str, *, page_size: int = 0, min_revision: int = 0) -> Sequence[Track]:
+    def search(
+        self,
+        query: str,
+        *,
+        filter: Filter | None = None,
+        every_word: bool = False,
+        page_size: int = 0,
+        min_revision: int = 0,
+    ) -> Sequence[Track]:
         """The tracks that match a query, best first.
 
         Args:
-            query: Plain words, up to 1,000 characters. Case and accents do not matter.
+            query: Plain words, up to 1,000 characters. Case and accents do not matter. The last word may
+                be unfinished, and a word may have a typo.
+            filter: Which tracks may be returned. Its caps and its rules about seeds are ignored.
+            every_word: Returns only tracks that have every word, whole and as spelled.
             page_size: How many tracks to return, up to 1,000. 0 means 30.
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
-        request = browse_pb2.SearchTracksRequest(query=query, page_size=page_size, min_revision=min_revision)
+        request = browse_pb2.SearchTracksRequest(
+            query=query, filter=filter, every_word=every_word, page_size=page_size, min_revision=min_revision
+        )
         return self._call(self.tag_graph, self._tag_graph_stub.SearchTracks, request).tracks
 
     def tags(self, prefix: str = "") -> Iterator[browse_pb2.TagStatistics]:

@@ -39,17 +39,37 @@ TAGS_FOR_FULL_BONUS = 100
 # A tag of weight 0 can still be found.
 LEAST_TAG_SHARE = 0.05
 FULL_STRENGTH = 255
+# A whole title or artist is a label too, which starts with a space. No word does.
+NAME_COLUMNS = ("title", "artist")
+NAME_START = " "
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark every word.
 _UNSPACED = re.compile(
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+)"
 )
+# As in "Portishead - Glory Box". Other signs, such as !!!, can be a name.
+_SEPARATORS = frozenset("-–—/|:;,&+·")
+_PUNCTUATION = re.compile("[\x00-/:-@\\[-`{-\xbf\u2000-\u206f\u3001\u3002\u30fb]+")
+
+
+def name_key(name: str) -> str:
+    """A title or an artist without case, accents, spaces or punctuation, however it was typed."""
+    folded = fold(name)
+    return _PUNCTUATION.sub("", folded.replace("&", "and")) or folded
+
+
+def name_label(column: str, key: str) -> str:
+    return f"{NAME_START}{key} {column[0]}"
+
+
+def _pieces(token: str) -> list[str]:
+    if token.isalnum():
+        return [token]
+    return "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in token).split()
 
 
 def _spaced_words(token: str) -> list[str]:
-    if token.isalnum():
-        return [token]
-    pieces = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in token).split()
+    pieces = _pieces(token)
     if len(pieces) < 2:
         return pieces
     # People type AC/DC as "ac dc" or "acdc", and I'm as "im".
@@ -73,29 +93,48 @@ def words(text: str, *, indexing: bool = False) -> list[str]:
     return found
 
 
+def required_words(query: str) -> list[tuple[str, ...]]:
+    """The words that a track needs in order to have the whole query, each in the forms that will do."""
+    return list(dict.fromkeys(forms for token in _tokens(query) for forms in _forms(token)))
+
+
+def _tokens(query: str) -> list[str]:
+    tokens = fold(query).split()
+    return [token for token in tokens if token not in _SEPARATORS] or tokens
+
+
+def _forms(token: str) -> list[tuple[str, ...]]:
+    """`jay-z` needs `jayz`, or else both `jay` and `z`."""
+    pieces = _pieces(token)
+    if len(pieces) < 2 or _UNSPACED.search(token):
+        return [(word,) for word in words(token)]
+    return [(piece, "".join(pieces)) for piece in pieces]
+
+
 def has_every_word(track: Track, query: str) -> bool:
     """Whether the track's title, artist, album and tags have the query's words between them.
 
     Long lyrics hold most common words by chance. So they count only if the query quotes them, with the
     missing words in one phrase. A single word is no quotation, unless it is the whole query.
     """
-    asked = words(query)
-    missing = set(asked).difference(words(f"{track.title} {track.artist} {track.album}", indexing=True))
-    if missing:
-        missing.difference_update(words(" ".join(tag for tag, _ in track.tags), indexing=True))
+    fields = (track.title, track.artist, track.album, *(tag for tag, _ in track.tags))
+    present, tokens = set(words(" ".join(fields), indexing=True)), _tokens(query)
+    missing = [at for at, token in enumerate(tokens) if any(map(present.isdisjoint, _forms(token)))]
     if not missing or not track.lyrics:
         return not missing
-    if len(asked) == 1:
-        return asked[0] in words(track.lyrics, indexing=True)
-    places = [at for at, word in enumerate(asked) if word in missing]
-    first, last = places[0], places[-1]
-    spans = [(first, last)] if first < last else [(first - 1, last), (first, last + 1)]
-    lyrics = f" {' '.join(words(track.lyrics))} "
-    return any(
-        f" {' '.join(asked[start : stop + 1])} " in lyrics
-        for start, stop in spans
-        if start >= 0 and stop < len(asked)
-    )
+    start, stop = missing[0], missing[-1] + 1
+    quotations = [tokens[start:stop]]
+    if stop - start == 1 < len(tokens):
+        quotations = [tokens[at : at + 2] for at in (start - 1, start) if 0 <= at < len(tokens) - 1]
+    lyrics = _phrase(track.lyrics)
+    return any(_phrase(" ".join(quotation)) in lyrics for quotation in quotations)
+
+
+def _phrase(text: str) -> str:
+    """Without punctuation, and with a space around each word, or each character where words have none."""
+    text = " ".join("".join(_pieces(token)) or token for token in _tokens(text))
+    spaced = _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return f" {' '.join(spaced.split())} "
 
 
 def _counts(codes: Ints, lengths: Ints | list[int], width: int) -> sparse.csr_array:
@@ -115,7 +154,21 @@ def _word_counts(phrases: pa.Array) -> tuple[sparse.csr_array, Ints, pa.Array]:
 
 
 def word_entries(tables: Tables) -> Entries:
-    """The words of every track. Other tables name a track by its row in `tracks`, and are in that order."""
+    """Every track's words and names. Other tables name a track by its row in `tracks`, in that order."""
+    parts = [_weighted_words(tables), *(_names(tables["tracks"], column) for column in NAME_COLUMNS)]
+    labels, tracks, strengths = zip(*parts, strict=True)
+    return Entries(coded(*encode(*labels)), np.concatenate(tracks), np.concatenate(strengths))
+
+
+def _names(tracks: pa.Table, column: str) -> Entries:
+    codes, names = encode(tracks[column])
+    keys = list(map(name_key, names.to_pylist()))
+    rows = np.flatnonzero(np.fromiter(map(bool, keys), np.bool_, len(keys))[codes]).astype(np.int32)
+    labels = coded(codes[rows], texts(name_label(column, key) for key in keys))
+    return Entries(labels, rows, np.full(len(rows), FULL_STRENGTH, np.uint8))
+
+
+def _weighted_words(tables: Tables) -> Entries:
     tracks, tags, lyrics = tables["tracks"], tables["tags"], tables["lyrics"]
     every_track = np.arange(len(tracks), dtype=np.int32)
     tag_tracks = numbers(whole(tags["track_id"]).indices)

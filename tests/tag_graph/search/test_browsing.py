@@ -121,7 +121,7 @@ def test_an_empty_catalogue_has_nothing_to_list(empty):
         ("jpop", {"yoru"}),
         ("naima tutu", {"naima", "tutu"}),
         ('-naima AND "tutu" (*', {"naima", "tutu"}),
-        ("nai*", set()),
+        ("na*a", set()),
         ("polka", set()),
     ],
 )

@@ -164,7 +164,9 @@ class SearchTracksRequest(_message.Message):
     FILTER_FIELD_NUMBER: _builtins.int
     EVERY_WORD_FIELD_NUMBER: _builtins.int
     query: _builtins.str
-    """Required. Plain words, never query syntax. Case and accents do not matter. At most 1,000 characters."""
+    """Required. Plain words, never query syntax. Case and accents do not matter. At most 1,000 characters.
+    The last word may be unfinished, unless a space follows it, and a word may have one typo.
+    """
     page_size: _builtins.int
     page_token: _builtins.str
     """Pages go 10,000 tracks deep."""
@@ -218,7 +220,9 @@ class SearchTracksResponse(_message.Message):
     def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Track]: ...
     @_builtins.property
     def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """The BM25 score of each of `tracks`."""
+        """The BM25 score of each of `tracks`. An exact title or artist comes first, and its score is raised to
+        that of the best other match.
+        """
 
     def __init__(
         self,

@@ -152,7 +152,8 @@ class TagGraphServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SearchTracks(self, request, context):
-        """Tracks that match some words, best first, by BM25 over title, artist, album, tags and lyrics.
+        """Tracks that match some words: an exact title or artist first, and then by BM25 over title, artist,
+        album, tags and lyrics.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

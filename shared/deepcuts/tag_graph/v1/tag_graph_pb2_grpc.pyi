@@ -46,7 +46,9 @@ class TagGraphServiceStub:
     GetTag: _grpc.UnaryUnaryMultiCallable[_browse_pb2.GetTagRequest, _browse_pb2.GetTagResponse]
     """One tag with its document count and IDF. NOT_FOUND if no track has it."""
     SearchTracks: _grpc.UnaryUnaryMultiCallable[_browse_pb2.SearchTracksRequest, _browse_pb2.SearchTracksResponse]
-    """Tracks that match some words, best first, by BM25 over title, artist, album, tags and lyrics."""
+    """Tracks that match some words: an exact title or artist first, and then by BM25 over title, artist,
+    album, tags and lyrics.
+    """
     ListTags: _grpc.UnaryUnaryMultiCallable[_browse_pb2.ListTagsRequest, _browse_pb2.ListTagsResponse]
     """Tags that start with a prefix, the most used first."""
     ListTagTracks: _grpc.UnaryUnaryMultiCallable[_browse_pb2.ListTagTracksRequest, _browse_pb2.ListTagTracksResponse]
@@ -95,7 +97,9 @@ class TagGraphServiceAsyncStub(TagGraphServiceStub):
     GetTag: _aio.UnaryUnaryMultiCallable[_browse_pb2.GetTagRequest, _browse_pb2.GetTagResponse]  # type: ignore[assignment]
     """One tag with its document count and IDF. NOT_FOUND if no track has it."""
     SearchTracks: _aio.UnaryUnaryMultiCallable[_browse_pb2.SearchTracksRequest, _browse_pb2.SearchTracksResponse]  # type: ignore[assignment]
-    """Tracks that match some words, best first, by BM25 over title, artist, album, tags and lyrics."""
+    """Tracks that match some words: an exact title or artist first, and then by BM25 over title, artist,
+    album, tags and lyrics.
+    """
     ListTags: _aio.UnaryUnaryMultiCallable[_browse_pb2.ListTagsRequest, _browse_pb2.ListTagsResponse]  # type: ignore[assignment]
     """Tags that start with a prefix, the most used first."""
     ListTagTracks: _aio.UnaryUnaryMultiCallable[_browse_pb2.ListTagTracksRequest, _browse_pb2.ListTagTracksResponse]  # type: ignore[assignment]
@@ -159,7 +163,9 @@ class TagGraphServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _browse_pb2.SearchTracksRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_browse_pb2.SearchTracksResponse, _abc.Awaitable[_browse_pb2.SearchTracksResponse]]:
-        """Tracks that match some words, best first, by BM25 over title, artist, album, tags and lyrics."""
+        """Tracks that match some words: an exact title or artist first, and then by BM25 over title, artist,
+        album, tags and lyrics.
+        """
 
     @_abc_1.abstractmethod
     def ListTags(
