@@ -7,8 +7,9 @@ import typer
 from deepcuts import Client
 from deepcuts.errors import DeepcutsError
 from deepcuts.recommender.v1.recommender_pb2 import Algorithm
+from deepcuts_cli.commands import filter_options as filters
 from deepcuts_cli.connecting import connect
-from deepcuts_cli.options import Address, AsJson, PageSize
+from deepcuts_cli.options import Address, AsJson, PageSize, option
 from deepcuts_cli.output import as_json, print_json, print_table, print_tracks, say
 
 _COUNTS = {
@@ -24,13 +25,27 @@ _COUNTS = {
 
 def search(
     words: Annotated[list[str], typer.Argument(help="Words from a title, artist, album, tag or lyrics.")],
+    every_word: Annotated[
+        bool, option("--every-word", "Only tracks with every word, whole and as spelled.")
+    ] = False,
+    language: filters.Language = None,
+    with_tag: filters.WithTag = None,
+    without_tag: filters.WithoutTag = None,
+    attribute: filters.WithAttribute = None,
+    without_attribute: filters.WithoutAttribute = None,
+    without_artist: filters.WithoutArtist = None,
+    min_year: filters.MinYear = 0,
+    max_year: filters.MaxYear = 0,
     page_size: PageSize = 30,
     json: AsJson = False,
     address: Address = None,
 ) -> None:
-    """Find tracks."""
+    """Find tracks. The last word may be unfinished, and a word may have a typo."""
+    filter_ = filters.filter_of(
+        language, with_tag, without_tag, attribute, without_attribute, without_artist, min_year, max_year
+    )
     with connect(address, "tag_graph") as client:
-        tracks = client.search(" ".join(words), page_size=page_size)
+        tracks = client.search(" ".join(words), filter=filter_, every_word=every_word, page_size=page_size)
     if json:
         print_json({"tracks": [as_json(track) for track in tracks]})
     elif tracks:

@@ -11,7 +11,6 @@ from deepcuts import (
     HEARD_ONLY,
     AlbumKey,
     ArtistKey,
-    Attribute,
     Client,
     Filter,
     Seed,
@@ -21,8 +20,9 @@ from deepcuts.client import AlgorithmName, IntentName
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts.recommender.v1.filter_pb2 import HEARD_UNSPECIFIED
 from deepcuts.recommender.v1.recommender_pb2 import RecommendArtistsResponse, RecommendResponse
+from deepcuts_cli.commands import filter_options as filters
 from deepcuts_cli.connecting import connect
-from deepcuts_cli.options import Address, AsJson, PageSize, option, pairs
+from deepcuts_cli.options import Address, AsJson, PageSize, option
 from deepcuts_cli.output import as_json, complain, print_json, print_table, print_tracks, say
 from deepcuts_cli.playlist_files import write_playlist
 
@@ -61,23 +61,15 @@ def recommend(
     discovery: Annotated[float | None, option("--discovery", "From best-known (0) to deep cuts (1).")] = None,
     alpha: Annotated[float | None, option("--alpha", "The share of each seed's tags to follow.")] = None,
     beta: Annotated[float | None, option("--beta", "The share of each tag's tracks to visit.")] = None,
-    language: Annotated[Many, option("--language", "Only songs in this language.")] = None,
-    with_tag: Annotated[Many, option("--with-tag", "Only tracks with this tag or genre.")] = None,
-    without_tag: Annotated[Many, option("--without-tag", "No tracks with this tag or genre.")] = None,
-    attribute: Annotated[
-        Many, option("--attribute", "Only tracks with this attribute.", metavar="NAME=VALUE")
-    ] = None,
-    without_attribute: Annotated[
-        Many, option("--without-attribute", "No tracks with it.", metavar="NAME=VALUE")
-    ] = None,
-    without_artist: Annotated[Many, option("--without-artist", "No tracks that credit this artist.")] = None,
+    language: filters.Language = None,
+    with_tag: filters.WithTag = None,
+    without_tag: filters.WithoutTag = None,
+    attribute: filters.WithAttribute = None,
+    without_attribute: filters.WithoutAttribute = None,
+    without_artist: filters.WithoutArtist = None,
     other_artists: Annotated[bool, option("--other-artists", "No tracks by the seeds' artists.")] = False,
-    min_year: Annotated[
-        int, option("--min-year", "Only tracks from this year on.", min=0, max=limits.YEAR)
-    ] = 0,
-    max_year: Annotated[
-        int, option("--max-year", "Only tracks up to this year.", min=0, max=limits.YEAR)
-    ] = 0,
+    min_year: filters.MinYear = 0,
+    max_year: filters.MaxYear = 0,
     max_per_artist: Annotated[
         int | None, option("--max-per-artist", "0 lifts the cap.", min=0, max=limits.PAGE_SIZE)
     ] = None,
@@ -99,18 +91,15 @@ def recommend(
     Options that name a seed or a filter value may be repeated. With --intent next, give the tracks in the
     order played, the playing one last, and write a skipped one as skip:ID.
     """
-    filter_ = Filter(
-        languages=language,
-        tags=with_tag,
-        exclude_tags=without_tag,
-        attributes=_attributes("--attribute", attribute),
-        exclude_attributes=_attributes("--without-attribute", without_attribute),
-        exclude_artists=[ArtistKey(name=name) for name in without_artist or ()],
-        exclude_seed_artists=other_artists,
-        min_year=min_year,
-        max_year=max_year,
-        max_per_artist=max_per_artist,
-        heard=_HEARD[heard] if heard else HEARD_UNSPECIFIED,
+    filter_ = filters.filter_of(
+        language, with_tag, without_tag, attribute, without_attribute, without_artist, min_year, max_year
+    )
+    filter_.MergeFrom(
+        Filter(
+            exclude_seed_artists=other_artists,
+            max_per_artist=max_per_artist,
+            heard=_HEARD[heard] if heard else HEARD_UNSPECIFIED,
+        )
     )
     named = [Seed(artist=ArtistKey(name=name)) for name in artist or ()]
     named += [Seed(album=AlbumKey(title=title)) for title in album or ()]
@@ -161,10 +150,6 @@ def recommend(
         print_recommendations(response)
     else:
         write_playlist(response.recommendations, format_)
-
-
-def _attributes(flag: str, given: Many) -> list[Attribute]:
-    return [Attribute(name=name, value=value) for name, value in pairs(flag, given, "territory=SE")]
 
 
 def _seeds(client: Client, words: list[str], weight: float | None) -> list[Seed]:

@@ -141,6 +141,18 @@ def test_search_prints_a_table_or_says_that_nothing_matches(deepcuts):
     assert lines(deepcuts("search", "polka")) == ["No track matches."]
 
 
+def test_search_takes_a_filter_and_can_ask_for_every_word(deepcuts):
+    def found(*arguments):
+        return [
+            track["track_id"]
+            for track in json.loads(deepcuts("search", *arguments, "--json").stdout)["tracks"]
+        ]
+
+    assert found("bjor", "--attribute", "territory=SE") == ["joga"]
+    assert found("bjor", "--without-attribute", "territory=SE") == []
+    assert found("miles", "tutu", "--every-word") == ["tutu"]
+
+
 def test_options_can_come_from_variables(deepcuts):
     done = deepcuts("search", "miles", "tutu", DEEPCUTS_JSON="1", DEEPCUTS_PAGE_SIZE="1")
     assert [track["track_id"] for track in json.loads(done.stdout)["tracks"]] == ["tutu"]

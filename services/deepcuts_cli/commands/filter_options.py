@@ -1,0 +1,45 @@
+"""The options that say which tracks `deepcuts recommend` and `deepcuts search` may list."""
+
+from typing import Annotated
+
+from deepcuts import ArtistKey, Attribute, Filter, limits
+from deepcuts_cli.options import option, pairs
+
+Many = list[str] | None
+
+Language = Annotated[Many, option("--language", "Only songs in this language.")]
+WithTag = Annotated[Many, option("--with-tag", "Only tracks with this tag or genre.")]
+WithoutTag = Annotated[Many, option("--without-tag", "No tracks with this tag or genre.")]
+WithAttribute = Annotated[
+    Many, option("--attribute", "Only tracks with this attribute.", metavar="NAME=VALUE")
+]
+WithoutAttribute = Annotated[Many, option("--without-attribute", "No tracks with it.", metavar="NAME=VALUE")]
+WithoutArtist = Annotated[Many, option("--without-artist", "No tracks that credit this artist.")]
+MinYear = Annotated[int, option("--min-year", "Only tracks from this year on.", min=0, max=limits.YEAR)]
+MaxYear = Annotated[int, option("--max-year", "Only tracks up to this year.", min=0, max=limits.YEAR)]
+
+
+def filter_of(
+    language: Many,
+    with_tag: Many,
+    without_tag: Many,
+    attribute: Many,
+    without_attribute: Many,
+    without_artist: Many,
+    min_year: int,
+    max_year: int,
+) -> Filter:
+    return Filter(
+        languages=language,
+        tags=with_tag,
+        exclude_tags=without_tag,
+        attributes=_attributes("--attribute", attribute),
+        exclude_attributes=_attributes("--without-attribute", without_attribute),
+        exclude_artists=[ArtistKey(name=name) for name in without_artist or ()],
+        min_year=min_year,
+        max_year=max_year,
+    )
+
+
+def _attributes(flag: str, given: Many) -> list[Attribute]:
+    return [Attribute(name=name, value=value) for name, value in pairs(flag, given, "territory=SE")]
