@@ -16,6 +16,7 @@ from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest import Batch, Note, ReadOptions, Rejected, read_files
 from deepcuts_core.ingest.formats import plists
 from deepcuts_core.ingest.formats.song_paths import song_names
+from deepcuts_core.ingest.formats.text_lines import read_m3u
 from deepcuts_core.ingest.track_lists import read_track_lists
 
 
@@ -462,6 +463,10 @@ def test_an_m3u_file_is_a_playlist_in_its_own_order(load):
         "Early",
         "t:1",
     )
+
+
+def test_a_bare_track_id_is_not_tidied_like_a_file_name(write):
+    assert read_m3u(write("a.m3u", "01_so_what\n")) == [("01_so_what", "01_so_what")]
 
 
 def test_nan_in_parquet_is_a_blank(load):

@@ -32,8 +32,15 @@ class Names(NamedTuple):
     album: str = ""
 
 
+def is_track_id(location: str) -> bool:
+    """deepcuts writes track ids where players write paths."""
+    return not re.search(r"[\\/ ]", location) and not _EXTENSION.search(location)
+
+
 def song_label(location: str, label: str) -> str:
     """As "Artist - Title", where there is an artist."""
+    if is_track_id(location):
+        return label or unquote(location)
     return " - ".join(filter(None, song_names(location, label)[:2]))
 
 

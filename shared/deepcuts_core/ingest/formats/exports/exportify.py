@@ -15,8 +15,9 @@ from deepcuts_core.ingest.results import Result
 
 def _is_playlist(file: File) -> bool:
     return file.context.options.table in (None, "playlists") and any(
-        is_exported_playlist(rows[0]) or {"trackuri", "artistnames", "addedat"} <= set(map(plain, rows[0]))
+        is_exported_playlist(row) or {"trackuri", "artistnames", "addedat"} <= set(map(plain, row))
         for rows in first_rows(file).values()
+        for row in rows
     )
 
 

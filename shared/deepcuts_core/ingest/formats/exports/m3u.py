@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from deepcuts_core.ingest.formats.exports.rows import Rows, named_playlist, read_rows
 from deepcuts_core.ingest.formats.reader import File, Reader
-from deepcuts_core.ingest.formats.song_paths import song_names
+from deepcuts_core.ingest.formats.song_paths import is_track_id, song_names
 from deepcuts_core.ingest.formats.text_lines import m3u_entries
 
 _SUFFIXES = (".m3u", ".m3u8")
@@ -17,8 +17,7 @@ def _rows(file: File) -> Rows:
         playlist["playlist_title"] = title[1].strip()
     for line, location, label in m3u_entries(file.text):
         track = song_names(location, label)._asdict()
-        # deepcuts writes track ids where players write paths.
-        if not label and not re.search(r"[\\/. ]", location):
+        if not label and is_track_id(location):
             track = {"track_id": unquote(location)}
         yield line, playlist | track
 
