@@ -187,6 +187,11 @@ def test_a_duration_has_many_spellings(read_file, header, text):
     ]
 
 
+def test_a_long_track_among_seconds_has_thousands(read_file):
+    outcome = read_file("tracks.tsv", "id\ttitle\tlength\nt\tA\t201\nu\tB\t1,412\n")
+    assert [row[2] for row in outcome.rows["tracks"]] == [201_000, 1_412_000]
+
+
 def test_an_unreadable_duration_costs_no_track(read_file):
     outcome = read_file("tracks.csv", "id,title,duration\nt,A,long\n")
     assert outcome.rows["tracks"] == [("t", "A", None)]

@@ -112,6 +112,14 @@ def test_a_catalogue_is_not_taken_for_listens_or_a_playlist(read_file, name, ext
     assert outcome.rows == {"tracks": [("t1", "A", "B")]}
 
 
+@pytest.mark.parametrize("rank", ["rank", "Position"])
+def test_a_chart_gives_only_tracks(read_file, rank):
+    outcome = read_file(
+        "top.csv", f"date,{rank},song,artist,streams\n2021-11-06,1,Harbour,Ava Lune,9\n", listener="me"
+    )
+    assert outcome.rows == {"tracks": [(HARBOUR, "Harbour", "Ava Lune")]}
+
+
 def test_a_file_of_songs_may_name_their_playlists(read_file):
     text = "track_id,track_name,track_artist,playlist_name,playlist_id\n"
     text += "t1,A,B,Calm,p1\nt1,A,B,Loud,p2\nt2,C,D,,\n"

@@ -12,6 +12,7 @@ _SAMPLE = 1000
 _ID = r"\S*[\d:_]\S*"
 _TRACK_NUMBER = r"\d\d?(/\d+)?"
 _CLOCK = r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?"
+_LENGTH = r"\d{2,4}|\d\d?(:\d\d){1,2}"
 _MOMENT = r"\d{10,19}(\.\d+)?|.*\d.*[T ]\d\d?:\d\d.*"
 _NUMBERS = r"[\d\W]+"
 
@@ -73,7 +74,10 @@ class Clues:
     def _length(self, track: dict[str, int], listen: dict[str, int]) -> int | None:
         """With no date beside it, a player's `Time` is how long the track lasts."""
         has_date = "played_at" in listen and not self._names[listen["played_at"]].startswith("last")
-        return None if has_date or "duration_ms" in track else self.clock()
+        if has_date or "user_id" in listen or "duration_ms" in track or "time" not in self._names:
+            return None
+        index = self._names.index("time")
+        return index if self._holds(index, _LENGTH) else None
 
     def _named_genre(self) -> int | None:
         """FMA's `genres` are ids, and its `genre_top` is a name."""

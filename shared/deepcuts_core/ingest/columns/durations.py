@@ -23,6 +23,8 @@ _SPELLED = re.compile(
     rf"|(?:PT)?(?:(\d+) ?h[a-z]* ?)?(?:(\d+) ?m(?!s)[a-z]* ?)?(?:(\d+(?:[.,]\d+)?) ?s[a-z]*)?",
     re.IGNORECASE | re.ASCII,
 )
+# Milliseconds have no fraction, and no song lasts 1,412 thousandths of a second.
+_THOUSANDS = {1: r"^([1-9]\d{0,2})[.,](\d{3})$", _SECOND: r"^([1-9]),(\d{3})$"}
 # No typical song lasts 10,000 seconds, or under 15.
 _LEAST_MILLISECONDS, _LEAST_SECONDS = 10_000, 15
 
@@ -38,19 +40,25 @@ class Durations:
         """Null for what is no length of time."""
         encoded = texts.dictionary_encode()
         distinct = encoded.dictionary
-        if self._unit == 1:
-            # Milliseconds have no fraction.
-            distinct = pc.replace_substring_regex(distinct, r"^([1-9]\d{0,2})[.,](\d{3})$", r"\1\2")
-        numbers = parse_numbers(distinct, Kind.FRACTION, self._decimal, semicolons=False)
-        if not self._unit and (median := pc.approximate_median(numbers.take(encoded.indices)).as_py()):
-            self._unit = (
-                1 if median >= _LEAST_MILLISECONDS else _SECOND if median >= _LEAST_SECONDS else _MINUTE
-            )
+        numbers = self._numbers(distinct)
+        if not self._unit and (median := _median(numbers.take(encoded.indices))):
+            is_seconds = median >= _LEAST_SECONDS
+            self._unit = 1 if median >= _LEAST_MILLISECONDS else _SECOND if is_seconds else _MINUTE
+        if self._unit == 1 or (self._unit == _SECOND and not self._decimal.settled):
+            numbers = self._numbers(pc.replace_substring_regex(distinct, _THOUSANDS[self._unit], r"\1\2"))
         lengths = pc.multiply(numbers, self._unit or 1)
         if numbers.null_count:
             spelled = pa.array(map(_spelled, distinct.filter(numbers.is_null()).to_pylist()), pa.float64())
             lengths = pc.replace_with_mask(lengths, numbers.is_null(), spelled)
         return pc.round(lengths).take(encoded.indices)
+
+    def _numbers(self, texts: pa.Array) -> pa.Array:
+        return parse_numbers(texts, Kind.FRACTION, self._decimal, semicolons=False)
+
+
+def _median(numbers: pa.Array) -> float | None:
+    median: float | None = pc.quantile(numbers, interpolation="higher")[0].as_py()
+    return median
 
 
 def _spelled(text: str) -> float | None:

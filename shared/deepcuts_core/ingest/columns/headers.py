@@ -47,6 +47,7 @@ _NAMES = {
         "album_artist": f"albumartist albumartists albumartistname {_EXPORTIFY['album_artist']}",
         "album_artist_id": f"albumartistid albumartistids {_EXPORTIFY['album_artist_id']}",
         "duration_ms": f"durationms {_EXPORTIFY['duration_ms']} lengthms songdurationms milliseconds "
+        "mediadurationinmilliseconds "
         "trackduration songduration tracklength songlength / durations durationsec durationsecs "
         "durationseconds durationmin durationminutes duration length lengthduration totaltime",
         "isrc": "isrc trackisrc isrccode",
@@ -64,7 +65,7 @@ _NAMES = {
         "skipped": "skipped skip isskipped wasskipped",
         "saved": "saved issaved liked isliked loved favorite favourite",
         "played_at": "playedat lastplayedat lastplayed listenedat timestamp ts datetime playdate playedon "
-        "uts date utctime playedatutc scrobbledat scrobbletime",
+        "uts date utctime playedatutc scrobbledat scrobbletime eventstarttimestamp",
         "ms_played": "msplayed playedms millisecondsplayed playdurationms playdurationmilliseconds "
         "secondsplayed minutesplayed",
         "reason_end": "reasonend",
@@ -162,7 +163,7 @@ def match_columns(
         if column in _NAMES[table] and header and plain(header) in names
     }
     free = set(names) - set(map(plain, chosen.values()))
-    taken = set()
+    taken: set[str] = set()
     for column in _NAMES[table]:
         if column in found or chosen.get(column) == "":
             continue

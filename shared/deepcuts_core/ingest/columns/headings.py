@@ -64,6 +64,12 @@ class Heading:
     def is_counted(self) -> bool:
         return self.name(self.match("listens"), "plays") not in ("", "streams", "weight")
 
+    def is_chart(self) -> bool:
+        """A chart's date is neither a listen's nor a release's."""
+        names = set(map(plain, self.headers))
+        is_ranked = "date" in names and bool(names & {"rank", "position"})
+        return is_ranked and "track_id" not in self.match("tracks") and not self.is_log()
+
     def is_log(self) -> bool:
         """Whether each row is one listen."""
         listen = self.match("listens")
@@ -127,6 +133,8 @@ class Heading:
         """Whether rows that describe songs are also listens, or places in playlists."""
         track, listen = self.match("tracks"), self.match("listens")
         playlist = self.match("playlists", vague=False)
+        if self.is_chart() and "user_id" not in listen and "playlist_id" not in playlist:
+            return None
         if "user_id" in listen:
             # In a catalogue, a user beside the row's own id is whoever uploaded the track.
             is_upload = self.named == "tracks" and "track_id" not in listen and "track_id" in track

@@ -53,9 +53,7 @@ def _layout(heading: Heading, table: str, columns: dict[str, int], wide: bool = 
 def _track_layouts(heading: Heading) -> list[Layout]:
     track = heading.match("tracks")
     _require(heading, "tracks", track, can_make_ids="title" in track)
-    # A chart's date is not a release's.
-    is_chart = "track_id" not in track and "rank" in map(plain, heading.headers)
-    if is_chart and heading.name(track, "year") == "date":
+    if heading.is_chart() and heading.name(track, "year") == "date":
         track = _without(track, "year")
     layouts = _details(heading, track)
     # With a column left over, the title is more likely misnamed than absent.
@@ -98,7 +96,8 @@ def _attributes(heading: Heading, identity: dict[str, int]) -> list[Layout]:
 
 def _joined_layouts(heading: Heading, table: str) -> list[Layout]:
     """A table that refers to tracks, after any details of those tracks that its rows hold."""
-    columns, constants = heading.match(table), {}
+    columns = heading.match(table)
+    constants: dict[str, str] = {}
     if table == "listens":
         columns, constants = _listens(heading, columns)
     track = heading.match("tracks", used=set(columns.values()))
@@ -180,7 +179,11 @@ def _playlists(
     if is_doubtful or table_named_by(heading.source.place) == "playlists":
         return columns, {}
     name = PurePath(heading.source.name).name[: len(heading.source.place.stem) or None]
-    return columns, {"playlist_id": name, "playlist_title": name.replace("_", " ")}
+    listener = heading.options.listener
+    return columns, {
+        "playlist_id": f"{listener}/{name}" if listener else name,
+        "playlist_title": name.replace("_", " "),
+    }
 
 
 def unused_headers(heading: Heading, layouts: list[Layout]) -> list[str]:
@@ -201,8 +204,9 @@ def lacks_artist(heading: Heading, layout: Layout) -> bool:
 
 
 def _require_artist(heading: Heading, layouts: list[Layout]) -> None:
-    """Ids made from titles alone would merge different artists' songs."""
-    if layouts and "track_id" not in layouts[0].columns and lacks_artist(heading, layouts[0]):
+    """Ids made from titles alone merge different artists' songs, and a column left over may name them."""
+    has_ids = "track_id" in layouts[0].columns
+    if not has_ids and lacks_artist(heading, layouts[0]) and unused_headers(heading, layouts):
         raise heading.refusal(
             "has no track_id column, and no artist column to tell its songs apart",
             "Name one with --column track_id=HEADER or --column artist=HEADER, "

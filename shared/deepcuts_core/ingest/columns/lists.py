@@ -87,6 +87,8 @@ def _commonest_separator(texts: list[str]) -> str | None:
 
 def decoded(cell: Any) -> Any:
     """The list in a cell written by JSON, Python or Postgres. Any other cell stays as it is."""
+    if cell == "set()":
+        return []
     if not isinstance(cell, str) or cell[:1] + cell[-1:] not in ("[]", "{}"):
         return cell
     with suppress(ValueError, RecursionError):
