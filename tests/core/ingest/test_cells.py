@@ -159,7 +159,7 @@ def test_a_listens_weight_may_have_a_fraction_so_its_mark_is_not_guessed(read_fi
             ["March 1999", "1 Mar 1959", "19990301", "01.03.1999"],
             ["1999-03", "1959-03-01", *["1999-03-01"] * 2],
         ),
-        (["01/03/1999", "25/03/1999"], ["1999-03-01", "1999-03-25"]),
+        (["01/03/1999", "25/03/1999", "38412"], ["1999-03-01", "1999-03-25", "2005-03-01"]),
         (["01/03/1999", "1999.0", "0000", ""], ["1999", "1999", "", ""]),
     ],
 )
@@ -178,7 +178,7 @@ def test_a_year_outranks_a_release_date_of_another_year(read_file):
         ("Duration (ms)", "215000"), ("duration_ms", "215.000"), ("duration_ms", "3:35"),
         ("duration", "215"), ("length", "215.0"), ("Duration (s)", "215,0"), ("duration_min", "3.583333"),
         ("duration", "0:03:35"), ("duration", "3m 35s"), ("duration", "PT3M35S"), ("Time", "3:35"),
-        ("duration", "215000"),
+        ("duration", "215000"), ("duration", "215000 ms"),
     ],
 )  # fmt: skip
 def test_a_duration_has_many_spellings(read_file, header, text):

@@ -62,6 +62,8 @@ def _median(numbers: pa.Array) -> float | None:
 
 
 def _spelled(text: str) -> float | None:
+    if match := re.fullmatch(r"([0-9]+) ?ms", text):
+        return float(match[1])
     if not (match := _SPELLED.fullmatch(text)) or not any(match.groups()):
         return None
     units = (_HOUR, _MINUTE, _SECOND) * 2

@@ -95,11 +95,18 @@ def _in_range(seconds: NDArray[np.float64]) -> pa.Array:
     return pa.array(np.floor(seconds), mask=~((seconds >= TIMES.start) & (seconds < TIMES.stop)))
 
 
+def _release_day(text: str) -> str:
+    """The text without its time of day. A spreadsheet's day is spelled out, unless it may be a mistyped year."""
+    if re.fullmatch(r"[2-4][0-9]{4}", text) and not re.match("20[0-3]", text):
+        return str(_EPOCH + timedelta(int(text) - _SPREADSHEET_EPOCH))
+    return re.split(r"[T ]\d\d?:", text)[0]
+
+
 def year_of_date(text: str) -> int | None:
     """The year of `1999-03-01`, `March 1999` or `01.03.1999`, whichever way day and month go."""
     if re.fullmatch(r"(1[89]|20)\d\d[01]\d[0-3]\d", text):
         return int(text[:4])
-    day = re.split(r"[T ]\d\d?:", text)[0]
+    day = _release_day(text)
     if known_date := release_date(day):
         return year_of(known_date)
     formats = (*_CLEAR_FORMATS[:-1], *_ORDERS["dmy"], *_ORDERS["mdy"], *_MONTH_FORMATS)
@@ -111,7 +118,7 @@ def year_of_date(text: str) -> int | None:
 
 def release_dates(texts: list[str], order: Convention) -> list[str]:
     """YYYY-MM-DD, or as much of it as is certain. A text that is no date stays as it is."""
-    days = [re.split(r"[T ]\d\d?:", text)[0] for text in texts]
+    days = list(map(_release_day, texts))
     spelled = [day for day in days if not release_date(day) and year_of_date(day)]
     dates = {}
     for day, readings in zip(spelled, _readings(spelled, order), strict=True):
