@@ -131,17 +131,16 @@ class Converter:
 
     def _without_small_numbers(self, times: pa.Array, cells: pa.Array) -> pa.Array:
         """Among dates, 64 is no time in 1970. Logs write 0 where they know no time."""
-        is_small = pc.and_(pc.greater(times, 0), pc.less(times, LEAST_UNIX_TIME))
+        is_known = pc.greater(times, 0)
+        is_small = pc.and_(is_known, pc.less(times, LEAST_UNIX_TIME))
         if not is_small.true_count:
-            self._has_dates |= pc.greater(times, 0).true_count > 0
+            self._has_dates |= is_known.true_count > 0
             return times
         numbers = floats(_as_text(cells))
         is_small = pc.and_(is_small, pc.equal(times, pc.floor(numbers))).fill_null(False)
         # A column of small numbers may hold a few that pass for a spreadsheet's days.
-        is_certain = pc.and_(pc.greater(times, 0), pc.greater(numbers, LEAST_UNIX_TIME).fill_null(True))
-        self._has_dates |= (
-            is_certain.true_count > 0 or pc.greater(times, 0).true_count >= 2 * is_small.true_count
-        )
+        is_certain = pc.and_(is_known, pc.greater(numbers, LEAST_UNIX_TIME).fill_null(True))
+        self._has_dates |= is_certain.true_count > 0 or is_known.true_count >= 2 * is_small.true_count
         if self._has_dates:
             return pc.if_else(is_small, None, times)
         self._small_time = self._small_time or str(cells.filter(is_small)[0])

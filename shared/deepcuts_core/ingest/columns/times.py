@@ -76,8 +76,12 @@ def times_of_numbers(numbers: pa.Array) -> pa.Array:
     seconds = given / np.select([given >= 1e17, given >= 1e14, given >= 1e11], [1e9, 1e6, 1e3], 1)
     days = (given >= _SPREADSHEET_DAYS[0]) & (given < _SPREADSHEET_DAYS[1])
     seconds[days] = np.round((given[days] - _SPREADSHEET_EPOCH) * _DAY)
+    least, most = np.fmin.reduce(given, initial=np.inf), np.fmax.reduce(given, initial=0)
     for scale in _COMPACT_SCALES:
-        compact = (given >= 1900_01_01 * scale) & (given < 2100_01_02 * scale)
+        first, stop = 1900_01_01 * scale, 2100_01_02 * scale
+        if most < first or least >= stop:
+            continue
+        compact = (given >= first) & (given < stop)
         seconds[compact] = _compact_times(given[compact] // max(scale // 10**6, 1) * max(10**6 // scale, 1))
     return _in_range(np.where(given < 0, np.nan, seconds))
 
@@ -96,7 +100,7 @@ def _in_range(seconds: NDArray[np.float64]) -> pa.Array:
 
 
 def _release_day(text: str) -> str:
-    """The text without its time of day. A spreadsheet's day is spelled out, unless it may be a mistyped year."""
+    """The text without its time of day. A spreadsheet's day is spelled out, unless it may be a typo."""
     if re.fullmatch(r"[2-4][0-9]{4}", text) and not re.match("20[0-3]", text):
         return str(_EPOCH + timedelta(int(text) - _SPREADSHEET_EPOCH))
     return re.split(r"[T ]\d\d?:", text)[0]
