@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 from unicodedata import normalize
 
-from deepcuts_core.music.credits import credits, song_title
+from deepcuts_core.music.credits import credits, possible_names, song_name, song_title
 from deepcuts_core.music.text import fold
 
 # Also valid in Arrow.
@@ -16,13 +16,16 @@ MADE_ID = r"^made-[0-9a-f]{20}$"
 # Stores hold made ids, so these two never change, and `made_id` uses no rule from another file.
 _TYPOGRAPHY = str.maketrans("‐‑‒–—―−‘’“”", "-------''\"\"")
 _ON_MANY_ALBUMS = re.compile(
-    r"[(\[]?(?:[ivx]+\. |\d+\. )?(?:intro|introduction|outro|interlude|intermission|skit|untitled"
-    r"|prelude|overture|prologue|epilogue|finale|reprise|(?:hidden |bonus )?track|main titles?|end credits"
+    r"[(\[]?(?:(?:[ivx]+|\d+)[.:] )?(?:intro|introduction|outro|interlude|intermission|intermezzo|skit"
+    r"|pr[eé]lude|ou?verture|prologue|epilogue|finale|reprise|instrumental|medley|improvisation|applause|aria"
+    r"|untitled|(?:hidden |bonus |audio )?track|(?:main |love |opening |end )?(?:theme|titles?)"
+    r"|opening|ending|(?:opening|end|closing) credits|part|chapter|movement|unknown"
     r"|(?:allegro|allegretto|andante|andantino|adagio|largo|larghetto|lento|moderato|presto|vivace|scherzo"
-    r"|menuetto|rondo)(?: (?:ma|non|troppo|molto|assai|con|brio|moto|moderato|vivace|cantabile))*) ?\d*[)\]]?"
+    r"|m[ei]nuet(?:to)?|rondo|allemande|courante|sarabande|gigue|gavotte|bourr[eé]e|fugue)"
+    r"(?:[ ,.]+(?:ma|non|troppo|molto|assai|con|brio|moto|e|un|poco|allegro|moderato|vivace|cantabile"
+    r"|maestoso|sostenuto))*)(?: ?#?\d+| [ivx]+)?[)\]]?"
 )
 
-_JOINER = re.compile(r" ?[,、] ?| (?:&|and|x) ")
 _WORD = re.compile(r"\w+")
 _CREDIT_WORDS = frozenset({"feat", "ft", "featuring", "with", "and"})
 
@@ -72,7 +75,7 @@ class Name:
 
     @cached_property
     def _needs_album(self) -> bool:
-        return bool(_ON_MANY_ALBUMS.fullmatch(fold(self.title)))
+        return not song_name(self.title, album="")
 
     @cached_property
     def _album(self) -> str:
@@ -80,7 +83,7 @@ class Name:
 
     @cached_property
     def _artists(self) -> set[str]:
-        return {part for name in credits(self.artist, self.title) for part in _JOINER.split(name)}
+        return {part for name in credits(self.artist, self.title) for part in _parts(name)}
 
     @cached_property
     def _recording(self) -> str:
@@ -93,4 +96,8 @@ class Name:
 @lru_cache(maxsize=2**15)
 def first_name(artist: str) -> str:
     """The lead artist, up to anything that might join two names."""
-    return _JOINER.split(credits(artist)[0])[0]
+    return _parts(credits(artist)[0])[0]
+
+
+def _parts(credit: str) -> list[str]:
+    return [names[0] for names in possible_names(credit)] or [credit]
