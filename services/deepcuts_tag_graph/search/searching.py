@@ -15,6 +15,8 @@ from deepcuts_core.kernels.arrays import Floats, Ints, Mask, numbers
 from deepcuts_tag_graph.search import bm25, terms
 from deepcuts_tag_graph.search.terms import Term
 
+# One letter starts a word of most tracks, so completing it reads much of the index.
+MOST_TRACKS_FOR_ONE_LETTER = 200_000
 # A longer query was pasted, not typed, and correcting it would take long.
 _MOST_WORDS_CORRECTED = 16
 # Tags hold typos too. A word on this few tracks may mean a neighbour that has so many times more.
@@ -61,7 +63,9 @@ def _as_typed(
     index, asked = catalogue.indexes["words"], words(query)
     # The last word comes first, where its many completions are cheapest to score.
     by_word = {word: terms.in_any_form(index, word) for word in reversed(asked)}
-    if not query[-1].isspace():
+    if not query[-1].isspace() and (
+        len(asked[-1]) > 1 or catalogue.track_count <= MOST_TRACKS_FOR_ONE_LETTER
+    ):
         by_word[asked[-1]] = terms.with_completions(index, asked[-1], by_word[asked[-1]])
     # Words that start a name, in this order, count for more than the same words scattered.
     key = name_key(query) if len(query.split()) > 1 else ""

@@ -15,6 +15,8 @@ NO_LABEL = -1
 _TYPO_LENGTHS = range(4, 31)
 # Unicode keeps an alphabet within a block of this many characters.
 _BLOCK = 128
+# This bounds the ways to split a long query into an artist and a title.
+_MOST_ARTIST_WORDS = 16
 _NO_VARIANTS = frozen(np.empty(0, np.int64))
 
 
@@ -56,6 +58,8 @@ def named_rows(index: Index, query: str) -> Ints:
     whole, tokens = name_key(query), query.split()
     found = [index.rows(name_label(column, whole)) for column in NAME_COLUMNS]
     for at in range(1, len(tokens)):
+        if min(at, len(tokens) - at) > _MOST_ARTIST_WORDS:
+            continue
         keys = name_key(" ".join(tokens[:at])), name_key(" ".join(tokens[at:]))
         for artist_key, title_key in (keys, keys[::-1]):
             artist = name_label("artist", artist_key)

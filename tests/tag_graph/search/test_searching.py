@@ -6,6 +6,7 @@ import pytest
 
 from deepcuts import HEARD_ONLY, AlbumKey, ArtistKey, Attribute, Filter, Track
 from deepcuts.tag_graph.v1.browse_pb2 import SearchTracksRequest
+from deepcuts_tag_graph.search import searching
 from tests.harness.node import Node, ids, refusal
 from tests.harness.tables import import_directly
 
@@ -82,6 +83,13 @@ def test_a_finished_word_two_typos_or_a_short_words_typo_find_nothing(shop, quer
 
 def test_only_the_last_word_is_completed(shop):
     assert ids(shop.client.search("metalli yellow")) == ["mistagged"]
+
+
+def test_in_a_large_catalogue_one_letter_only_completes_a_name(shop, monkeypatch):
+    assert "mistagged" in ids(shop.client.search("y"))
+    monkeypatch.setattr(searching, "MOST_TRACKS_FOR_ONE_LETTER", 5)
+    assert not shop.client.search("y")
+    assert ids(shop.client.search("lady g"))[0] == "poker"
 
 
 def test_a_typo_is_corrected_although_a_tag_has_it_too(shop):
