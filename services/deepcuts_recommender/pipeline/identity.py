@@ -11,7 +11,8 @@ from deepcuts_core.catalogue.joint_credits import artists_in, own_rows
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.music.credits import credits, lead_id, main_artists, possible_names, song_name
 
-Song: TypeAlias = tuple[ArtistKey, str] | None
+# The song's name, and its lead artist's name or id.
+Song: TypeAlias = tuple[str, str, str] | None
 
 
 class Identity(NamedTuple):
@@ -37,13 +38,13 @@ def identity_of(catalogue: Catalogue, track: Track) -> Identity:
             is_leads = facets.memo[key] = len(shared) > 0
         # An id of the partnership's own must not make its members other artists than themselves.
         names = names if is_leads else [credit, *names]
-    return _identity(names, artist_id, written.song[1] if written.song else "")
+    return _identity(tuple(dict.fromkeys(names)), artist_id, written.song[0] if written.song else "")
 
 
 @lru_cache(maxsize=2**15)
 def _as_written(title: str, artist: str, artist_id: str, album: str) -> tuple[Identity, tuple[str, ...]]:
     """With the credits that may be joint."""
-    identity = _identity(list(credits(artist, title)), lead_id(artist, artist_id), song_name(title, album))
+    identity = _identity(credits(artist, title), lead_id(artist, artist_id), song_name(title, album))
     return identity, _joined(artist)
 
 
@@ -52,15 +53,11 @@ def _joined(artist: str) -> tuple[str, ...]:
     return tuple(filter(possible_names, main_artists(artist)))
 
 
-def _identity(names: list[str], artist_id: str, song: str) -> Identity:
+def _identity(names: tuple[str, ...], artist_id: str, song: str) -> Identity:
     """With no artist, two tracks of one title are not known to be one song."""
-    name, *guests = dict.fromkeys(names)
-    owner = ArtistKey("", artist_id) if artist_id else ArtistKey(name)
-    return Identity(
-        ArtistKey(name, artist_id),
-        tuple(map(ArtistKey, guests)),
-        (owner, song) if any(owner) and song else None,
-    )
+    owner = "" if artist_id else names[0]
+    known = (song, owner, artist_id) if song and (owner or artist_id) else None
+    return Identity(ArtistKey(names[0], artist_id), tuple(map(ArtistKey, names[1:])), known)
 
 
 def owner_of(catalogue: Catalogue, track: Track) -> str:

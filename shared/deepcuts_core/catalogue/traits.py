@@ -45,11 +45,14 @@ def trait_edges(tables: Tables) -> pa.Table:
     credit_of = np.zeros(len(tracks), np.int64)
     for column in columns:
         codes, values = encode(column)
-        _, first, credit_of = np.unique(
-            credit_of * len(values) + codes, return_index=True, return_inverse=True
-        )
+        pairs = pa.array(credit_of * len(values) + codes).dictionary_encode()
+        credit_of = numbers(pairs.indices).astype(np.int64)
+    # Any track with a credit can stand for it.
+    examples = np.empty(len(pairs.dictionary), np.int64)
+    examples[credit_of] = np.arange(len(tracks))
     traits = [
-        list(_artist_traits(*row)) for row in zip(*(c.take(first).to_pylist() for c in columns), strict=True)
+        list(_artist_traits(*row))
+        for row in zip(*(c.take(examples).to_pylist() for c in columns), strict=True)
     ]
 
     edges, rows = spread(np.array(list(map(len, traits)), np.int64), credit_of)

@@ -21,6 +21,8 @@ _JOIN = re.compile(
     r"|,(?!\d{3}| ?(?:[js]r|ii+|inc|the)\.?(?:$|,| &| and )) ?",
     re.IGNORECASE,
 )
+# Most names fail this quicker test.
+_MAY_JOIN = re.compile("[,&+/、×]| (?:and|with|x) ", re.IGNORECASE)
 # A name holds at most this many joins, as "Dave Dee, Dozy, Beaky, Mick & Tich" does.
 _MOST_JOINS = 4
 # A credit past either limit stays whole, since the index would repeat it for each possible name.
@@ -54,7 +56,10 @@ _NOT_A_LETTER = re.compile(r"[\s!-/:-@\[-`{-~]+")
 @lru_cache(maxsize=2**15)
 def _artists(artist: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The main artists, and the guests."""
-    main, *featured = _BEFORE_GUESTS.split(fold(artist))
+    folded = fold(artist)
+    if not _BETWEEN_ARTISTS.search(folded):
+        return (folded,) if folded and not _PLACEHOLDER.fullmatch(folded) else (), ()
+    main, *featured = _BEFORE_GUESTS.split(folded)
     names = (name for name in _IN_A_LIST.split(main) if name and not _PLACEHOLDER.fullmatch(name))
     guests = (
         guest for text in featured for name in _IN_A_LIST.split(text) for guest in _guests(name.rstrip(")]"))
@@ -79,7 +84,7 @@ def credits(artist: str, title: str = "") -> tuple[str, ...]:
     lead, *others = (*(main or ("",)), *guests)
     for bracketed, bare in _TITLE_CREDIT.findall(fold(title)):
         others += _guests(bracketed or bare)
-    return (lead, *(name for name in dict.fromkeys(others) if name and name != lead))
+    return tuple(dict.fromkeys((lead, *filter(None, others)))) if others else (lead,)
 
 
 def lead_id(artist: str, artist_id: str) -> str:
@@ -92,7 +97,7 @@ def possible_names(credit: str) -> list[list[str]]:
 
     It is empty for a credit with no join.
     """
-    joins = list(_JOIN.finditer(credit))
+    joins = list(_JOIN.finditer(credit)) if _MAY_JOIN.search(credit) else []
     if not 0 < len(joins) < _MOST_PARTS or len(credit) > _LONGEST_CREDIT:
         return []
     starts, stops = [0, *(join.end() for join in joins)], [*(join.start() for join in joins), len(credit)]
@@ -168,4 +173,5 @@ def song_name(title: str, album: str) -> str:
 
 
 def _letters(title: str) -> str:
-    return _NOT_A_LETTER.sub("", title.replace("&", "and"))
+    letters = title.replace(" ", "")
+    return letters if letters.isalnum() else _NOT_A_LETTER.sub("", letters.replace("&", "and"))
