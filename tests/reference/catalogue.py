@@ -99,7 +99,7 @@ class Model:
         for track_id, *values in tables.get("tracks", ()):
             if track_id not in self.deleted:
                 brought = {
-                    n: value for n, value in zip(BLANK_TRACK, values, strict=True) if value is not None
+                    n: value for n, value in zip(BLANK_TRACK, values, strict=False) if value is not None
                 }
                 self.tracks[track_id] = self.tracks.get(track_id, BLANK_TRACK) | brought
         for name in LABELS:
@@ -111,7 +111,7 @@ class Model:
             self.attributes[track_id] = kept | set(pairs)
         self.lyrics |= dict(tables.get("lyrics", ()))
         for key, entries in _grouped(row for row in tables.get("playlists", ()) if row[1] in self.tracks):
-            self.playlists[key] = [track for track, _ in sorted(entries, key=lambda entry: entry[1])]
+            self.playlists[key] = [track for track, *_ in sorted(entries, key=lambda entry: entry[1])]
         if "listens" in tables:
             self._import_listens(tuple(tables["listens"]), add_plays)
         self._drop_orphans()

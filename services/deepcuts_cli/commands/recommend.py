@@ -40,6 +40,9 @@ def recommend(
     artist: Annotated[Many, option("--artist", "Start from an artist.")] = None,
     album: Annotated[Many, option("--album", "Start from an album.")] = None,
     tag: Annotated[Many, option("--tag", "Start from a tag or a genre.")] = None,
+    text: Annotated[
+        Many, option("--text", 'Start from a mood or a playlist\'s title, such as "music for sleeping".')
+    ] = None,
     listener: Annotated[
         Many, option("--listener", "Start from a listener's tracks.", metavar="USER_ID")
     ] = None,
@@ -104,6 +107,7 @@ def recommend(
     named = [Seed(artist=ArtistKey(name=name)) for name in artist or ()]
     named += [Seed(album=AlbumKey(title=title)) for title in album or ()]
     named += [Seed(tag=name) for name in tag or ()] + [Seed(user_id=user_id) for user_id in listener or ()]
+    named += [Seed(text=own) for own in text or ()]
     if not (seeds or dislike or named or filter_.ByteSize()):
         raise InvalidArgument('give a track id or some words, as in: deepcuts recommend "miles davis"')
     if artists and format_ != "table":
@@ -140,7 +144,7 @@ def recommend(
                 smooth_order=smooth,
             )
     for seed in response.unknown_seeds:
-        name = seed.query or seed.tag or seed.user_id or seed.artist.name or seed.album.title
+        name = seed.query or seed.text or seed.tag or seed.user_id or seed.artist.name or seed.album.title
         complain(f"Nothing matches {name!r}.")
     if json:
         print_json(as_json(response))

@@ -13,7 +13,7 @@ from deepcuts_recommender.api.page_token import read_token
 from deepcuts_recommender.pipeline.algorithms import DEFAULT_FRACTION, Algorithm, Settings
 from deepcuts_recommender.pipeline.filters import Filter, Heard
 from deepcuts_recommender.pipeline.recommend import Request
-from deepcuts_recommender.pipeline.seeds import Listener, SearchQuery, Seed, Tag
+from deepcuts_recommender.pipeline.seeds import Listener, SearchQuery, Seed, Tag, Theme
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, shelf_discovery
 from deepcuts_recommender.rankers.ranker import Intent
 
@@ -31,9 +31,10 @@ def read_request(message: recommender_pb2.RecommendRequest) -> Request:
             "seeds must not be empty, unless a filter is set and the algorithm is not the paper's"
         )
     seeds = fields.each("seeds", message.seeds, _seed)
-    fields.count(
-        "seeds.query", [seed for seed in seeds if isinstance(seed.subject, SearchQuery)], limits.QUERY_SEEDS
-    )
+    for name, kind in (("query", SearchQuery), ("text", Theme)):
+        fields.count(
+            f"seeds.{name}", [seed for seed in seeds if isinstance(seed.subject, kind)], limits.QUERY_SEEDS
+        )
     return Request(
         seeds,
         settings,
@@ -102,6 +103,8 @@ def _seed(where: str, seed: recommender_pb2.Seed) -> Seed:
             return Seed(
                 SearchQuery(fields.required(f"{where}.query", seed.query, limits.QUERY_LENGTH)), weight
             )
+        case "text":
+            return Seed(Theme(fields.required(f"{where}.text", seed.text, limits.QUERY_LENGTH)), weight)
         case "artist":
             return Seed(fields.artist(f"{where}.artist", seed.artist), weight)
         case "album":

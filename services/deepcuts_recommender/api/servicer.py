@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import grpc
 
@@ -24,8 +25,9 @@ from deepcuts_recommender.api.requests import read_artists_request, read_request
 from deepcuts_recommender.pipeline.algorithms import best_algorithm
 from deepcuts_recommender.pipeline.artists import recommend_artists
 from deepcuts_recommender.pipeline.explain import in_words
+from deepcuts_recommender.pipeline.queries import has_every_word, match_query
 from deepcuts_recommender.pipeline.recommend import Request, recommend
-from deepcuts_recommender.pipeline.seeds import TRACKS_PER_QUERY, queries_to_search
+from deepcuts_recommender.pipeline.seeds import SearchQuery
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.reasons import Reason
 
@@ -147,13 +149,16 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
 
     def _with_matches(self, view: View, request: Request, min_revision: int, context: Context) -> Request:
         """Searching comes first, so that the pipeline only computes."""
-        queries = queries_to_search(view, request.seeds)
-        matches = {query: self._search(query, min_revision, context) for query in queries}
+        queries = dict.fromkeys(one.text for one, _ in request.seeds if isinstance(one, SearchQuery))
+        search = partial(self._search, view, min_revision, context)
+        matches = {query: match_query(view, query, search) for query in queries}
         return replace(request, matches=matches) if matches else request
 
-    def _search(self, query: str, min_revision: int, context: Context) -> list[tuple[str, float]]:
+    def _search(
+        self, view: View, min_revision: int, context: Context, query: str, count: int
+    ) -> list[tuple[str, float]]:
         request = browse_pb2.SearchTracksRequest(
-            query=query, page_size=TRACKS_PER_QUERY, min_revision=min_revision
+            query=query, page_size=count, min_revision=min_revision, every_word=True
         )
         try:
             with self._tag_graph:
@@ -164,7 +169,11 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
                 )
         except Unauthenticated:
             raise Unavailable("this recommender cannot search, since tag-graph refuses its token") from None
-        return [(track.track_id, score) for track, score in zip(found.tracks, found.scores, strict=True)]
+        return [
+            (track.track_id, score)
+            for track, score in zip(found.tracks, found.scores, strict=True)
+            if found.every_word or has_every_word(view, track.track_id, query)
+        ]
 
 
 def _write_reason(reason: Reason, seed: Track | None, message: messages.Reason) -> None:

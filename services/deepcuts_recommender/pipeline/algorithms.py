@@ -8,14 +8,19 @@ import numpy as np
 from deepcuts.errors import FailedPrecondition
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
+from deepcuts_recommender.rankers.aversion import avoiding_dislikes
 from deepcuts_recommender.rankers.blend.ranker import BlendRanker
 from deepcuts_recommender.rankers.cosine.ranker import Cosine
+from deepcuts_recommender.rankers.mixed import Mixed
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY
 from deepcuts_recommender.rankers.ranker import Intent, Ranker
 from deepcuts_recommender.rankers.stand_ins import with_stand_ins
+from deepcuts_recommender.rankers.themes.votes import Voted
 from deepcuts_recommender.rankers.traversal import Traversal
 
 DEFAULT_FRACTION = 0.5
+# How steeply a text's tracks fall as they resemble a dislike that is as strong as the likes.
+_AVERSION = 5.0
 
 
 class Algorithm(Enum):
@@ -48,6 +53,24 @@ def best_algorithm(view: View, intent: Intent = Intent.MIX) -> Algorithm:
 
 
 def make_ranker(
+    view: View, algorithm: Algorithm, intent: Intent, settings: Settings, seeds: Resolved
+) -> Ranker:
+    """Playlists' votes for a text are a ranking of their own, which joins that of the other seeds."""
+    corpus, ranker = view.corpus, _of_tracks_and_tags(view, algorithm, intent, settings, seeds)
+    if not seeds.votes:
+        return ranker
+    weights = [*seeds.tracks.values(), *seeds.tags.values()]
+    liked, disliked = (sum(max(sign * weight, 0) for weight in weights) for sign in (1, -1))
+    rankers = [(ranker, liked)] if liked else []
+    for votes, weight in seeds.votes:
+        slope = _AVERSION * min(disliked / (liked + weight), 1)
+        rankers.append(
+            (avoiding_dislikes(corpus, Voted(corpus, votes, settings.discovery), seeds, slope), weight)
+        )
+    return Mixed(rankers, corpus.tie_keys) if len(rankers) > 1 else rankers[0][0]
+
+
+def _of_tracks_and_tags(
     view: View, algorithm: Algorithm, intent: Intent, settings: Settings, seeds: Resolved
 ) -> Ranker:
     catalogue = view.catalogue

@@ -17,10 +17,11 @@ from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import explain
 from deepcuts_recommender.pipeline.filters import Filter, allowed_by, with_heard
 from deepcuts_recommender.pipeline.personal import personalised
+from deepcuts_recommender.pipeline.queries import Matches
 from deepcuts_recommender.pipeline.radio import Radio
 from deepcuts_recommender.pipeline.rerank import Reranker
 from deepcuts_recommender.pipeline.seed_artists import artists_rows
-from deepcuts_recommender.pipeline.seeds import Matches, Resolved, Seed, default_intent, resolve
+from deepcuts_recommender.pipeline.seeds import Resolved, Seed, default_intent, resolve
 from deepcuts_recommender.pipeline.smooth_order import smooth_order
 from deepcuts_recommender.pipeline.station import CAP_WINDOW, Station, near_first_seed
 from deepcuts_recommender.pipeline.view import View
@@ -88,7 +89,7 @@ def recommend(view: View, request: Request) -> Page:
     recent = view.catalogue.rows(request.recent_track_ids)
     station = _station(view, request, intent, seeds, recent)
     ranker = make_ranker(view, algorithm, asked, request.settings, seeds)
-    if request.seeds and not seeds.tracks and not seeds.tags:
+    if request.seeds and not (seeds.tracks or seeds.tags or seeds.votes):
         ranker = _Nothing()
     if intent:
         ranker = personalised(

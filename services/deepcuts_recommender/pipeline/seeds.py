@@ -1,9 +1,9 @@
 """Turns what a request starts from into weighted tracks and tags."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument, NotFound
@@ -13,20 +13,29 @@ from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
 from deepcuts_recommender.pipeline.identity import identity_of
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play, weigh_plays, with_skips_bounded
+from deepcuts_recommender.pipeline.queries import Matches
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
 from deepcuts_recommender.rankers.taste import Taste
+from deepcuts_recommender.rankers.themes.tags import tags_in
+from deepcuts_recommender.rankers.themes.votes import Votes
 
-TRACKS_PER_QUERY = 10
-# A band's name also finds tracks that are merely tagged with it, with about half the score.
-_LEAST_MATCH = 0.75
 _TRACKS_PER_ARTIST = 10
 _TRACKS_PER_ALBUM = 100
 # Under `Intent.NEXT`, a listener's taste counts this much beside the track that is playing.
 _TASTE_WEIGHT = 0.3
+# A text's tags count as much as this many playlists with its title, and not at all below this share.
+_TAG_EVIDENCE, _LEAST_TAG_SHARE = 1.0, 0.1
+_TRACKS_PER_DISLIKED_TEXT = 20
 
 
 class SearchQuery(NamedTuple):
+    text: str
+
+
+class Theme(NamedTuple):
+    """A mood, an occasion or a playlist's title."""
+
     text: str
 
 
@@ -40,12 +49,8 @@ class Listener(NamedTuple):
 
 class Seed(NamedTuple):
     # A plain string is a track id.
-    subject: str | SearchQuery | ArtistKey | AlbumKey | Tag | Listener
+    subject: str | SearchQuery | ArtistKey | AlbumKey | Tag | Theme | Listener
     weight: float = 1.0
-
-
-# For each of `queries_to_search`: the ids and scores of its best matches, best first.
-Matches: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 
 
 class FirstSeed(NamedTuple):
@@ -54,6 +59,7 @@ class FirstSeed(NamedTuple):
     rows: Sequence[int] = ()
     tags: Sequence[str] = ()
     artist: ArtistKey | None = None
+    is_theme: bool = False
 
 
 @dataclass
@@ -66,6 +72,8 @@ class Resolved(WeightedSeeds):
     first: FirstSeed = field(default_factory=FirstSeed)
     # The listeners, each with their weight.
     tastes: list[tuple[Taste, float]] = field(default_factory=list)
+    # What playlists say of each liked theme, with its weight. Its tags are among `tags`.
+    votes: list[tuple[Votes, float]] = field(default_factory=list)
     # Beside the listeners' own: the rows that `filter.heard` is about, and those that are never returned.
     heard: set[int] = field(default_factory=set)
     barred: set[int] = field(default_factory=set)
@@ -105,30 +113,24 @@ class Resolved(WeightedSeeds):
             self.tracks = with_skips_bounded(self.tracks, liked_tags)
 
 
-def queries_to_search(view: View, seeds: Sequence[Seed]) -> list[str]:
-    queries = dict.fromkeys(subject.text for subject, _ in seeds if isinstance(subject, SearchQuery))
-    return [query for query in queries if not _names_an_artist(view, query)]
-
-
-def _names_an_artist(view: View, query: str) -> bool:
-    return len(artist_rows(view.catalogue.indexes["facets"], ArtistKey(query))) > 0
-
-
 def default_intent(seeds: Sequence[Seed]) -> Intent:
     liked = {(type(subject), subject) for subject, weight in seeds if weight > 0}
-    return Intent.SIMILAR if len(liked) == 1 and liked.pop()[0] not in (Tag, Listener) else Intent.MIX
+    return Intent.SIMILAR if len(liked) == 1 and liked.pop()[0] not in (Tag, Theme, Listener) else Intent.MIX
 
 
 def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent | None = None) -> Resolved:
     """With no intent, this is for the paper's algorithms, which know no dislikes."""
     resolved, scale = Resolved(), max((abs(seed.weight) for seed in seeds), default=0) or 1
     for at, (subject, weight) in enumerate(seeds):
-        if isinstance(subject, SearchQuery) and _names_an_artist(view, subject.text):
-            subject = ArtistKey(subject.text)
+        if isinstance(subject, SearchQuery) and isinstance(artist := matches[subject.text], ArtistKey):
+            subject = artist
         if isinstance(subject, Tag) and view.corpus.profiles.named(subject.identity):
             resolved.tags.setdefault(subject.identity, weight / scale)
             if weight > 0 and not any(resolved.first):
                 resolved.first = FirstSeed(tags=[subject.identity])
+        elif isinstance(subject, Theme):
+            if not _add_theme(view, subject.text, weight / scale, intent, resolved):
+                resolved.unknown.append(at)
         elif isinstance(subject, Listener) and len(
             (taste := Taste.of(view.corpus, subject.user_id)).history.rows
         ):
@@ -143,11 +145,11 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
             raise InvalidArgument(
                 f"the listeners in seeds have more than {limits.LISTENER_TRACKS:,} tracks in all. Name fewer"
             )
-    # Every listener is new once, so that is no error.
+    # Every listener is new once, and a playlist may be called anything, so those are no errors.
     if (
         seeds
         and len(resolved.unknown) == len(seeds)
-        and not any(isinstance(one, Listener) for one, _ in seeds)
+        and not any(isinstance(one, Listener | Theme) for one, _ in seeds)
     ):
         first = seeds[0].subject
         name = first if isinstance(first, str) else next(filter(None, first))
@@ -166,6 +168,25 @@ def _add_listener(taste: Taste, weight: float, intent: Intent | None, resolved: 
     resolved.tastes.append((taste, weight))
     resolved.listeners.append(taste.user_id)
     resolved.listener_tracks += len(taste.history.rows)
+
+
+def _add_theme(view: View, text: str, weight: float, intent: Intent | None, resolved: Resolved) -> bool:
+    """Whether anything matches it. The paper's algorithms follow its tags alone."""
+    votes = Votes.of(view.corpus, view.playlists, text) if intent else None
+    share = _TAG_EVIDENCE / (_TAG_EVIDENCE + votes.evidence) if votes else 1.0
+    tags = tags_in(view.corpus.profiles, text) if share >= _LEAST_TAG_SHARE else {}
+    for tag, own in tags.items():
+        resolved.tags.setdefault(tag, weight * share * own)
+    of_votes = weight * (1 - share) if tags else weight
+    if votes and weight > 0:
+        resolved.votes.append((votes, of_votes))
+    elif votes and weight < 0:
+        rows = votes.most_typical(view.corpus, _TRACKS_PER_DISLIKED_TEXT)
+        resolved.add(rows, repeat(of_votes / len(rows)))
+        resolved.barred.update(rows)
+    if weight > 0 and (votes or tags) and not any(resolved.first):
+        resolved.first = FirstSeed(tags=[] if votes else [max(tags, key=tags.__getitem__)], is_theme=True)
+    return bool(votes or tags)
 
 
 def _latest_run(taste: Taste, weight: float) -> list[Play]:
@@ -212,8 +233,7 @@ def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> 
     elif isinstance(subject, AlbumKey):
         rows = view.corpus.most_popular(album_rows(catalogue.indexes["facets"], subject), _TRACKS_PER_ALBUM)
     elif isinstance(subject, SearchQuery):
-        found = matches[subject.text]
-        rows = catalogue.rows(track_id for track_id, score in found if score >= _LEAST_MATCH * found[0][1])
+        rows = catalogue.rows(matches[subject.text])
     else:
         rows = catalogue.rows((subject,) if isinstance(subject, str) else ())
     resolved.named.update(rows)

@@ -8,6 +8,7 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_recommender.rankers.blend.model import Blend, load_blend
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import Allowed
+from deepcuts_recommender.rankers.themes.playlists import TitledPlaylists
 
 PARTS = snapshot.GRAPH_PARTS | snapshot.TRAIT_PARTS | snapshot.FACET_PARTS | snapshot.BASKET_PARTS
 # An edit that leaves a track's genres and attributes alone is indexed with those that it had.
@@ -19,6 +20,7 @@ class View:
     corpus: Corpus
     # Until a ranker is trained, this one can only say what plays next.
     loaded_blend: Blend
+    playlists: TitledPlaylists
     # What recent filters allowed.
     filtered: dict[Hashable, Allowed] = field(default_factory=dict)
 
@@ -36,4 +38,5 @@ def prepare(catalogue: Catalogue, before: View | None) -> View:
     """`before` is a view from which edits alone lead to this catalogue. Its work is reused."""
     corpus = Corpus.of(catalogue, before.corpus if before else None)
     blend = before.loaded_blend if before else load_blend(corpus)
-    return View(corpus, blend.following(corpus))
+    playlists = TitledPlaylists.of(catalogue, before.playlists if before else None)
+    return View(corpus, blend.following(corpus), playlists)

@@ -19,6 +19,7 @@ class Kind(IntEnum):
     OTHER = 9
     SEQUENCE = 10
     HISTORY = 11
+    PLAYLIST_TITLE = 12
 
 
 class Reason(NamedTuple):

@@ -66,9 +66,7 @@ def _relatives(corpus: Corpus, row: int) -> Iterator[Ints]:
     catalogue, traits = corpus.catalogue, corpus.profiles.traits
     track = catalogue.metadata(row)
     credited = [trait for trait, _ in traits.named_tags(row) if not trait.startswith(GENRE)]
-    if not credited:
-        return
-    if track.album:
+    if track.album and credited:
         album = AlbumKey(track.album, ArtistKey(track.artist, track.artist_id))
         yield album_rows(catalogue.indexes["facets"], album)
     for trait in credited:
@@ -94,6 +92,9 @@ def _relatives(corpus: Corpus, row: int) -> Iterator[Ints]:
         ]
         rows = distinct(np.concatenate([traits.rows(trait, _POOL) for trait in (*forms, *bands)]))
         yield _without_namesakes(corpus, rows, track.artist) if track.artist_id else rows
+    # A compilation's other tracks say less than the artist's own.
+    if track.album and track.album_artist:
+        yield album_rows(catalogue.indexes["facets"], AlbumKey(track.album, ArtistKey(track.album_artist)))
 
 
 def _without_namesakes(corpus: Corpus, rows: Ints, artist: str) -> Ints:

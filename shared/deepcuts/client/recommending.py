@@ -41,8 +41,9 @@ class RecommenderCalls(BaseClient):
 
         Args:
             seeds: What to start from: one seed or up to 10,000. A plain string is a track id. A `Seed` can
-                also name a query, artist, album, tag or listener, and carry a weight. With no seeds, `filter`
-                is required, and the result is the most popular tracks that pass it.
+                also name a query, artist, album, tag or listener, or hold a `text` such as a mood or a
+                playlist's title, and carry a weight. With no seeds, `filter` is required, and the result is
+                the most popular tracks that pass it.
             intent: "similar" asks what is like the seeds, "mix" what belongs with them, and "next" what
                 should play now. For "next", the seeds are in the order played, the last one is playing, and a
                 negative weight is a skip. By default it is "similar" for one track, query, artist or album,

@@ -84,7 +84,7 @@ def test_unknown_seeds_are_listed_beside_the_results(sample):
 @pytest.mark.parametrize(
     ("seed", "tracks"),
     [
-        (Seed(query="COLTRANE bjork"), ["joga", "naima"]),
+        (Seed(query="COLTRANE naima"), ["naima"]),
         (Seed(artist=ArtistKey(name="bjork")), ["joga"]),
         (Seed(artist=ArtistKey(artist_id="miles")), ["blue", "so-what", "tutu"]),
         (Seed(album=AlbumKey(title="kind of blue")), ["blue", "so-what"]),

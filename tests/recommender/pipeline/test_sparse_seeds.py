@@ -21,7 +21,7 @@ CATALOGUE = [
     track("carol-1", "Lou Grey", "carols", album="Noel"),
     track("carol-2", "Choir", "carols", "cover", "seen live", "2010"),
     track("jazz-1", "Bo Evans Trio", "jazz"),
-    track("jazz-2", "Earth", "jazz"),
+    track("jazz-2", "Earth", "jazz", album="Late", album_artist="Various Artists"),
 ]
 
 
@@ -48,8 +48,18 @@ def earned(page):
         (track("new", "Pat Oak & His Friends"), {"joke-1", "joke-2"}),
         (track("new", "Bo Evans"), {"jazz-1", "jazz-2"}),
         (track("new", "Nobody", album="Laughs"), set()),
+        (track("new", "Nobody", album="Late", album_artist="Various Artists"), {"jazz-1", "jazz-2"}),
     ],
-    ids=["album", "artist", "empty tags", "guest", "band leader", "their band", "another's album"],
+    ids=[
+        "album",
+        "artist",
+        "empty tags",
+        "guest",
+        "band leader",
+        "their band",
+        "another's album",
+        "compilation",
+    ],
 )
 def test_an_untagged_seed_borrows_from_its_closest_relatives(client, seed, expected):
     client.upsert_tracks([seed])

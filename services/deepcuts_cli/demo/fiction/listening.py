@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from deepcuts_cli.demo.fiction.arrays import Ints, places, serials
+from deepcuts_cli.demo.fiction.playlist_titles import playlist_titles
 from deepcuts_cli.demo.fiction.tastes import Tastes
 from deepcuts_cli.demo.fiction.world import World
 
@@ -41,15 +42,19 @@ def listens(world: World, rng: np.random.Generator) -> Iterator[pa.Table]:
 
 def playlists(world: World, rng: np.random.Generator) -> Iterator[pa.Table]:
     tastes = Tastes(world, rng)
+    scene_by_serial, (title_rng,) = world.scene[np.argsort(world.serial)], rng.spawn(1)
     ids = serials("fic-playlist-", max(1, world.size // TRACKS_PER_PLAYLIST))
     for piece, sizes in enumerate(_lengths(len(ids), SHORTEST_PLAYLIST, MEAN_PLAYLIST, rng)):
         playlist, serial = tastes.choose(sizes, favourites=1)
         shuffled = np.argsort(playlist + rng.random(len(playlist)))
+        # A playlist is named after the scene of its first track.
+        first = serial[shuffled][playlist.searchsorted(np.arange(len(sizes)))]
         yield pa.table(
             {
                 "playlist_id": ids.take(piece * PEOPLE_PER_PIECE + playlist),
                 "track_id": world.sorted_ids.take(serial[shuffled]),
                 "position": places(np.bincount(playlist)),
+                "playlist_title": playlist_titles(scene_by_serial[first], title_rng).take(playlist),
             }
         )
 

@@ -132,6 +132,8 @@ class _ReasonKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonKind
     """The track, or its artist, is often played after a seed."""
     REASON_KIND_HISTORY: _ReasonKind.ValueType  # 11
     """The listener has played or saved this track, or plays its artist a lot."""
+    REASON_KIND_PLAYLIST_TITLE: _ReasonKind.ValueType  # 12
+    """The track is in playlists whose titles are like the text in `label`, or that text names its artist or album."""
 
 class ReasonKind(_ReasonKind, metaclass=_ReasonKindEnumTypeWrapper): ...
 
@@ -158,6 +160,8 @@ REASON_KIND_SEQUENCE: ReasonKind.ValueType  # 10
 """The track, or its artist, is often played after a seed."""
 REASON_KIND_HISTORY: ReasonKind.ValueType  # 11
 """The listener has played or saved this track, or plays its artist a lot."""
+REASON_KIND_PLAYLIST_TITLE: ReasonKind.ValueType  # 12
+"""The track is in playlists whose titles are like the text in `label`, or that text names its artist or album."""
 Global___ReasonKind: _TypeAlias = ReasonKind  # noqa: Y015
 
 @_typing.final
@@ -172,11 +176,13 @@ class Seed(_message.Message):
     ALBUM_FIELD_NUMBER: _builtins.int
     TAG_FIELD_NUMBER: _builtins.int
     USER_ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     WEIGHT_FIELD_NUMBER: _builtins.int
     track_id: _builtins.str
     query: _builtins.str
-    """Stands for up to ten matches of SearchTracks: those with at least 3/4 of the best one's score.
-    That needs tag-graph to be reachable. An artist's exact name stands for that artist instead.
+    """Stands for up to ten matches of SearchTracks that have every word: those with at least 3/4 of the best
+    one's score. That needs tag-graph to be reachable. An artist's exact name stands for that artist instead,
+    and so does a query with no match that begins or ends with their name. Any other is unknown.
     A request takes at most 100 queries.
     """
     tag: _builtins.str
@@ -186,6 +192,11 @@ class Seed(_message.Message):
     they skip or dislike. All of their tracks are left out unless `filter.heard` allows them, and reasons
     name none. An unknown listener gets filler. The results show what they have heard, so a read token
     gets PERMISSION_DENIED, for a whole batch too. It takes the listener token or a stronger one.
+    """
+    text: _builtins.str
+    """A mood, an occasion or a playlist's title, such as "music for sleeping". It stands for the tracks of stored
+    playlists with similar titles, and for the tags and genres that it speaks of. All of those tracks may be
+    returned. An unknown text gets filler. A request takes at most 100 texts, of 1,000 characters each.
     """
     weight: _builtins.float
     """How much this seed counts beside the others. Unset means 1, a negative weight is a dislike, and
@@ -208,15 +219,16 @@ class Seed(_message.Message):
         album: _track_pb2.AlbumKey | None = ...,
         tag: _builtins.str = ...,
         user_id: _builtins.str = ...,
+        text: _builtins.str = ...,
         weight: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "album", b"album", "artist", b"artist", "kind", b"kind", "query", b"query", "tag", b"tag", "track_id", b"track_id", "user_id", b"user_id", "weight", b"weight"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "album", b"album", "artist", b"artist", "kind", b"kind", "query", b"query", "tag", b"tag", "text", b"text", "track_id", b"track_id", "user_id", b"user_id", "weight", b"weight"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "album", b"album", "artist", b"artist", "kind", b"kind", "query", b"query", "tag", b"tag", "track_id", b"track_id", "user_id", b"user_id", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "album", b"album", "artist", b"artist", "kind", b"kind", "query", b"query", "tag", b"tag", "text", b"text", "track_id", b"track_id", "user_id", b"user_id", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__weight: _TypeAlias = _typing.Literal["weight"]  # noqa: Y015
     _WhichOneofArgType__weight: _TypeAlias = _typing.Literal["_weight", b"_weight"]  # noqa: Y015
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["track_id", "query", "artist", "album", "tag", "user_id"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["track_id", "query", "artist", "album", "tag", "user_id", "text"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__weight) -> _WhichOneofReturnType__weight | None: ...
@@ -393,7 +405,7 @@ class Reason(_message.Message):
     text: _builtins.str
     """In English, for a person to read."""
     label: _builtins.str
-    """The tag, genre or artist."""
+    """The tag, genre or artist, or the text of a seed."""
     seed_track_id: _builtins.str
     """The seed that it mostly comes from. Empty if that is a tag or one of a listener's tracks."""
     listeners: _builtins.int

@@ -66,7 +66,7 @@ class RecommenderServiceServicer:
     def Recommend(self, request, context):
         """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-        INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
+        INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener or a text.
         FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

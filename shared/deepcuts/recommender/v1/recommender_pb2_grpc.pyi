@@ -38,7 +38,7 @@ class RecommenderServiceStub:
     Recommend: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.RecommendRequest, _recommender_pb2.RecommendResponse]
     """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-    INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
+    INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener or a text.
     FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
     """
     BatchRecommend: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.BatchRecommendRequest, _recommender_pb2.BatchRecommendResponse]
@@ -58,7 +58,7 @@ class RecommenderServiceAsyncStub(RecommenderServiceStub):
     Recommend: _aio.UnaryUnaryMultiCallable[_recommender_pb2.RecommendRequest, _recommender_pb2.RecommendResponse]  # type: ignore[assignment]
     """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-    INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
+    INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener or a text.
     FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
     """
     BatchRecommend: _aio.UnaryUnaryMultiCallable[_recommender_pb2.BatchRecommendRequest, _recommender_pb2.BatchRecommendResponse]  # type: ignore[assignment]
@@ -81,7 +81,7 @@ class RecommenderServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_recommender_pb2.RecommendResponse, _abc.Awaitable[_recommender_pb2.RecommendResponse]]:
         """Tracks that go with the seeds, best first. The seeds are left out, unless `filter.heard` allows them.
 
-        INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener.
+        INVALID_ARGUMENT names a bad field. NOT_FOUND means that no seed is known, and none is a listener or a text.
         FAILED_PRECONDITION means that the catalogue is empty, or that ALGORITHM_BLEND is not trained.
         """
 
