@@ -6,7 +6,6 @@ from deepcuts.errors import InvalidArgument
 from deepcuts_core.catalogue.schema import IMPORTABLE, TABLES
 from deepcuts_core.ingest.columns.clues import Clues
 from deepcuts_core.ingest.columns.headers import (
-    is_exported_playlist,
     match_columns,
     plain,
     table_named_by,
@@ -148,7 +147,7 @@ class Heading:
         is_ordered = (
             "track_id" not in track and self.name(playlist, "position") == "position" and not self.named
         )
-        if "playlist_id" in playlist or is_exported_playlist(self.headers) or is_ordered:
+        if "playlist_id" in playlist or is_ordered:
             # `pid` is also how some catalogues abbreviate a product's id.
             return None if self.name(playlist, "playlist_id") == "pid" and self.named else "playlists"
         return "listens" if "user_id" in listen and "track_id" not in track and not self.named else None
