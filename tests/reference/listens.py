@@ -78,7 +78,7 @@ class Pair:
         """All of one import's rows for this pair. They have a `plays` column."""
         events = [row for row in rows if row.is_imported_event]
         others = [row for row in rows if not row.is_imported_event]
-        counts = [row for row in others if not row.skipped and (row.played or (row.saved and row.plays == 0))]
+        counts = [row for row in others if row.played]
         total, until = sum(row.played for row in counts), max([0, *(row.played_at or 0 for row in counts)])
         if add_plays:
             self.count, self.absorbed = self.plays + total, dict(self.events)

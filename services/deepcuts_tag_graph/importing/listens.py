@@ -68,7 +68,8 @@ def classified(rows: pa.Table) -> tuple[pa.Table, Mask]:
     is_bare_feedback = _is_feedback(rows) & ~has_count & ~is_event
     plays = np.where(skipped | is_bare_feedback, np.int32(0), plays)
     is_heard = (plays > 0) | saved
-    columns = {"plays": plays, "is_event": is_event, "is_count": has_count & is_heard & ~skipped}
+    # A save with a count of 0 says nothing about plays.
+    columns = {"plays": plays, "is_event": is_event, "is_count": has_count & (plays > 0)}
     # A log says "no" on every row, in whatever order its files come, so an event takes nothing back.
     for name, flags, is_kept in (
         ("saved", saved, saved | (is_heard & ~is_event)),

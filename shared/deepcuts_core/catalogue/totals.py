@@ -79,7 +79,8 @@ def _are_plain_counts(sent: pa.Table, stored_events: int, mode: Mode) -> bool:
         for names in (["played_at"], ["skips", "disliked"])
     )
     meets_events = is_timed and (stored_events or mode == "add" or numbers(sent["is_event"]).any())
-    return not (has_feedback or meets_events)
+    has_bare_saves = "saved" in sent.column_names and (values_of(sent, "plays") == 0).any()
+    return not (has_feedback or has_bare_saves or meets_events)
 
 
 def _counted_until(sent: pa.Table) -> Longs:

@@ -77,3 +77,13 @@ def test_triplets_may_name_the_catalogues_own_tracks(run, client):
     stored = exported(client)
     assert len(stored["tracks"]) == 2
     assert [row[1:3] for row in stored["listens"]] == [("SOAAAAA12A0000AAA1", 3), ("SOBBBBB12A0000BBB2", 1)]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_liked_songs_take_no_plays_away_and_add_none(run, client, order):
+    liked = {"artist": "Ava Lune", "album": "Salt", "track": "Harbour", "uri": "t:1"}
+    Path("YourLibrary.json").write_text(json.dumps({"tracks": [liked], "bannedTracks": []}))
+    files = ("extended-history/Streaming_History_Audio_2024.json", "YourLibrary.json")
+    for index in order:
+        run(f"import {files[index]} --listener me")
+    assert exported(client)["listens"] == [("me", "t:1", 1, True, EVENING)]
