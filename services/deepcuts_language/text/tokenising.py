@@ -4,8 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from deepcuts_core.music.credits import lead_as_written, without_asides
+from deepcuts_core.music.credits import lead_as_written
 from deepcuts_core.music.text import tag_identity, without_accents
+from deepcuts_core.music.versions import without_asides
 
 # The words that the thesis removes from titles and albums.
 _GENERAL = re.compile(r"\b(?:original|live|edit|remix|remake|acoustic|remastered|mix|dj|version)\b", re.I)

@@ -9,7 +9,8 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.catalogue.joint_credits import artists_in, own_rows
 from deepcuts_core.catalogue.track import Track
-from deepcuts_core.music.credits import credits, lead_id, main_artists, possible_names, song_name
+from deepcuts_core.music.credits import credits, lead_id, main_artists, possible_names
+from deepcuts_core.music.versions import song_name
 
 # The song's name, and its lead artist's name or id.
 Song: TypeAlias = tuple[str, str, str] | None

@@ -16,7 +16,7 @@ def artists_rows(view: View, rows: Ints) -> Ints:
     An artist with an id has that id's tracks and their name's credits, unless another id leads under it.
     """
     catalogue, traits = view.catalogue, view.corpus.profiles.traits
-    ids, certain, beside_an_id = set(), set(), set()
+    ids, certain, beside_an_id = set[str](), set[str](), set[str]()
     for track in map(catalogue.metadata, _one_per_credit(traits, rows).tolist()):
         lead, guests, _ = identity_of(catalogue, track)
         certain.update(guest.name for guest in guests)

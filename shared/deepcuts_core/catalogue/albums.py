@@ -8,9 +8,10 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
 from deepcuts_core.catalogue.joint_credits import artists_in
 from deepcuts_core.catalogue.track import Track
-from deepcuts_core.music.credits import credits, lead_id, main_artists, plain_title
+from deepcuts_core.music.credits import credits, lead_id, main_artists
 from deepcuts_core.music.text import fold
 from deepcuts_core.music.title_words import GENERIC_ALBUM
+from deepcuts_core.music.versions import plain_title
 
 # An artist with this many tracks under a title has an album of their own.
 _OWN_ALBUM_TRACKS = 4

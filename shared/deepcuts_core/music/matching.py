@@ -7,8 +7,9 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 from unicodedata import normalize
 
-from deepcuts_core.music.credits import credits, possible_names, song_name, song_title
+from deepcuts_core.music.credits import credits, possible_names
 from deepcuts_core.music.text import fold
+from deepcuts_core.music.versions import song_name, song_title
 
 # Also valid in Arrow.
 MADE_ID = r"^made-[0-9a-f]{20}$"

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from deepcuts_core.music.credits import MAY_CREDIT, credits, lead_as_written, song_name, song_title
+from deepcuts_core.music.credits import MAY_CREDIT, credits, lead_as_written
+from deepcuts_core.music.versions import song_name, song_title
 
 CREDITS = [
     ("Björk", "Jóga", ["bjork"]),

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from deepcuts import limits
-from deepcuts_core.music.credits import song_title
 from deepcuts_core.music.text import fold
+from deepcuts_core.music.versions import song_title
 
 _DASH = re.compile(r"\s[-–—]\s")
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{1,3}$|\.3gp$", re.IGNORECASE)
