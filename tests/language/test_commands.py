@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -82,6 +83,18 @@ def test_predict_warns_of_no_model_without_spoiling_its_json(language, untrained
     response = json.loads(done.out)
     assert [(one["id"], one["language"]) for one in response["predictions"]] == [("gone", "und"), ("", "pt")]
     assert (response["unknown_track_ids"], "from text alone" in done.err) == (["gone"], True)
+
+
+@pytest.mark.parametrize("server", ["untrained_server", "trained_server"])
+def test_lyrics_in_two_languages_get_und_whichever_comes_first(language, request, server):
+    songs = Path(__file__).parents[1] / "cases" / "bilingual-lyrics" / "songs.csv"
+    found = json.loads(language(request.getfixturevalue(server), "predict", songs, "--json").out)[
+        "predictions"
+    ]
+    assert [one["language"] for one in found] == ["und", "und"]
+    for one in found:
+        shares = {other["language"]: other["confidence"] for other in one["alternatives"]}
+        assert shares == pytest.approx({"en": 0.5, "fr": 0.5}, abs=0.1)
 
 
 def test_predict_answers_every_row_of_a_long_file_in_order(language, trained_server, tmp_path):

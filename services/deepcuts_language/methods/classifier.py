@@ -6,6 +6,9 @@ from typing import NamedTuple, Protocol
 from deepcuts_core.kernels.arrays import Singles
 from deepcuts_language.methods.inputs.song import Song
 
+# A language with less confidence is not worth listing.
+LEAST_LISTED = 0.01
+
 
 class Classification(NamedTuple):
     # By song and language. A song's confidences add up to at most 1.

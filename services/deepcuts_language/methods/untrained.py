@@ -5,12 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from deepcuts_language.methods.classifier import Classification
-from deepcuts_language.methods.default.base_scores import WEIGHTS, base_scores
-from deepcuts_language.methods.default.statistics import LanguageStatistics
+from deepcuts_core.kernels.arrays import Singles
+from deepcuts_language.methods.classifier import LEAST_LISTED, Classification
+from deepcuts_language.methods.default.base_scores import WEIGHTS, base_scores, texts_of
+from deepcuts_language.methods.default.statistics import TITLE_SEED, LanguageStatistics
 from deepcuts_language.methods.inputs.song import Song
+from deepcuts_language.methods.serbo_croatian import STANDARDS, shares
 from deepcuts_language.text import lexicon
 from deepcuts_language.text.detector import detect
+from deepcuts_language.text.lookup import letters_of
+from deepcuts_language.text.scoring import LISTED, score_words
 
 _TEXTS = {"title": 1.0, "album": 0.3, "artist": 0.3, "context": 0.4, "lyrics": 2.0}
 _SCORERS = {"joint": 0.6, "detected": 0.3}
@@ -24,20 +28,34 @@ _WEIGHTS = np.array(
 # The log odds of English against each other language, before a word is read.
 _ENGLISH = 2.5
 _SURE = 0.9
+_STANDARDS = slice(len(STANDARDS))
+# A word with a lower log-likelihood per letter in every list is in a script that none of them has.
+_UNKNOWN_SCRIPT = -7.0
 _LAST_LATIN = "\u024f"
 
 
 class TextClassifier:
-    languages: tuple[str, ...] = lexicon.LANGUAGES
-
     def __init__(self) -> None:
-        self._statistics = LanguageStatistics.fit((), [], np.empty(0, np.int32))
+        self._statistics = LanguageStatistics.fit(STANDARDS, [], np.empty(0, np.int32))
+        self.languages = self._statistics.languages
         self._priors = np.array([_ENGLISH * (language == "en") for language in self.languages], np.float32)
+        self._priors[_STANDARDS] = -np.log(len(STANDARDS))
 
     def classify(self, songs: Sequence[Song]) -> Classification:
         scores = _WEIGHTS @ base_scores(self._statistics, songs).scores[:, :, :-1] + self._priors
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return Classification(odds / odds.sum(axis=1, keepdims=True), np.zeros(len(songs), np.float32))
+        confidences = odds / odds.sum(axis=1, keepdims=True)
+        for at, total in enumerate(confidences[:, _STANDARDS].sum(axis=1).tolist()):
+            if total >= LEAST_LISTED:
+                confidences[at, _STANDARDS] = total * shares(" ".join(filter(None, texts_of(songs[at]))))
+        return Classification(confidences, np.zeros(len(songs), np.float32))
+
+    def word_odds(self, words: list[str]) -> Singles:
+        """By word and language: its odds against the best language. All 0 in a script that has no list."""
+        scored = score_words(letters_of(words), len(words), TITLE_SEED, self._statistics.models)[:, LISTED]
+        is_known = scored[:, -1] > _UNKNOWN_SCRIPT * (np.array(list(map(len, words))) + 1)
+        odds: Singles = scored[:, :-1] * is_known[:, None]
+        return odds
 
 
 @cache
@@ -45,8 +63,11 @@ def text_classifier() -> TextClassifier:
     return TextClassifier()
 
 
-def by_script(words: str) -> tuple[str, float] | None:
+def by_script(words: str) -> list[tuple[str, float]]:
     """A language such as Thai, which the lexicon lacks and whose letters give it away."""
-    if max(words, default="") <= _LAST_LATIN:
-        return None
-    return next((one for one in detect(words) if one[1] >= _SURE and lexicon.column(one[0]) < 0), None)
+    return unlisted(words, _SURE) if max(words, default="") > _LAST_LATIN else []
+
+
+def unlisted(words: str, least_confidence: float) -> list[tuple[str, float]]:
+    """The detector's answer, if the lexicon lacks that language."""
+    return [one for one in detect(words)[:1] if one[1] >= least_confidence and lexicon.column(one[0]) < 0]

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from deepcuts_core.kernels.arrays import Mask, among
+from deepcuts_core.music.codes import code_among
 from deepcuts_core.reports.report import Cell, Section, Table
 from deepcuts_language.studies.answers import TARGET_ACCURACY, Answers, share
 from deepcuts_language.studies.mistakes import curves
@@ -21,8 +22,10 @@ Probabilities = Mapping[str, float]
 
 def section(test: Examples, answers: Mapping[str, Answers], scores: pa.Table) -> Section:
     audio_scores: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    names = test.codes()[0]
     for row in scores.filter(among(scores["track_id"], test.track_ids)).to_pylist():
-        audio_scores[row["track_id"]][row["language"].partition("-")[0]] += row["probability"]
+        language = code_among(row["language"].partition("-")[0], names)
+        audio_scores[row["track_id"]][language] += row["probability"]
     places = [at for at, track_id in enumerate(test.track_ids) if track_id in audio_scores]
     if len(places) < _LEAST_SONGS:
         return Section(

@@ -8,6 +8,7 @@ import numpy as np
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_core.kernels.arrays import Mask
+from deepcuts_core.music.codes import code_among
 from deepcuts_language.training.examples import LEAST_SONGS, Examples
 
 _PARTS = 5
@@ -38,7 +39,8 @@ class Split:
 
 def split(examples: Examples, settings: Settings) -> Split:
     rng = np.random.default_rng(settings.random_seed)
-    is_chosen = np.isin(examples.languages, settings.languages or examples.codes()[0])
+    names = examples.codes()[0]
+    is_chosen = np.isin(examples.languages, [code_among(code, names) for code in settings.languages] or names)
     chosen, others = examples[is_chosen], examples[~is_chosen]
     chosen.check(settings.languages)
     if settings.balance is not None:

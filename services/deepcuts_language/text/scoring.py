@@ -7,7 +7,7 @@ import numpy as np
 from deepcuts_core.kernels.arrays import Floats, Ints, Singles, frozen
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_language.text.char_ngrams import MOST_LETTERS, word_likelihoods
-from deepcuts_language.text.lexicon import LANGUAGES, NGRAM_SEED, UNLISTED, WORD_SEED
+from deepcuts_language.text.lexicon import LISTS, NGRAM_SEED, UNLISTED, WORD_SEED
 from deepcuts_language.text.lookup import (
     END,
     Keys,
@@ -22,7 +22,6 @@ from deepcuts_language.text.lookup import (
 )
 
 LISTED, CATALOGUE, JOINT = range(3)
-_LISTS = len(LANGUAGES)
 # Any word may be a name or a loanword, so one word never rules a language out by more than this.
 _LOANWORD_ODDS = 2e-4
 _MOST_WORDS = 64
@@ -42,14 +41,14 @@ class WordCache(NamedTuple):
     keys: Keys
     starts: Ints
     shift: int
-    # By word and scorer: each language's odds, and then the log of the best likelihood.
+    # What `score_words` gives.
     odds: Singles
 
     @classmethod
     def of(cls, words: list[str], seed: int, models: LanguageModels) -> "WordCache":
         keys = word_keys(seed, letters_of(words))[0]
         order = np.argsort(keys)
-        odds = _score_words(letters_of([words[at] for at in order.tolist()]), len(words), seed, models)
+        odds = score_words(letters_of([words[at] for at in order.tolist()]), len(words), seed, models)
         return cls(frozen(keys[order]), *bucketed(keys[order]), frozen(odds))
 
 
@@ -65,8 +64,8 @@ class TextScores(NamedTuple):
 def _score_word(word: Letters, seed: int, hidden: int, models: LanguageModels, odds: Singles) -> None:
     (keys, languages, frequencies, _), starts, shift = models.lexicon
     # The last place stays 0, for the languages that have no list.
-    listed = np.zeros(_LISTS + 1)
-    listed[:-1] = UNLISTED * word_likelihoods(models.lexicon, NGRAM_SEED, word[:MOST_LETTERS], _LISTS)
+    listed = np.zeros(LISTS + 1)
+    listed[:-1] = UNLISTED * word_likelihoods(models.lexicon, NGRAM_SEED, word[:MOST_LETTERS], LISTS)
     first, last = find(keys, starts, shift, word_key(WORD_SEED, word, 0, len(word)))
     for entry in range(first, last):
         listed[languages[entry]] += frequencies[entry]
@@ -90,7 +89,8 @@ def _against_best(likelihoods: Floats, odds: Singles) -> None:
 
 
 @kernel
-def _score_words(letters: Letters, count: int, seed: int, models: LanguageModels) -> Singles:
+def score_words(letters: Letters, count: int, seed: int, models: LanguageModels) -> Singles:
+    """By word and scorer: each language's odds against the best, and then the log of the best likelihood."""
     odds, start = np.empty((count, 3, len(models.columns) + 1), np.float32), 0
     for at in range(count):
         stop = word_end(letters, start)

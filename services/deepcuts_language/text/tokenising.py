@@ -20,6 +20,9 @@ _MOST_FILLER_LETTERS = 40
 # Scripts that are written without spaces, or in syllables. Each character stands as a word.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
 _LYRICS_LETTERS = 300
+_MOST_LYRICS_LETTERS = 10_000
+# A word, or a phrase in a script without spaces. The detector needs neighbouring characters kept together.
+_RUN = re.compile(r"[^\s,.!?，。、]{1,20}")
 
 
 class _Letters(dict[int, str]):
@@ -68,6 +71,13 @@ def artist_key(artist: str) -> str:
     # Not `fold`, which evens out punctuation too: trained models hold these keys.
     lead = lead_as_written(without_accents(tag_identity(artist)))
     return lead if artist_words(artist) or not words(artist) else ""
+
+
+def lyrics_sample(lyrics: str) -> str:
+    """As much text as `lyrics_words` gives, taken evenly from the whole song."""
+    runs = list(dict.fromkeys(_RUN.findall(lyrics[:_MOST_LYRICS_LETTERS].lower())))
+    count = min(len(runs) * _LYRICS_LETTERS // (len(words(" ".join(runs))) + 1) + 1, len(runs))
+    return lyrics_words(" ".join([runs[at * len(runs) // count] for at in range(count)]))
 
 
 def lyrics_words(lyrics: str) -> str:

@@ -1,5 +1,6 @@
 """The labelled songs of a catalogue. Predictions are never among them."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from deepcuts.errors import FailedPrecondition
 from deepcuts_core.catalogue.flattening import current_tables
 from deepcuts_core.catalogue.names import tie_keys_of
 from deepcuts_core.kernels.arrays import LONG_TEXT, Ints, Mask, map_distinct, positions, whole
-from deepcuts_core.music.codes import UNDETERMINED
+from deepcuts_core.music.codes import UNDETERMINED, code_among
 from deepcuts_core.music.text import checksum
 from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.inputs.listening import ListeningFeatures
@@ -57,10 +58,11 @@ class Examples:
         return tuple(names.tolist()), places.astype(np.int32)
 
     def check(self, required: Collection[str] = ()) -> None:
-        if absent := sorted(set(required) - set(self.codes()[0])):
+        names = self.codes()[0]
+        if absent := [code for code in sorted(required) if code_among(code, names) not in names]:
             raise FailedPrecondition(f"no song is labelled {', '.join(absent)}. Choose other --languages")
-        if len(self) < LEAST_SONGS or len(self.codes()[0]) < 2:
-            has = f"{len(self):,} in {len(self.codes()[0])}" if len(self) else "none"
+        if len(self) < LEAST_SONGS or len(names) < 2:
+            has = f"{len(self):,} in {len(names)}" if len(self) else "none"
             raise FailedPrecondition(
                 f"training needs {LEAST_SONGS} labelled songs in two languages or more, and has {has}. "
                 "Import "
@@ -82,6 +84,7 @@ def labelled_songs(
     given = ~np.isin(labels, _NO_LANGUAGE)
     if given.sum() < FEW_LABELS if from_lyrics is None else from_lyrics:
         _label_by_lyrics(labels, given, track_ids, tables["lyrics"])
+    labels = _merged(labels, given, languages)
     places = np.flatnonzero(np.isin(labels, list(languages)) if languages else ~np.isin(labels, _NO_LANGUAGE))
     # In order of id, so that the model does not depend on the order in which the catalogue was edited.
     places = places[np.asarray(pa.compute.sort_indices(track_ids.take(places)))]
@@ -104,13 +107,22 @@ def _label_by_lyrics(labels: NDArray[np.str_], given: Mask, track_ids: pa.Array,
     if len(unlabelled) > MOST_SONGS:
         # By hash, since the most tagged tracks come first, and their languages are not everyone's.
         unlabelled = unlabelled[np.argsort(tie_keys_of(track_ids.take(tracks[unlabelled])))[:MOST_SONGS]]
-    in_use = set(labels[given].tolist())
     for start in range(0, len(unlabelled), SONGS_PER_PIECE):
         some = unlabelled[start : start + SONGS_PER_PIECE]
         labels[tracks[some]] = [
-            found[0] if found else ""
-            for found in lyrics_languages(lyrics["text"].take(some).to_pylist(), in_use)
+            found[0][0] if len(found) == 1 else ""
+            for found in lyrics_languages(lyrics["text"].take(some).to_pylist())
         ]
+
+
+def _merged(labels: NDArray[np.str_], given: Mask, chosen: Collection[str]) -> NDArray[np.str_]:
+    """Equivalent labels become one: the chosen one, or else the one that was given most often."""
+    names, places = np.unique(labels, return_inverse=True)
+    uses = Counter(labels[given].tolist())
+    kept: dict[str, str] = {}
+    for name in sorted({*names.tolist(), *chosen}, key=lambda name: (name not in chosen, -uses[name], name)):
+        kept[name] = code_among(name, kept.values())
+    return np.array([kept[name] for name in names.tolist()], labels.dtype)[places]
 
 
 def _at_most(labels: NDArray[np.str_], most: int) -> Mask:

@@ -19,8 +19,9 @@ from deepcuts_core.ingest.upload import upload
 from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
 from deepcuts_language.methods.catalogue_songs import PARTS
+from deepcuts_language.methods.classifier import LEAST_LISTED
 from deepcuts_language.methods.model import MODEL_NAME, Model
-from deepcuts_language.methods.predict import LEAST_LISTED, predict
+from deepcuts_language.methods.predict import predict
 from deepcuts_language.methods.view import View, prepare
 
 _TRACKS_PER_BATCH = 2048

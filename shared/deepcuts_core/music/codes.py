@@ -1,6 +1,7 @@
 """Language and country codes, from the ways in which people write them."""
 
 import re
+from collections.abc import Collection
 from functools import cache, lru_cache
 
 from deepcuts_core.music.text import fold
@@ -73,6 +74,11 @@ def equivalent_codes(code: str) -> tuple[str, ...]:
         same.add(MACROLANGUAGES[language])
     stored = [other for other in sorted(same - {language}) if language_code(other) == other]
     return code, *(other + dash + rest for other in stored)
+
+
+def code_among(code: str, in_use: Collection[str]) -> str:
+    """The code itself if it is in use, or else an equivalent one that is. Failing that, itself."""
+    return next((one for one in equivalent_codes(code) if one in in_use), code)
 
 
 def country_code(text: str) -> str | None:

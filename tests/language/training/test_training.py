@@ -1,11 +1,15 @@
 """What training learns from, and the small and odd catalogues that it must cope with."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
+import wordfreq
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.default.categorical import categorical_texts
+from deepcuts_language.methods.default.statistics import LanguageStatistics
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method, model_parts, read_model
 from deepcuts_language.methods.predict import predict
@@ -88,6 +92,28 @@ def test_regional_labels_count_as_their_language_and_und_as_none():
     codes = ["pt-BR", "pt", "zh-Hant-TW", "yue", "zxx", "und", "mul", ""]
     tracks = [(str(at), "", "", "", "", 0, code) for at, code in enumerate(codes)]
     assert examples_of({"tracks": tracks}).languages.tolist() == ["pt", "pt", "zh", "yue", "zxx"]
+
+
+def test_equivalent_labels_are_one_class_with_the_commonest_or_the_chosen_code():
+    codes = ["nb", "nb-NO", "no", "zh", "cmn", "cmn-Hans", "yue", "fil", "tl", "tl", "hr", "hr", "sr", "sh"]
+    tables = {"tracks": [(str(at), "", "", "", "", 0, code) for at, code in enumerate(codes)]}
+    assert Counter(examples_of(tables).languages) == {"nb": 3, "cmn": 3, "yue": 1, "tl": 3, "hr": 3, "sr": 1}
+    assert Counter(examples_of(tables, languages=["no", "zh"]).languages) == {"no": 3, "zh": 3}
+
+
+def test_a_label_learns_from_the_word_list_of_its_equivalent_in_both_scripts():
+    model = served(Method.DEFAULT, FIFTY + tracks_in("pt", 25, title="", artist="", label="cmn"))
+    found = predict(model, [Song("听见下雨的声音"), Song("聽見下雨的聲音")], 0.5)
+    assert [one.language for one in found] == ["cmn", "cmn"]
+
+
+def test_a_model_of_format_1_keeps_the_inputs_that_it_was_trained_on():
+    parts = LanguageStatistics.fit(("nb", "sr"), [], np.empty(0, np.int32)).parts()
+    old = LanguageStatistics.load(
+        parts | {"languages": parts["languages"].drop_columns(["list", "detected_as"])}
+    )
+    lists = sorted(wordfreq.available_languages("small"))
+    assert [lists[old.columns[old.places[code]]] for code in ("nb", "sr", "zh")] == ["nb", "sh", "zh"]
 
 
 def test_predictions_are_never_trained_on():

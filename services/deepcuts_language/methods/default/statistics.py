@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Singles, frozen, numbers
+from deepcuts_core.music.codes import usual_code
 from deepcuts_language.methods.default import categorical
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text import lexicon
@@ -28,6 +29,9 @@ OPTIONAL = ("album", "genres")
 class LanguageStatistics:
     # The catalogue's languages come first, and then the lexicon's others.
     languages: tuple[str, ...]
+    # By language: its code in the detector, and its list in the lexicon or -1.
+    detected_as: tuple[str, ...]
+    columns: Ints
     # By language: its songs, those with each optional field, and its categorical values of each kind.
     song_counts: Singles
     field_counts: Singles
@@ -38,8 +42,11 @@ class LanguageStatistics:
     @classmethod
     def fit(cls, languages: Sequence[str], songs: Sequence[Song], targets: Ints) -> "LanguageStatistics":
         """`targets` gives each song's index in `languages`."""
-        covered = set(map(lexicon.column, languages))
-        names = (*languages, *(code for at, code in enumerate(lexicon.LANGUAGES) if at not in covered))
+        covered = {lexicon.column(usual_code(code)) for code in languages}
+        names = (*languages, *(code for code in lexicon.LANGUAGES if lexicon.column(code) not in covered))
+        # The detector has two-letter codes wherever there are any.
+        detected_as = tuple(usual if len(usual := usual_code(code)) == 2 else code for code in names)
+        columns = frozen(np.array(list(map(lexicon.column, detected_as)), np.int32))
         pairs = list(zip(songs, targets.tolist(), strict=True))
         titles = [(title_words(text), at) for song, at in pairs for text in (song.title, song.album)]
         titles += [(lyrics_words(song.lyrics), at) for song, at in pairs if song.lyrics]
@@ -66,7 +73,14 @@ class LanguageStatistics:
         has = [[bool(getattr(song, field)) for song in songs] for field in OPTIONAL]
         field_counts = np.array([np.bincount(targets, own, len(names)) for own in has], np.float32)
         return cls(
-            names, frozen(song_counts), frozen(field_counts), frozen(totals), Lookup.of(pieces), common
+            names,
+            detected_as,
+            columns,
+            frozen(song_counts),
+            frozen(field_counts),
+            frozen(totals),
+            Lookup.of(pieces),
+            common,
         )
 
     @classmethod
@@ -75,8 +89,15 @@ class LanguageStatistics:
         totals = frozen(np.array([numbers(table[kind]) for kind in categorical.KINDS]))
         field_counts = frozen(np.array([numbers(table[f"with_{field}"]) for field in OPTIONAL]))
         languages = tuple(table["language"].to_pylist())
+        if "list" in table.column_names:
+            detected_as, columns = tuple(table["detected_as"].to_pylist()), table["list"].to_pylist()
+        else:
+            # A model of format 1 was trained on these inputs.
+            detected_as, columns = languages, [lexicon.column(code, both_scripts=False) for code in languages]
         return cls(
             languages,
+            detected_as,
+            frozen(np.array(columns, np.int32)),
             numbers(table["songs"]),
             field_counts,
             totals,
@@ -87,7 +108,8 @@ class LanguageStatistics:
     def parts(self) -> Tables:
         totals = dict(zip(categorical.KINDS, self.totals, strict=True))
         totals |= {f"with_{field}": counts for field, counts in zip(OPTIONAL, self.field_counts, strict=True)}
-        languages = pa.table({"language": self.languages, "songs": self.song_counts, **totals})
+        codes = {"language": self.languages, "detected_as": self.detected_as, "list": self.columns}
+        languages = pa.table({**codes, "songs": self.song_counts, **totals})
         words = pa.table({"word": pa.array(self.common_words, pa.string())})
         return {"languages": languages, "lookup": self.lookup.table(), "words": words}
 
@@ -97,8 +119,7 @@ class LanguageStatistics:
 
     @cached_property
     def models(self) -> LanguageModels:
-        columns = frozen(np.array(list(map(lexicon.column, self.languages)), np.int32))
-        return LanguageModels(lexicon.lexicon(), self.lookup, columns)
+        return LanguageModels(lexicon.lexicon(), self.lookup, self.columns)
 
     @cached_property
     def word_cache(self) -> WordCache:
@@ -106,7 +127,7 @@ class LanguageStatistics:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        return {language: at for at, language in enumerate(self.languages)}
+        return {language: at for at, language in enumerate(self.detected_as)}
 
 
 def _ngram_models(seed: int, texts: list[tuple[str, int]]) -> list[Entries]:
