@@ -53,7 +53,7 @@ class Matching:
         self, tables: Tables, records: Records, uploads: Mapping[str, Upload], joined: Collection[str]
     ) -> None:
         self._tables, self._uploads, self._joined = tables, uploads, joined
-        self._deleted = records.deleted_tracks
+        self._records, self._deleted = records, records.deleted_tracks
         self._sent = _names_in(uploads["tracks"].rows())
         self._is_made = _are_made(self._sent)
         self._tagged: set[str] = set()
@@ -92,6 +92,7 @@ class Matching:
         known = [
             *([self._stored] if with_stored else []),
             keep(self._sent, ~self._is_made | is_deleted),
+            _names_in(self._records.tables()[schema.DELETED_TRACKS.name]),
         ]
         songs = namesakes(wanted.values(), pa.concat_tables(known))
         self._note_tagged(songs)

@@ -94,7 +94,7 @@ def _lost_takedowns(known: KnownRecords, stored: Records, log: Log) -> dict[int,
         for track in entry.edit.upsert_tracks.tracks
     }
     lost = defaultdict(list)
-    for track_id, (changed_at, deleted) in known.records.takedowns.items():
+    for track_id, (changed_at, deleted, *_) in known.records.takedowns.items():
         kept = stored.takedowns.get(track_id)
         is_settled = kept is not None and (kept.deleted or kept.changed_at > changed_at)
         if deleted and not is_settled and upserted_at.get(track_id, NEVER) < changed_at:

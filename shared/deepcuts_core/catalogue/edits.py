@@ -54,6 +54,8 @@ class Overlay:
     erased_listeners: Mapping[str, int] = field(default_factory=dict)
     # These stand in for the column `playlist_title` of the snapshot's part `playlists`.
     playlist_titles: Mapping[str, str] = field(default_factory=dict)
+    # By id, the artist, title and album that each deleted track had.
+    deleted_names: Mapping[str, tuple[str, str, str]] = field(default_factory=dict)
 
 
 def _is_renamed(before: str, after: str) -> bool:
@@ -77,6 +79,7 @@ class Draft:
         self.renamed_rows: set[int] = set()
         self.erased: dict[str, int] = {}
         self._deleted_tracks: dict[str, int] = {}
+        self._deleted_names: dict[str, tuple[str, str, str]] = {}
         self._created_tracks: dict[str, int] = {}
 
     def add(self, edit: sync_pb2.Edit) -> None:
@@ -127,6 +130,8 @@ class Draft:
     def _delete(self, track_id: str, made_at: int) -> None:
         row = self._row(track_id)
         if row is not None:
+            track = self.tracks.get(row) or self._earlier_track(row)
+            self._deleted_names[track_id] = track.artist, track.title, track.album
             self.tracks[row] = self._rows[track_id] = None
         self._deleted_tracks[track_id] = made_at
 
@@ -171,4 +176,5 @@ class Draft:
             {**earlier.created_tracks, **self._created_tracks},
             {**earlier.erased_listeners, **self.erased},
             {**earlier.playlist_titles, **self._playlist_titles},
+            {**earlier.deleted_names, **self._deleted_names},
         )

@@ -54,7 +54,8 @@ def current_records(catalogue: Catalogue, catalogue_id: str) -> Records:
     ):
         deleted = catalogue.row(track_id) is None
         changed_at = (overlay.deleted_tracks if deleted else overlay.created_tracks)[track_id]
-        records.note_takedown(track_id, Takedown(changed_at, deleted))
+        names = overlay.deleted_names.get(track_id, ()) if deleted else ()
+        records.note_takedown(track_id, Takedown(changed_at, deleted, *names))
     for user_id, erased_at in overlay.erased_listeners.items():
         records.note_erasure(user_id, erased_at)
     return records

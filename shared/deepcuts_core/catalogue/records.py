@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.track import table_of
+from deepcuts_core.catalogue.track import table_of, with_defaults
 from deepcuts_core.kernels.arrays import Longs, encode
 
 NEVER = -1
@@ -21,6 +21,10 @@ class Takedown(NamedTuple):
     changed_at: int
     # False once the track has been upserted again. The row stays, so that an older export cannot undo that.
     deleted: bool
+    # Rows without ids know the track only by these.
+    artist: str = ""
+    title: str = ""
+    album: str = ""
 
 
 def microseconds(seconds: float) -> int:
@@ -58,12 +62,11 @@ class Records:
         """Adds the rows of record tables. Of two rows about the same thing, the later one holds."""
 
         def rows(table: schema.Table) -> Iterable[tuple[Any, ...]]:
-            given = tables.get(table.name)
-            columns = [given[column.name].to_pylist() for column in table.columns] if given else []
-            return zip(*columns, strict=True)
+            given = with_defaults(tables.get(table.name) or table_of(table, []), table.columns)
+            return zip(*(given[column.name].to_pylist() for column in table.columns), strict=True)
 
-        for track_id, changed_at, deleted in rows(schema.DELETED_TRACKS):
-            takedown = Takedown(changed_at, deleted)
+        for track_id, changed_at, deleted, *names in rows(schema.DELETED_TRACKS):
+            takedown = Takedown(changed_at, deleted, *(name or "" for name in names))
             self.takedowns[track_id] = max(self.takedowns.get(track_id, takedown), takedown)
         for salt, digest, erased_at in rows(schema.ERASED_LISTENERS):
             times = self.erasures.setdefault(salt, {})
@@ -93,7 +96,11 @@ class Records:
         """The new time is always after the recorded one, even if the clock went backwards."""
         earlier = self.takedowns.get(track_id)
         least = earlier.changed_at + 1 if earlier else 0
-        self.takedowns[track_id] = takedown._replace(changed_at=max(takedown.changed_at, least))
+        # A track that was gone already has no name to give.
+        named = earlier if earlier and takedown.deleted and not takedown.title else takedown
+        self.takedowns[track_id] = named._replace(
+            changed_at=max(takedown.changed_at, least), deleted=takedown.deleted
+        )
 
     def note_erasure(self, user_id: str, erased_at: int) -> None:
         latest = max(erased_at, self.erased_at(user_id) + 1)

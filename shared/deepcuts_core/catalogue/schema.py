@@ -206,7 +206,12 @@ STORED = TABLES | {table.name: table for table in (TOTALS, PLAY_EVENTS)}
 # What imports must remember. An export holds these too, and `records.py` says what they mean.
 DELETED_TRACKS = Table(
     "deleted_tracks",
-    (_TRACK_ID, _microseconds("changed_at"), Column("deleted", pa.bool_(), required=True, default=True)),
+    (
+        _TRACK_ID,
+        _microseconds("changed_at"),
+        Column("deleted", pa.bool_(), required=True, default=True),
+        *map(TRACKS.column, ("artist", "title", "album")),
+    ),
     key=("track_id",),
 )
 ERASED_LISTENERS = Table(

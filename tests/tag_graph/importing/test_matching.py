@@ -5,13 +5,14 @@ from itertools import product
 import pyarrow as pa
 import pytest
 
+from deepcuts import Track
 from deepcuts.tag_graph.v1.import_pb2 import ImportBatch
 from deepcuts_core.catalogue.ipc import to_bytes
 from deepcuts_core.ingest import Batch, ReadOptions, read_files
 from deepcuts_core.ingest.export import export_tables
 from deepcuts_core.music.matching import Name, made_id
 from deepcuts_tag_graph.importing.namesakes import namesakes
-from tests.harness.tables import counts, exported, import_directly, write_files
+from tests.harness.tables import compact_directly, counts, exported, import_directly, write_files
 
 CATALOGUE = {
     "tracks": [("t1", "Harbour", "Ava Lune", "", "Salt", 2005), ("t2", "Lantern", "Bo Reed", "", "", 0)],
@@ -171,6 +172,22 @@ def test_a_made_track_stays_taken_down(empty, bring):
     empty.client.delete_tracks([FERRY, made_id("Ava Lune", "Harbour - 2011 Remaster")])
     summary = bring({"scrobbles.csv": SCROBBLES + "Cy Marsh,Ferry!,Survey,2024-03-27 08:00:00\n"})
     assert (summary.applied, counts(summary)["listens"]["rejected"]) == (False, 3)
+
+
+@pytest.mark.parametrize("since", ["nothing", "a compaction", "a restore"])
+def test_a_track_that_was_taken_down_does_not_come_back_by_name(empty, bring, redis_server, tmp_path, since):
+    import_directly(empty.location, CATALOGUE)
+    empty.client.upsert_tracks([Track(track_id="t3", title="Ferry", artist="Cy Marsh")])
+    empty.client.delete_tracks(["t1", "t3"])
+    if since == "a compaction":
+        compact_directly(empty.location)
+        empty.client.delete_tracks(["t1"])
+    if since == "a restore":
+        export_tables(empty.client.tag_graph, tmp_path / "backup")
+        empty.location = redis_server.location()
+        assert set(counts(bring({}, tmp_path / "backup"))) == {"tracks", "deleted_tracks"}
+    summary = bring({"scrobbles.csv": SCROBBLES})
+    assert (summary.applied, summary.made_tracks, counts(summary)["listens"]) == (False, 0, {"rejected": 3})
 
 
 def test_the_quick_search_finds_what_comparing_every_track_would():
