@@ -1,6 +1,7 @@
 """`deepcuts recommend`."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -54,7 +55,9 @@ def recommend(
     heard: Annotated[
         Literal["exclude", "allow", "only"] | None,
         option(
-            "--heard", "Whether the seeds and a listener's own tracks may come again. Unset excludes them."
+            "--heard",
+            "Whether the seeds and a listener's own tracks may come again. "
+            "Unset excludes them, unless that leaves a listener nothing.",
         ),
     ] = None,
     recent: Annotated[
@@ -129,20 +132,26 @@ def recommend(
                 page_size=page_size,
             )
         else:
-            response = client.recommend(
+            ask = partial(
+                client.recommend,
                 all_seeds,
                 intent=intent,
                 algorithm=algorithm,
                 alpha=alpha,
                 beta=beta,
                 discovery=discovery,
-                filter=filter_,
                 explain=explain,
                 page_size=page_size,
                 recent_track_ids=recent or (),
                 random_seed=random_seed,
                 smooth_order=smooth,
             )
+            response = ask(filter=filter_)
+            # A catalogue that was made from one person's history holds nothing new to them.
+            if listener and not heard and not response.recommendations:
+                filter_.heard = HEARD_ALLOW
+                if (response := ask(filter=filter_)).recommendations:
+                    complain("No unheard track was found, so these are heard ones, as with --heard allow.")
     for seed in response.unknown_seeds:
         name = seed.query or seed.text or seed.tag or seed.user_id or seed.artist.name or seed.album.title
         complain(f"Nothing matches {name!r}.")

@@ -48,6 +48,9 @@ def test_an_export_alone_gives_a_mix_of_each_artists_favourites(run, name, text,
     ]
     assert Counter(entry["track"]["title"] for entry in mix) == {"Song 0": 5, "Song 1": 5, "Song 2": 5}
     assert not any(entry.get("filler") for entry in mix)
+    unasked = run("recommend", "--listener", "me", "--json")
+    assert (json.loads(unasked.out)["recommendations"], "--heard allow" in unasked.err) == (mix, True)
+    assert "No track" in run("recommend", "--listener", "me", "--heard", "exclude").out
 
 
 def test_scrobbles_match_a_list_of_tracks_that_had_no_ids_either(run, empty):
