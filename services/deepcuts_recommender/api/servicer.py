@@ -25,7 +25,7 @@ from deepcuts_recommender.api.requests import read_artists_request, read_request
 from deepcuts_recommender.pipeline.algorithms import best_algorithm
 from deepcuts_recommender.pipeline.artists import recommend_artists
 from deepcuts_recommender.pipeline.explain import in_words
-from deepcuts_recommender.pipeline.queries import has_every_word, match_query
+from deepcuts_recommender.pipeline.queries import is_true_match, match_query
 from deepcuts_recommender.pipeline.recommend import Request, recommend
 from deepcuts_recommender.pipeline.seeds import SearchQuery
 from deepcuts_recommender.pipeline.view import View
@@ -172,7 +172,7 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         return [
             (track.track_id, score)
             for track, score in zip(found.tracks, found.scores, strict=True)
-            if found.every_word or has_every_word(view, track.track_id, query)
+            if found.every_word or is_true_match(view, track.track_id, query)
         ]
 
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from deepcuts import limits
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
-from deepcuts_core.catalogue.words import words
+from deepcuts_core.catalogue.words import has_every_word, words
 from deepcuts_recommender.pipeline.view import View
 
 # By query: the ids of its tracks, or its artist. An unknown query has no tracks.
@@ -18,8 +18,9 @@ _TRACKS_PER_QUERY = 10
 # A band's name also finds tracks that are merely tagged with it, with about half the score.
 _LEAST_MATCH = 0.75
 _MOST_NAME_WORDS = 8
-# A one-word name, such as Love, is just a word if this many times as many tracks have it as the artist has.
-_COMMON_WORD = 20
+# A name such as Love is just words if this many titles have it for each track of the artist's.
+# People mostly type the artist first, so a last word is more doubtful.
+_TITLES_AT_START, _TITLES_AT_END = 20, 2
 _BETWEEN_ARTIST_AND_TITLE = re.compile(r"\s[-–—/]\s|:\s|\sby\s", re.IGNORECASE)
 
 
@@ -31,23 +32,20 @@ def match_query(view: View, query: str, search: Search) -> Sequence[str] | Artis
     return next(map(ArtistKey, _artists_named(view, query, search)), ())
 
 
-def has_every_word(view: View, track_id: str, query: str) -> bool:
-    """For the results of a tag-graph that is too old to check this."""
-    if (row := view.catalogue.row(track_id)) is None:
-        return False
-    track, tags = view.catalogue.metadata(row), view.catalogue.graph.named_tags(row)
-    text = " ".join([track.title, track.artist, track.album, *(tag for tag, _ in tags)])
-    return set(words(query)) <= set(words(text, indexing=True))
+def is_true_match(view: View, track_id: str, query: str) -> bool:
+    """For the results of a tag-graph that is too old to look for every word."""
+    row = view.catalogue.row(track_id)
+    return row is not None and has_every_word(view.catalogue.track(row), query)
 
 
 def _track_count(view: View, artist: str) -> int:
     return len(artist_rows(view.catalogue.indexes["facets"], ArtistKey(artist)))
 
 
-def _known(view: View, names: Sequence[str]) -> list[str]:
-    """Those that are artists, the one with most tracks first. People leave out a band's "The"."""
-    counts = {form: _track_count(view, form) for name in names for form in (name, f"the {name}")}
-    return sorted(filter(counts.get, counts), key=lambda name: -counts[name])
+def _known(view: View, name: str) -> list[str]:
+    """Its forms that are artists, the one with most tracks first. People leave out a band's "The"."""
+    counts = {form: _track_count(view, form) for form in (name, f"the {name}")}
+    return sorted(filter(counts.get, counts), key=lambda form: -counts[form])
 
 
 def _artists_named(view: View, query: str, search: Search) -> Iterator[str]:
@@ -55,11 +53,20 @@ def _artists_named(view: View, query: str, search: Search) -> Iterator[str]:
     first, *rest = _BETWEEN_ARTIST_AND_TITLE.split(query)
     if rest:
         sides = [rest[-1], first] if " by " in query.lower() else [first, rest[-1]]
-        yield from (name for side in sides for name in _known(view, [side]))
+        yield from (name for side in sides for name in _known(view, side))
     tokens = query.split()
     for length in range(min(len(tokens), _MOST_NAME_WORDS), 0, -1):
-        ends = [" ".join(own).strip(',;"“”') for own in (tokens[:length], tokens[-length:])]
-        for name in _known(view, ends):
-            word, many = name.lower().removeprefix("the "), _COMMON_WORD * _track_count(view, name)
-            if " " in word or many > limits.PAGE_SIZE or len(search(word, many)) < many:
-                yield name
+        for own, ratio in ((tokens[:length], _TITLES_AT_START), (tokens[-length:], _TITLES_AT_END)):
+            typed = " ".join(own).strip(',;"“”')
+            for name in _known(view, typed):
+                if not _is_in_titles(view, typed, ratio * _track_count(view, name), search):
+                    yield name
+
+
+def _is_in_titles(view: View, phrase: str, count: int, search: Search) -> bool:
+    """Whether this many titles have the phrase. The artist's own tracks are among the results too."""
+    if (wanted := 2 * count) > limits.PAGE_SIZE:
+        return False
+    catalogue, spaced = view.catalogue, f" {' '.join(words(phrase))} "
+    tracks = map(catalogue.metadata, catalogue.rows(track_id for track_id, _ in search(phrase, wanted)))
+    return sum(spaced in f" {' '.join(words(track.title))} " for track in tracks) >= count

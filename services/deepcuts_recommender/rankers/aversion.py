@@ -41,17 +41,25 @@ class _Aversion:
         # An artist is several tracks that share a weight, so tracks and tags each have their own scale.
         of_tracks, of_tags = np.array(list(weights.values())), np.array([tags[name] for name in names])
         self._strengths = np.concatenate([own / own.max(initial=0) for own in (of_tracks, of_tags)])
+        # By row. A factor can depend on the rows beside which it was found, and reasons must agree.
+        self._factors: dict[int, float] = {}
 
     def factors(self, rows: Ints) -> Floats:
+        found = np.exp(-self._slope * self._resemblance(rows)).tolist()
+        return np.array(list(map(self._factors.setdefault, rows.tolist(), found)))
+
+    def _resemblance(self, rows: Ints) -> Floats:
         profiles, split = self._corpus.profiles, len(self._artists)
         cosines = profiles.cosines(profiles.vectors(rows), self._vectors)
-        artists = self._corpus.lead_artists(rows)[:, None]
-        same_artist = (artists == self._artists) & (artists >= 0)
-        resemblance = np.hstack(
-            [np.where(same_artist, 1, (cosines[:, :split] - _CHANCE_COSINE).clip(0)), cosines[:, split:] > 0]
-        )
-        factors: Floats = np.exp(-self._slope * (resemblance * self._strengths).max(axis=1))
-        return factors
+        artists = self._corpus.lead_artists(rows)
+        same_artist = (artists[:, None] == self._artists) & (self._artists >= 0)
+        of_tracks = np.where(same_artist, 1, (cosines[:, :split] - _CHANCE_COSINE).clip(0))
+        own = (np.hstack([of_tracks, cosines[:, split:] > 0]) * self._strengths).max(axis=1)
+        # An untagged track is judged by its artist's tagged ones.
+        is_described, (_, groups) = profiles.are_described(rows), np.unique(artists, return_inverse=True)
+        means = np.bincount(groups, own * is_described) / np.bincount(groups, is_described).clip(1)
+        resemblance: Floats = np.where(is_described | (artists < 0), own, np.maximum(own, means[groups]))
+        return resemblance
 
     def reason(self, row: int) -> Reason:
         return Reason(Kind.DISLIKE, 0.0)

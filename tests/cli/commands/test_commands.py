@@ -60,6 +60,12 @@ def test_recommend_searches_for_what_is_no_id_and_says_what_matched_nothing(deep
     assert done.stderr == "Nothing matches 'polka'.\n"
 
 
+def test_recommend_takes_a_mood_and_says_which_text_matched_nothing(deepcuts):
+    done = deepcuts("recommend", "--text", "some ballads", "--text", "polka", "-n", 1, "--explain")
+    assert "Tagged “ballad”" in " ".join(lines(done))
+    assert done.stderr == "Nothing matches 'polka'.\n"
+
+
 def test_recommend_mixes_kinds_of_seed_and_prints_json(deepcuts):
     done = deepcuts(
         "recommend", "tutu", "--artist", "bjork", "--album", "kind of blue", *EVERY_VISIT, "--json"

@@ -3,7 +3,7 @@
 import pytest
 
 from deepcuts import Seed, Tag, Track
-from deepcuts_recommender.pipeline.queries import has_every_word
+from deepcuts_recommender.pipeline.queries import is_true_match
 from deepcuts_recommender.pipeline.view import prepare
 from tests.harness.in_process import catalogue_from
 from tests.harness.node import ids
@@ -16,6 +16,7 @@ TRACKS = [
     Track(track_id="help", title="Help", artist="The Beatles"),
     Track(track_id="signed", title="Signed", artist="Love"),
     *(Track(track_id=f"love-{number}", title=f"Love {number}", artist="Crooner") for number in range(25)),
+    *(Track(track_id=f"fan-{number}", tags=[Tag(tag="sounds like portishead")]) for number in range(50)),
 ]
 
 
@@ -42,4 +43,4 @@ def test_a_query_stands_for_tracks_with_every_word_or_else_for_the_artist_whom_i
 def test_the_recommender_can_check_an_older_tag_graphs_matches(query, expected):
     model = Model()
     model.tracks, model.tags = {"glory": BLANK_TRACK | {"title": "Glory"}}, {"glory": {"skiffle": 1}}
-    assert has_every_word(prepare(catalogue_from(model), None), "glory", query) is expected
+    assert is_true_match(prepare(catalogue_from(model), None), "glory", query) is expected

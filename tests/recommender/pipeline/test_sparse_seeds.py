@@ -126,4 +126,4 @@ def test_filler_that_is_like_a_dislike_comes_last(client, dislike, intent):
 
 def test_filler_leaves_a_disliked_tag_for_last(client):
     page = client.recommend(["joke-2", Seed(tag="rock", weight=-1)]).recommendations
-    assert {entry.track.track_id for entry in page[-3:]} == {"rock-1", "rock-2", "rock-3"}
+    assert {entry.track.track_id for entry in page[-4:]} == {"rock-1", "rock-2", "rock-3", "rock-4"}
