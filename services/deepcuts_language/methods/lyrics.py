@@ -25,7 +25,7 @@ _LEAST_ODDS = 0.1
 # For a language that has no word list, the detector decides alone.
 _LEAST_DETECTED = 0.6
 # A Chinese, Japanese or Korean character counts as this many letters.
-_SYLLABLE_LETTERS = 2.5
+_SYLLABLE_LETTERS = 3
 
 
 def lyrics_languages(lyrics: Sequence[str]) -> list[Ranking]:

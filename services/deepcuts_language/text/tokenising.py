@@ -23,6 +23,7 @@ _LYRICS_LETTERS = 300
 _MOST_LYRICS_LETTERS = 10_000
 # A word, or a phrase in a script without spaces. The detector needs neighbouring characters kept together.
 _RUN = re.compile(r"[^\s,.!?，。、]{1,20}")
+_WIDE = re.compile(r"[\u3040-\ud7a3]")
 
 
 class _Letters(dict[int, str]):
@@ -76,7 +77,10 @@ def artist_key(artist: str) -> str:
 def lyrics_sample(lyrics: str) -> str:
     """As much text as `lyrics_words` gives, taken evenly from the whole song."""
     runs = list(dict.fromkeys(_RUN.findall(lyrics[:_MOST_LYRICS_LETTERS].lower())))
-    count = min(len(runs) * _LYRICS_LETTERS // (len(words(" ".join(runs))) + 1) + 1, len(runs))
+    text = " ".join(runs)
+    # `spaced` would give the length exactly, but is slow on a whole song.
+    letters = len(text) + len(_WIDE.findall(text))
+    count = min(len(runs) * _LYRICS_LETTERS // (letters + 1) + 1, len(runs))
     return lyrics_words(" ".join([runs[at * len(runs) // count] for at in range(count)]))
 
 

@@ -72,8 +72,7 @@ def equivalent_codes(code: str) -> tuple[str, ...]:
         same |= {member for member, umbrella in MACROLANGUAGES.items() if umbrella == language}
     elif MACROLANGUAGES.get(language) in _UMBRELLAS:
         same.add(MACROLANGUAGES[language])
-    stored = [other for other in sorted(same - {language}) if language_code(other) == other]
-    return code, *(other + dash + rest for other in stored)
+    return code, *(other + dash + rest for other in sorted(same - {language}))
 
 
 def code_among(code: str, in_use: Collection[str]) -> str:
@@ -105,8 +104,8 @@ def _rare_tag(text: str) -> str | None:
 def _usual_codes() -> dict[str, str]:
     from langcodes.data_dicts import LANGUAGE_REPLACEMENTS, NORMALIZED_MACROLANGUAGES
 
-    # A replacement such as `sr-Latn` for `sh` narrows the meaning.
-    preferred = {old: new for old, new in LANGUAGE_REPLACEMENTS.items() if "-" not in old + new}
+    # The others are spellings that are never stored (`deu`), or narrow the meaning (`sh` to `sr-Latn`).
+    preferred = {old: new for old, new in LANGUAGE_REPLACEMENTS.items() if len(old) == len(new) <= 3}
     return {
         old: _USUAL.get(new, new) for old, new in (preferred | NORMALIZED_MACROLANGUAGES).items()
     } | _USUAL

@@ -48,6 +48,28 @@ def test_the_filter_takes_the_given_label_or_else_a_confident_prediction(predict
     assert set(passing(predicted, languages=["es", "en"])) == {"en"}
 
 
+def test_equivalent_codes_meet_in_the_filter_as_labels_and_as_predictions(serve_tables):
+    given, guessed = ["nb-NO", "cmn", "yue", "fil", "he", "hr", "sr", "da"], ["no", "zh", "tl", "sh"]
+    tracks = [(code, code, code, "", "", 0, code * (code in given)) for code in ["seed", *given, *guessed]]
+    tables = {
+        "tracks": tracks,
+        "tags": [(track[0], "pop", 1) for track in tracks],
+        "predicted_languages": [(code, code, 0.9, "earlier") for code in guessed],
+    }
+    client = serve_tables(tables, recommender=True).client
+    for spellings, expected in {
+        "no nb": "nb-NO no",
+        "zh cmn": "cmn zh",
+        "zh-yue": "yue",
+        "tl fil": "fil tl",
+        "iw": "he",
+        "hr": "hr sh",
+        "sh": "hr sh sr",
+    }.items():
+        for code in spellings.split():
+            assert sorted(passing(client, languages=[code])) == expected.split()
+
+
 def test_a_prediction_does_not_match_a_region(predicted):
     assert set(passing(predicted, languages=["pt-BR"])) == {"pt-BR"}
 
