@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from deepcuts.recommender.v1 import recommender_pb2 as deepcuts_dot_recommender_dot_v1_dot_recommender__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'deepcuts/evaluation/v1/evaluation.proto\x12\x16\x64\x65\x65pcuts.evaluation.v1\"\x1d\n\x08Playlist\x12\x11\n\ttrack_ids\x18\x01 \x03(\t\"\x92\x01\n\x15ScorePlaylistsRequest\x12\x33\n\tplaylists\x18\x01 \x03(\x0b\x32 .deepcuts.evaluation.v1.Playlist\x12\x1b\n\x0eplay_threshold\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x0cmin_revision\x18\x03 \x01(\x03\x42\x11\n\x0f_play_threshold\"\xc0\x01\n\rPlaylistScore\x12\x17\n\x0f\x63o_listen_score\x18\x01 \x01(\x01\x12\x12\n\npair_count\x18\x02 \x01(\x03\x12\x13\n\x0btrack_count\x18\x03 \x01(\x05\x12\x19\n\x11unknown_track_ids\x18\x04 \x03(\t\x12\x0f\n\x07novelty\x18\x05 \x01(\x01\x12\x12\n\ntail_share\x18\x06 \x01(\x01\x12\x16\n\x0e\x61rtist_variety\x18\x07 \x01(\x01\x12\x15\n\rtag_coherence\x18\x08 \x01(\x01\"\xad\x01\n\x16ScorePlaylistsResponse\x12\x35\n\x06scores\x18\x01 \x03(\x0b\x32%.deepcuts.evaluation.v1.PlaylistScore\x12\x16\n\x0elistener_count\x18\x02 \x01(\x03\x12\x16\n\x0eplay_threshold\x18\x03 \x01(\x01\x12\x1a\n\x12playlists_stand_in\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x03\")\n\x11GetReplicaRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"&\n\x12GetReplicaResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x32\xf3\x01\n\x11\x45valuationService\x12t\n\x0eScorePlaylists\x12-.deepcuts.evaluation.v1.ScorePlaylistsRequest\x1a..deepcuts.evaluation.v1.ScorePlaylistsResponse\"\x03\x90\x02\x01\x12h\n\nGetReplica\x12).deepcuts.evaluation.v1.GetReplicaRequest\x1a*.deepcuts.evaluation.v1.GetReplicaResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'deepcuts/evaluation/v1/evaluation.proto\x12\x16\x64\x65\x65pcuts.evaluation.v1\x1a)deepcuts/recommender/v1/recommender.proto\"\x1d\n\x08Playlist\x12\x11\n\ttrack_ids\x18\x01 \x03(\t\"\x92\x01\n\x15ScorePlaylistsRequest\x12\x33\n\tplaylists\x18\x01 \x03(\x0b\x32 .deepcuts.evaluation.v1.Playlist\x12\x1b\n\x0eplay_threshold\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x0cmin_revision\x18\x03 \x01(\x03\x42\x11\n\x0f_play_threshold\"\xc0\x01\n\rPlaylistScore\x12\x17\n\x0f\x63o_listen_score\x18\x01 \x01(\x01\x12\x12\n\npair_count\x18\x02 \x01(\x03\x12\x13\n\x0btrack_count\x18\x03 \x01(\x05\x12\x19\n\x11unknown_track_ids\x18\x04 \x03(\t\x12\x0f\n\x07novelty\x18\x05 \x01(\x01\x12\x12\n\ntail_share\x18\x06 \x01(\x01\x12\x16\n\x0e\x61rtist_variety\x18\x07 \x01(\x01\x12\x15\n\rtag_coherence\x18\x08 \x01(\x01\"\xad\x01\n\x16ScorePlaylistsResponse\x12\x35\n\x06scores\x18\x01 \x03(\x0b\x32%.deepcuts.evaluation.v1.PlaylistScore\x12\x16\n\x0elistener_count\x18\x02 \x01(\x03\x12\x16\n\x0eplay_threshold\x18\x03 \x01(\x01\x12\x1a\n\x12playlists_stand_in\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x03\"=\n\x13ListOutcomesRequest\x12\x10\n\x08variants\x18\x01 \x03(\t\x12\x14\n\x0cmin_revision\x18\x02 \x01(\x03\"%\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"n\n\rOutcomeSource\x12\x35\n\talgorithm\x18\x01 \x01(\x0e\x32\".deepcuts.recommender.v1.Algorithm\x12\x15\n\rmodel_version\x18\x02 \x01(\t\x12\x0f\n\x07listens\x18\x03 \x01(\x03\"\xd5\x02\n\x07Outcome\x12\x0f\n\x07variant\x18\x01 \x01(\t\x12\x11\n\tlisteners\x18\x02 \x01(\x03\x12\x0f\n\x07listens\x18\x03 \x01(\x03\x12\r\n\x05plays\x18\x04 \x01(\x03\x12\r\n\x05skips\x18\x05 \x01(\x03\x12\r\n\x05saves\x18\x06 \x01(\x03\x12\x11\n\tskip_rate\x18\x07 \x01(\x01\x12<\n\x12skip_rate_interval\x18\x08 \x01(\x0b\x32 .deepcuts.evaluation.v1.Interval\x12\x11\n\tsave_rate\x18\t \x01(\x01\x12<\n\x12save_rate_interval\x18\n \x01(\x0b\x32 .deepcuts.evaluation.v1.Interval\x12\x0e\n\x06winner\x18\x0b \x01(\x08\x12\x36\n\x07sources\x18\x0c \x03(\x0b\x32%.deepcuts.evaluation.v1.OutcomeSource\"l\n\x14ListOutcomesResponse\x12\x31\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1f.deepcuts.evaluation.v1.Outcome\x12\x0f\n\x07verdict\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\")\n\x11GetReplicaRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"&\n\x12GetReplicaResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x32\xe3\x02\n\x11\x45valuationService\x12t\n\x0eScorePlaylists\x12-.deepcuts.evaluation.v1.ScorePlaylistsRequest\x1a..deepcuts.evaluation.v1.ScorePlaylistsResponse\"\x03\x90\x02\x01\x12n\n\x0cListOutcomes\x12+.deepcuts.evaluation.v1.ListOutcomesRequest\x1a,.deepcuts.evaluation.v1.ListOutcomesResponse\"\x03\x90\x02\x01\x12h\n\nGetReplica\x12).deepcuts.evaluation.v1.GetReplicaRequest\x1a*.deepcuts.evaluation.v1.GetReplicaResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,20 +34,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EVALUATIONSERVICE'].methods_by_name['ScorePlaylists']._loaded_options = None
   _globals['_EVALUATIONSERVICE'].methods_by_name['ScorePlaylists']._serialized_options = b'\220\002\001'
+  _globals['_EVALUATIONSERVICE'].methods_by_name['ListOutcomes']._loaded_options = None
+  _globals['_EVALUATIONSERVICE'].methods_by_name['ListOutcomes']._serialized_options = b'\220\002\001'
   _globals['_EVALUATIONSERVICE'].methods_by_name['GetReplica']._loaded_options = None
   _globals['_EVALUATIONSERVICE'].methods_by_name['GetReplica']._serialized_options = b'\220\002\001'
-  _globals['_PLAYLIST']._serialized_start=67
-  _globals['_PLAYLIST']._serialized_end=96
-  _globals['_SCOREPLAYLISTSREQUEST']._serialized_start=99
-  _globals['_SCOREPLAYLISTSREQUEST']._serialized_end=245
-  _globals['_PLAYLISTSCORE']._serialized_start=248
-  _globals['_PLAYLISTSCORE']._serialized_end=440
-  _globals['_SCOREPLAYLISTSRESPONSE']._serialized_start=443
-  _globals['_SCOREPLAYLISTSRESPONSE']._serialized_end=616
-  _globals['_GETREPLICAREQUEST']._serialized_start=618
-  _globals['_GETREPLICAREQUEST']._serialized_end=659
-  _globals['_GETREPLICARESPONSE']._serialized_start=661
-  _globals['_GETREPLICARESPONSE']._serialized_end=699
-  _globals['_EVALUATIONSERVICE']._serialized_start=702
-  _globals['_EVALUATIONSERVICE']._serialized_end=945
+  _globals['_PLAYLIST']._serialized_start=110
+  _globals['_PLAYLIST']._serialized_end=139
+  _globals['_SCOREPLAYLISTSREQUEST']._serialized_start=142
+  _globals['_SCOREPLAYLISTSREQUEST']._serialized_end=288
+  _globals['_PLAYLISTSCORE']._serialized_start=291
+  _globals['_PLAYLISTSCORE']._serialized_end=483
+  _globals['_SCOREPLAYLISTSRESPONSE']._serialized_start=486
+  _globals['_SCOREPLAYLISTSRESPONSE']._serialized_end=659
+  _globals['_LISTOUTCOMESREQUEST']._serialized_start=661
+  _globals['_LISTOUTCOMESREQUEST']._serialized_end=722
+  _globals['_INTERVAL']._serialized_start=724
+  _globals['_INTERVAL']._serialized_end=761
+  _globals['_OUTCOMESOURCE']._serialized_start=763
+  _globals['_OUTCOMESOURCE']._serialized_end=873
+  _globals['_OUTCOME']._serialized_start=876
+  _globals['_OUTCOME']._serialized_end=1217
+  _globals['_LISTOUTCOMESRESPONSE']._serialized_start=1219
+  _globals['_LISTOUTCOMESRESPONSE']._serialized_end=1327
+  _globals['_GETREPLICAREQUEST']._serialized_start=1329
+  _globals['_GETREPLICAREQUEST']._serialized_end=1370
+  _globals['_GETREPLICARESPONSE']._serialized_start=1372
+  _globals['_GETREPLICARESPONSE']._serialized_end=1410
+  _globals['_EVALUATIONSERVICE']._serialized_start=1413
+  _globals['_EVALUATIONSERVICE']._serialized_end=1768
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from deepcuts.recommender.v1 import recommender_pb2 as _recommender_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -162,6 +163,178 @@ class ScorePlaylistsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ScorePlaylistsResponse: _TypeAlias = ScorePlaylistsResponse  # noqa: Y015
+
+@_typing.final
+class ListOutcomesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VARIANTS_FIELD_NUMBER: _builtins.int
+    MIN_REVISION_FIELD_NUMBER: _builtins.int
+    min_revision: _builtins.int
+    """As in ScorePlaylistsRequest."""
+    @_builtins.property
+    def variants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The arms of one test, at most 100. Empty lists every variant, and compares those that have a name."""
+
+    def __init__(
+        self,
+        *,
+        variants: _abc.Iterable[_builtins.str] | None = ...,
+        min_revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_revision", b"min_revision", "variants", b"variants"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOutcomesRequest: _TypeAlias = ListOutcomesRequest  # noqa: Y015
+
+@_typing.final
+class Interval(_message.Message):
+    """A 95% confidence interval that takes listeners, and not listens, as the independent observations."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    low: _builtins.float
+    high: _builtins.float
+    def __init__(
+        self,
+        *,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Interval: _TypeAlias = Interval  # noqa: Y015
+
+@_typing.final
+class OutcomeSource(_message.Message):
+    """The listens that came from one algorithm and model."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ALGORITHM_FIELD_NUMBER: _builtins.int
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    LISTENS_FIELD_NUMBER: _builtins.int
+    algorithm: _recommender_pb2.Algorithm.ValueType
+    model_version: _builtins.str
+    """Empty if no trained model took part."""
+    listens: _builtins.int
+    def __init__(
+        self,
+        *,
+        algorithm: _recommender_pb2.Algorithm.ValueType = ...,
+        model_version: _builtins.str = ...,
+        listens: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "listens", b"listens", "model_version", b"model_version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OutcomeSource: _TypeAlias = OutcomeSource  # noqa: Y015
+
+@_typing.final
+class Outcome(_message.Message):
+    """The listens that came back with the `recommendation_id` of one variant's responses."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VARIANT_FIELD_NUMBER: _builtins.int
+    LISTENERS_FIELD_NUMBER: _builtins.int
+    LISTENS_FIELD_NUMBER: _builtins.int
+    PLAYS_FIELD_NUMBER: _builtins.int
+    SKIPS_FIELD_NUMBER: _builtins.int
+    SAVES_FIELD_NUMBER: _builtins.int
+    SKIP_RATE_FIELD_NUMBER: _builtins.int
+    SKIP_RATE_INTERVAL_FIELD_NUMBER: _builtins.int
+    SAVE_RATE_FIELD_NUMBER: _builtins.int
+    SAVE_RATE_INTERVAL_FIELD_NUMBER: _builtins.int
+    WINNER_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
+    variant: _builtins.str
+    """Empty for requests that named none."""
+    listeners: _builtins.int
+    listens: _builtins.int
+    """Plays and skips. A track that was saved with neither counts as one too."""
+    plays: _builtins.int
+    skips: _builtins.int
+    saves: _builtins.int
+    """A listener's save of a track counts once for each response."""
+    skip_rate: _builtins.float
+    """`skips` divided by `listens`."""
+    save_rate: _builtins.float
+    """`saves` divided by `listens`."""
+    winner: _builtins.bool
+    """Against every other arm, it is significantly better in one rate and not significantly worse in the other."""
+    @_builtins.property
+    def skip_rate_interval(self) -> Global___Interval: ...
+    @_builtins.property
+    def save_rate_interval(self) -> Global___Interval: ...
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[Global___OutcomeSource]:
+        """The most listens first."""
+
+    def __init__(
+        self,
+        *,
+        variant: _builtins.str = ...,
+        listeners: _builtins.int = ...,
+        listens: _builtins.int = ...,
+        plays: _builtins.int = ...,
+        skips: _builtins.int = ...,
+        saves: _builtins.int = ...,
+        skip_rate: _builtins.float = ...,
+        skip_rate_interval: Global___Interval | None = ...,
+        save_rate: _builtins.float = ...,
+        save_rate_interval: Global___Interval | None = ...,
+        winner: _builtins.bool = ...,
+        sources: _abc.Iterable[Global___OutcomeSource] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["save_rate_interval", b"save_rate_interval", "skip_rate_interval", b"skip_rate_interval"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["listeners", b"listeners", "listens", b"listens", "plays", b"plays", "save_rate", b"save_rate", "save_rate_interval", b"save_rate_interval", "saves", b"saves", "skip_rate", b"skip_rate", "skip_rate_interval", b"skip_rate_interval", "skips", b"skips", "sources", b"sources", "variant", b"variant", "winner", b"winner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
+
+@_typing.final
+class ListOutcomesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTCOMES_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    verdict: _builtins.str
+    """Which variant won, or why none has, in words."""
+    revision: _builtins.int
+    @_builtins.property
+    def outcomes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Outcome]:
+        """In order of variant. A variant with no listens is left out."""
+
+    def __init__(
+        self,
+        *,
+        outcomes: _abc.Iterable[Global___Outcome] | None = ...,
+        verdict: _builtins.str = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcomes", b"outcomes", "revision", b"revision", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOutcomesResponse: _TypeAlias = ListOutcomesResponse  # noqa: Y015
 
 @_typing.final
 class GetReplicaRequest(_message.Message):

@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class EvaluationServiceStub:
-    """Scores playlists against the listening in the catalogue. It answers from its own copy,
-    which follows every edit. docs/evaluating.md gives the formulas.
+    """Scores playlists against the listening in the catalogue, and compares the arms of A/B tests. It answers
+    from its own copy, which follows every edit. docs/evaluating.md and docs/outcomes.md give the formulas.
     """
 
     def __init__(self, channel):
@@ -41,6 +41,11 @@ class EvaluationServiceStub:
                 request_serializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ScorePlaylistsRequest.SerializeToString,
                 response_deserializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ScorePlaylistsResponse.FromString,
                 _registered_method=True)
+        self.ListOutcomes = channel.unary_unary(
+                '/deepcuts.evaluation.v1.EvaluationService/ListOutcomes',
+                request_serializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ListOutcomesRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ListOutcomesResponse.FromString,
+                _registered_method=True)
         self.GetReplica = channel.unary_unary(
                 '/deepcuts.evaluation.v1.EvaluationService/GetReplica',
                 request_serializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.GetReplicaRequest.SerializeToString,
@@ -49,12 +54,20 @@ class EvaluationServiceStub:
 
 
 class EvaluationServiceServicer:
-    """Scores playlists against the listening in the catalogue. It answers from its own copy,
-    which follows every edit. docs/evaluating.md gives the formulas.
+    """Scores playlists against the listening in the catalogue, and compares the arms of A/B tests. It answers
+    from its own copy, which follows every edit. docs/evaluating.md and docs/outcomes.md give the formulas.
     """
 
     def ScorePlaylists(self, request, context):
         """FAILED_PRECONDITION if the catalogue has neither listens nor playlists.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListOutcomes(self, request, context):
+        """What listeners did with recommendations, by variant, and which variant won. A small group can reveal
+        one listener, so this needs the listener token or a stronger one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -75,6 +88,11 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
                     request_deserializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ScorePlaylistsRequest.FromString,
                     response_serializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ScorePlaylistsResponse.SerializeToString,
             ),
+            'ListOutcomes': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOutcomes,
+                    request_deserializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ListOutcomesRequest.FromString,
+                    response_serializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ListOutcomesResponse.SerializeToString,
+            ),
             'GetReplica': grpc.unary_unary_rpc_method_handler(
                     servicer.GetReplica,
                     request_deserializer=deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.GetReplicaRequest.FromString,
@@ -89,8 +107,8 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class EvaluationService:
-    """Scores playlists against the listening in the catalogue. It answers from its own copy,
-    which follows every edit. docs/evaluating.md gives the formulas.
+    """Scores playlists against the listening in the catalogue, and compares the arms of A/B tests. It answers
+    from its own copy, which follows every edit. docs/evaluating.md and docs/outcomes.md give the formulas.
     """
 
     @staticmethod
@@ -110,6 +128,33 @@ class EvaluationService:
             '/deepcuts.evaluation.v1.EvaluationService/ScorePlaylists',
             deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ScorePlaylistsRequest.SerializeToString,
             deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ScorePlaylistsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOutcomes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/deepcuts.evaluation.v1.EvaluationService/ListOutcomes',
+            deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ListOutcomesRequest.SerializeToString,
+            deepcuts_dot_evaluation_dot_v1_dot_evaluation__pb2.ListOutcomesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,8 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EvaluationServiceStub:
-    """Scores playlists against the listening in the catalogue. It answers from its own copy,
-    which follows every edit. docs/evaluating.md gives the formulas.
+    """Scores playlists against the listening in the catalogue, and compares the arms of A/B tests. It answers
+    from its own copy, which follows every edit. docs/evaluating.md and docs/outcomes.md give the formulas.
     """
 
     @_typing.overload
@@ -37,24 +37,32 @@ class EvaluationServiceStub:
     def __new__(cls, channel: _aio.Channel) -> EvaluationServiceAsyncStub: ...
     ScorePlaylists: _grpc.UnaryUnaryMultiCallable[_evaluation_pb2.ScorePlaylistsRequest, _evaluation_pb2.ScorePlaylistsResponse]
     """FAILED_PRECONDITION if the catalogue has neither listens nor playlists."""
+    ListOutcomes: _grpc.UnaryUnaryMultiCallable[_evaluation_pb2.ListOutcomesRequest, _evaluation_pb2.ListOutcomesResponse]
+    """What listeners did with recommendations, by variant, and which variant won. A small group can reveal
+    one listener, so this needs the listener token or a stronger one.
+    """
     GetReplica: _grpc.UnaryUnaryMultiCallable[_evaluation_pb2.GetReplicaRequest, _evaluation_pb2.GetReplicaResponse]
     """What this replica is serving."""
 
 @_typing.type_check_only
 class EvaluationServiceAsyncStub(EvaluationServiceStub):
-    """Scores playlists against the listening in the catalogue. It answers from its own copy,
-    which follows every edit. docs/evaluating.md gives the formulas.
+    """Scores playlists against the listening in the catalogue, and compares the arms of A/B tests. It answers
+    from its own copy, which follows every edit. docs/evaluating.md and docs/outcomes.md give the formulas.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ScorePlaylists: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.ScorePlaylistsRequest, _evaluation_pb2.ScorePlaylistsResponse]  # type: ignore[assignment]
     """FAILED_PRECONDITION if the catalogue has neither listens nor playlists."""
+    ListOutcomes: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.ListOutcomesRequest, _evaluation_pb2.ListOutcomesResponse]  # type: ignore[assignment]
+    """What listeners did with recommendations, by variant, and which variant won. A small group can reveal
+    one listener, so this needs the listener token or a stronger one.
+    """
     GetReplica: _aio.UnaryUnaryMultiCallable[_evaluation_pb2.GetReplicaRequest, _evaluation_pb2.GetReplicaResponse]  # type: ignore[assignment]
     """What this replica is serving."""
 
 class EvaluationServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Scores playlists against the listening in the catalogue. It answers from its own copy,
-    which follows every edit. docs/evaluating.md gives the formulas.
+    """Scores playlists against the listening in the catalogue, and compares the arms of A/B tests. It answers
+    from its own copy, which follows every edit. docs/evaluating.md and docs/outcomes.md give the formulas.
     """
 
     @_abc_1.abstractmethod
@@ -64,6 +72,16 @@ class EvaluationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_evaluation_pb2.ScorePlaylistsResponse, _abc.Awaitable[_evaluation_pb2.ScorePlaylistsResponse]]:
         """FAILED_PRECONDITION if the catalogue has neither listens nor playlists."""
+
+    @_abc_1.abstractmethod
+    def ListOutcomes(
+        self,
+        request: _evaluation_pb2.ListOutcomesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_evaluation_pb2.ListOutcomesResponse, _abc.Awaitable[_evaluation_pb2.ListOutcomesResponse]]:
+        """What listeners did with recommendations, by variant, and which variant won. A small group can reveal
+        one listener, so this needs the listener token or a stronger one.
+        """
 
     @_abc_1.abstractmethod
     def GetReplica(

@@ -140,6 +140,7 @@ class Listen(_message.Message):
     SAVED_FIELD_NUMBER: _builtins.int
     PLAYED_AT_FIELD_NUMBER: _builtins.int
     DISLIKED_FIELD_NUMBER: _builtins.int
+    RECOMMENDATION_ID_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """Required. At most 512 characters."""
     track_id: _builtins.str
@@ -153,6 +154,10 @@ class Listen(_message.Message):
     disliked: _builtins.bool
     """True marks the track as one that the listener does not want. False takes that back, and so does a
     later save. Unset leaves it as it is.
+    """
+    recommendation_id: _builtins.str
+    """The id of the response that recommended the track, so that ListOutcomes counts this listen. One that
+    deepcuts did not write is ignored, and the listen is stored without it.
     """
     @_builtins.property
     def played_at(self) -> _timestamp_pb2.Timestamp:
@@ -168,10 +173,11 @@ class Listen(_message.Message):
         saved: _builtins.bool = ...,
         played_at: _timestamp_pb2.Timestamp | None = ...,
         disliked: _builtins.bool | None = ...,
+        recommendation_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_disliked", b"_disliked", "_plays", b"_plays", "disliked", b"disliked", "played_at", b"played_at", "plays", b"plays"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disliked", b"_disliked", "_plays", b"_plays", "disliked", b"disliked", "played_at", b"played_at", "plays", b"plays", "saved", b"saved", "skipped", b"skipped", "track_id", b"track_id", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disliked", b"_disliked", "_plays", b"_plays", "disliked", b"disliked", "played_at", b"played_at", "plays", b"plays", "recommendation_id", b"recommendation_id", "saved", b"saved", "skipped", b"skipped", "track_id", b"track_id", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__disliked: _TypeAlias = _typing.Literal["disliked"]  # noqa: Y015
     _WhichOneofArgType__disliked: _TypeAlias = _typing.Literal["_disliked", b"_disliked"]  # noqa: Y015

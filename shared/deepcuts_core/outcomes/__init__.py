@@ -1,0 +1,1 @@
+"""What ties a listen to the response that led to it."""
