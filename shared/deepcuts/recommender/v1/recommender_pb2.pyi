@@ -256,6 +256,7 @@ class RecommendRequest(_message.Message):
     RANDOM_SEED_FIELD_NUMBER: _builtins.int
     SMOOTH_ORDER_FIELD_NUMBER: _builtins.int
     INTENT_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
     algorithm: Global___Algorithm.ValueType
     alpha: _builtins.float
     """For the paper's algorithms: the share of each seed's tags to follow, in (0, 1]. Unset means 0.5."""
@@ -286,6 +287,10 @@ class RecommendRequest(_message.Message):
     Radio keeps its own order.
     """
     intent: Global___Intent.ValueType
+    variant: _builtins.str
+    """Your label for one arm of a test, of at most 64 characters. It changes no result.
+    The response's `recommendation_id` carries it.
+    """
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]:
         """At most 10,000, standing for at most 20,000 tracks. A track that comes twice counts once, with
@@ -320,10 +325,11 @@ class RecommendRequest(_message.Message):
         random_seed: _builtins.int | None = ...,
         smooth_order: _builtins.bool = ...,
         intent: Global___Intent.ValueType = ...,
+        variant: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "_random_seed", b"_random_seed", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery", "filter", b"filter", "random_seed", b"random_seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "_random_seed", b"_random_seed", "algorithm", b"algorithm", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery", "explain", b"explain", "filter", b"filter", "include_tags", b"include_tags", "intent", b"intent", "min_revision", b"min_revision", "page_size", b"page_size", "page_token", b"page_token", "random_seed", b"random_seed", "recent_track_ids", b"recent_track_ids", "seeds", b"seeds", "smooth_order", b"smooth_order"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "_random_seed", b"_random_seed", "algorithm", b"algorithm", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery", "explain", b"explain", "filter", b"filter", "include_tags", b"include_tags", "intent", b"intent", "min_revision", b"min_revision", "page_size", b"page_size", "page_token", b"page_token", "random_seed", b"random_seed", "recent_track_ids", b"recent_track_ids", "seeds", b"seeds", "smooth_order", b"smooth_order", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__alpha: _TypeAlias = _typing.Literal["alpha"]  # noqa: Y015
     _WhichOneofArgType__alpha: _TypeAlias = _typing.Literal["_alpha", b"_alpha"]  # noqa: Y015
@@ -439,6 +445,8 @@ class RecommendResponse(_message.Message):
     UNKNOWN_SEEDS_FIELD_NUMBER: _builtins.int
     MATCHED_TRACKS_FIELD_NUMBER: _builtins.int
     INTENT_FIELD_NUMBER: _builtins.int
+    RECOMMENDATION_ID_FIELD_NUMBER: _builtins.int
+    UNKNOWN_ATTRIBUTES_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     revision: _builtins.int
@@ -447,6 +455,10 @@ class RecommendResponse(_message.Message):
     """The algorithm that was used."""
     intent: Global___Intent.ValueType
     """The intent that was used. Unset for the paper's algorithms."""
+    recommendation_id: _builtins.str
+    """Differs for each response. Put it on the listens that this response leads to, and `deepcuts outcomes`
+    counts them by variant.
+    """
     @_builtins.property
     def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]: ...
     @_builtins.property
@@ -456,6 +468,12 @@ class RecommendResponse(_message.Message):
     @_builtins.property
     def matched_tracks(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Track]:
         """The tracks that query, artist and album seeds stood for."""
+
+    @_builtins.property
+    def unknown_attributes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Attribute names in the filter that no track has, in lower case. They still apply, so such a name
+        lets nothing through in `attributes`, and keeps nothing out in `exclude_attributes`.
+        """
 
     def __init__(
         self,
@@ -467,10 +485,12 @@ class RecommendResponse(_message.Message):
         unknown_seeds: _abc.Iterable[Global___Seed] | None = ...,
         matched_tracks: _abc.Iterable[_track_pb2.Track] | None = ...,
         intent: Global___Intent.ValueType = ...,
+        recommendation_id: _builtins.str = ...,
+        unknown_attributes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "intent", b"intent", "matched_tracks", b"matched_tracks", "next_page_token", b"next_page_token", "recommendations", b"recommendations", "revision", b"revision", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "intent", b"intent", "matched_tracks", b"matched_tracks", "next_page_token", b"next_page_token", "recommendation_id", b"recommendation_id", "recommendations", b"recommendations", "revision", b"revision", "unknown_attributes", b"unknown_attributes", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -489,12 +509,14 @@ class RecommendArtistsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     MIN_REVISION_FIELD_NUMBER: _builtins.int
     INTENT_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
     algorithm: Global___Algorithm.ValueType
     discovery: _builtins.float
     page_size: _builtins.int
     """At most 1,000. 0 means 30. There is one page."""
     min_revision: _builtins.int
     intent: Global___Intent.ValueType
+    variant: _builtins.str
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]:
         """Required."""
@@ -513,10 +535,11 @@ class RecommendArtistsRequest(_message.Message):
         page_size: _builtins.int = ...,
         min_revision: _builtins.int = ...,
         intent: Global___Intent.ValueType = ...,
+        variant: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "discovery", b"discovery", "filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "algorithm", b"algorithm", "discovery", b"discovery", "filter", b"filter", "intent", b"intent", "min_revision", b"min_revision", "page_size", b"page_size", "seeds", b"seeds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "algorithm", b"algorithm", "discovery", b"discovery", "filter", b"filter", "intent", b"intent", "min_revision", b"min_revision", "page_size", b"page_size", "seeds", b"seeds", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__discovery: _TypeAlias = _typing.Literal["discovery"]  # noqa: Y015
     _WhichOneofArgType__discovery: _TypeAlias = _typing.Literal["_discovery", b"_discovery"]  # noqa: Y015
@@ -565,13 +588,18 @@ class RecommendArtistsResponse(_message.Message):
     ALGORITHM_FIELD_NUMBER: _builtins.int
     UNKNOWN_SEEDS_FIELD_NUMBER: _builtins.int
     INTENT_FIELD_NUMBER: _builtins.int
+    RECOMMENDATION_ID_FIELD_NUMBER: _builtins.int
+    UNKNOWN_ATTRIBUTES_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     algorithm: Global___Algorithm.ValueType
     intent: Global___Intent.ValueType
+    recommendation_id: _builtins.str
     @_builtins.property
     def artists(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArtistRecommendation]: ...
     @_builtins.property
     def unknown_seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]: ...
+    @_builtins.property
+    def unknown_attributes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -580,20 +608,269 @@ class RecommendArtistsResponse(_message.Message):
         algorithm: Global___Algorithm.ValueType = ...,
         unknown_seeds: _abc.Iterable[Global___Seed] | None = ...,
         intent: Global___Intent.ValueType = ...,
+        recommendation_id: _builtins.str = ...,
+        unknown_attributes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "artists", b"artists", "intent", b"intent", "revision", b"revision", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "artists", b"artists", "intent", b"intent", "recommendation_id", b"recommendation_id", "revision", b"revision", "unknown_attributes", b"unknown_attributes", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RecommendArtistsResponse: _TypeAlias = RecommendArtistsResponse  # noqa: Y015
 
 @_typing.final
+class RecommendAlbumsRequest(_message.Message):
+    """The fields mean what they do in RecommendArtistsRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEEDS_FIELD_NUMBER: _builtins.int
+    ALGORITHM_FIELD_NUMBER: _builtins.int
+    DISCOVERY_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    MIN_REVISION_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
+    algorithm: Global___Algorithm.ValueType
+    discovery: _builtins.float
+    page_size: _builtins.int
+    min_revision: _builtins.int
+    intent: Global___Intent.ValueType
+    variant: _builtins.str
+    @_builtins.property
+    def seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]:
+        """Required."""
+
+    @_builtins.property
+    def filter(self) -> _filter_pb2.Filter: ...
+    def __init__(
+        self,
+        *,
+        seeds: _abc.Iterable[Global___Seed] | None = ...,
+        algorithm: Global___Algorithm.ValueType = ...,
+        discovery: _builtins.float | None = ...,
+        filter: _filter_pb2.Filter | None = ...,
+        page_size: _builtins.int = ...,
+        min_revision: _builtins.int = ...,
+        intent: Global___Intent.ValueType = ...,
+        variant: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "discovery", b"discovery", "filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_discovery", b"_discovery", "algorithm", b"algorithm", "discovery", b"discovery", "filter", b"filter", "intent", b"intent", "min_revision", b"min_revision", "page_size", b"page_size", "seeds", b"seeds", "variant", b"variant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__discovery: _TypeAlias = _typing.Literal["discovery"]  # noqa: Y015
+    _WhichOneofArgType__discovery: _TypeAlias = _typing.Literal["_discovery", b"_discovery"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__discovery) -> _WhichOneofReturnType__discovery | None: ...
+
+Global___RecommendAlbumsRequest: _TypeAlias = RecommendAlbumsRequest  # noqa: Y015
+
+@_typing.final
+class AlbumRecommendation(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ALBUM_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    TRACKS_FIELD_NUMBER: _builtins.int
+    YEAR_FIELD_NUMBER: _builtins.int
+    score: _builtins.float
+    """The sum of the scores of `tracks`."""
+    year: _builtins.int
+    """The earliest year among `tracks`, or the one that tells a self-titled album from its namesakes. 0 means unknown."""
+    @_builtins.property
+    def album(self) -> _track_pb2.AlbumKey:
+        """It works as a seed and in a filter. A compilation has no artist."""
+
+    @_builtins.property
+    def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Track]:
+        """Up to three of the album's tracks, best first."""
+
+    def __init__(
+        self,
+        *,
+        album: _track_pb2.AlbumKey | None = ...,
+        score: _builtins.float = ...,
+        tracks: _abc.Iterable[_track_pb2.Track] | None = ...,
+        year: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["album", b"album"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["album", b"album", "score", b"score", "tracks", b"tracks", "year", b"year"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AlbumRecommendation: _TypeAlias = AlbumRecommendation  # noqa: Y015
+
+@_typing.final
+class RecommendAlbumsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ALBUMS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    ALGORITHM_FIELD_NUMBER: _builtins.int
+    UNKNOWN_SEEDS_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
+    RECOMMENDATION_ID_FIELD_NUMBER: _builtins.int
+    UNKNOWN_ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    algorithm: Global___Algorithm.ValueType
+    intent: Global___Intent.ValueType
+    recommendation_id: _builtins.str
+    @_builtins.property
+    def albums(self) -> _containers.RepeatedCompositeFieldContainer[Global___AlbumRecommendation]: ...
+    @_builtins.property
+    def unknown_seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]: ...
+    @_builtins.property
+    def unknown_attributes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        albums: _abc.Iterable[Global___AlbumRecommendation] | None = ...,
+        revision: _builtins.int = ...,
+        algorithm: Global___Algorithm.ValueType = ...,
+        unknown_seeds: _abc.Iterable[Global___Seed] | None = ...,
+        intent: Global___Intent.ValueType = ...,
+        recommendation_id: _builtins.str = ...,
+        unknown_attributes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["albums", b"albums", "algorithm", b"algorithm", "intent", b"intent", "recommendation_id", b"recommendation_id", "revision", b"revision", "unknown_attributes", b"unknown_attributes", "unknown_seeds", b"unknown_seeds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecommendAlbumsResponse: _TypeAlias = RecommendAlbumsResponse  # noqa: Y015
+
+@_typing.final
+class RankTracksRequest(_message.Message):
+    """The fields mean what they do in RecommendRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEEDS_FIELD_NUMBER: _builtins.int
+    TRACK_IDS_FIELD_NUMBER: _builtins.int
+    ALGORITHM_FIELD_NUMBER: _builtins.int
+    ALPHA_FIELD_NUMBER: _builtins.int
+    BETA_FIELD_NUMBER: _builtins.int
+    DISCOVERY_FIELD_NUMBER: _builtins.int
+    EXPLAIN_FIELD_NUMBER: _builtins.int
+    MIN_REVISION_FIELD_NUMBER: _builtins.int
+    INCLUDE_TAGS_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
+    algorithm: Global___Algorithm.ValueType
+    alpha: _builtins.float
+    beta: _builtins.float
+    discovery: _builtins.float
+    explain: _builtins.bool
+    min_revision: _builtins.int
+    include_tags: _builtins.bool
+    intent: Global___Intent.ValueType
+    variant: _builtins.str
+    @_builtins.property
+    def seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]:
+        """Required."""
+
+    @_builtins.property
+    def track_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The list to order, of at most 10,000. An id that comes twice counts once, in its first place."""
+
+    def __init__(
+        self,
+        *,
+        seeds: _abc.Iterable[Global___Seed] | None = ...,
+        track_ids: _abc.Iterable[_builtins.str] | None = ...,
+        algorithm: Global___Algorithm.ValueType = ...,
+        alpha: _builtins.float | None = ...,
+        beta: _builtins.float | None = ...,
+        discovery: _builtins.float | None = ...,
+        explain: _builtins.bool = ...,
+        min_revision: _builtins.int = ...,
+        include_tags: _builtins.bool = ...,
+        intent: Global___Intent.ValueType = ...,
+        variant: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_alpha", b"_alpha", "_beta", b"_beta", "_discovery", b"_discovery", "algorithm", b"algorithm", "alpha", b"alpha", "beta", b"beta", "discovery", b"discovery", "explain", b"explain", "include_tags", b"include_tags", "intent", b"intent", "min_revision", b"min_revision", "seeds", b"seeds", "track_ids", b"track_ids", "variant", b"variant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__alpha: _TypeAlias = _typing.Literal["alpha"]  # noqa: Y015
+    _WhichOneofArgType__alpha: _TypeAlias = _typing.Literal["_alpha", b"_alpha"]  # noqa: Y015
+    _WhichOneofReturnType__beta: _TypeAlias = _typing.Literal["beta"]  # noqa: Y015
+    _WhichOneofArgType__beta: _TypeAlias = _typing.Literal["_beta", b"_beta"]  # noqa: Y015
+    _WhichOneofReturnType__discovery: _TypeAlias = _typing.Literal["discovery"]  # noqa: Y015
+    _WhichOneofArgType__discovery: _TypeAlias = _typing.Literal["_discovery", b"_discovery"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__alpha) -> _WhichOneofReturnType__alpha | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__beta) -> _WhichOneofReturnType__beta | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__discovery) -> _WhichOneofReturnType__discovery | None: ...
+
+Global___RankTracksRequest: _TypeAlias = RankTracksRequest  # noqa: Y015
+
+@_typing.final
+class RankTracksResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECOMMENDATIONS_FIELD_NUMBER: _builtins.int
+    UNKNOWN_TRACK_IDS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    ALGORITHM_FIELD_NUMBER: _builtins.int
+    UNKNOWN_SEEDS_FIELD_NUMBER: _builtins.int
+    MATCHED_TRACKS_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
+    RECOMMENDATION_ID_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    algorithm: Global___Algorithm.ValueType
+    intent: Global___Intent.ValueType
+    recommendation_id: _builtins.str
+    @_builtins.property
+    def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]:
+        """Every known track once, best first. Equal scores keep the request's order. A track that nothing speaks
+        for scores 0, and is not marked as filler. One that was disliked or only skipped scores 0 too, and comes last.
+        """
+
+    @_builtins.property
+    def unknown_track_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of `track_ids` that are not in the catalogue, in the request's order."""
+
+    @_builtins.property
+    def unknown_seeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seed]: ...
+    @_builtins.property
+    def matched_tracks(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Track]: ...
+    def __init__(
+        self,
+        *,
+        recommendations: _abc.Iterable[Global___Recommendation] | None = ...,
+        unknown_track_ids: _abc.Iterable[_builtins.str] | None = ...,
+        revision: _builtins.int = ...,
+        algorithm: Global___Algorithm.ValueType = ...,
+        unknown_seeds: _abc.Iterable[Global___Seed] | None = ...,
+        matched_tracks: _abc.Iterable[_track_pb2.Track] | None = ...,
+        intent: Global___Intent.ValueType = ...,
+        recommendation_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "intent", b"intent", "matched_tracks", b"matched_tracks", "recommendation_id", b"recommendation_id", "recommendations", b"recommendations", "revision", b"revision", "unknown_seeds", b"unknown_seeds", "unknown_track_ids", b"unknown_track_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RankTracksResponse: _TypeAlias = RankTracksResponse  # noqa: Y015
+
+@_typing.final
 class BatchRecommendRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     REQUESTS_FIELD_NUMBER: _builtins.int
+    DISTINCT_FIELD_NUMBER: _builtins.int
+    distinct: _builtins.bool
+    """No track, or version of it, comes in two of the results. The earlier request keeps it, and the later
+    one fills its page with others. This takes at most 100 requests.
+    """
     @_builtins.property
     def requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___RecommendRequest]:
         """At most 10,000, asking for at most 500,000 tracks in all."""
@@ -602,10 +879,11 @@ class BatchRecommendRequest(_message.Message):
         self,
         *,
         requests: _abc.Iterable[Global___RecommendRequest] | None = ...,
+        distinct: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["requests", b"requests"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["distinct", b"distinct", "requests", b"requests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -51,6 +51,16 @@ class RecommenderServiceStub:
                 request_serializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendArtistsRequest.SerializeToString,
                 response_deserializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendArtistsResponse.FromString,
                 _registered_method=True)
+        self.RecommendAlbums = channel.unary_unary(
+                '/deepcuts.recommender.v1.RecommenderService/RecommendAlbums',
+                request_serializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendAlbumsRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendAlbumsResponse.FromString,
+                _registered_method=True)
+        self.RankTracks = channel.unary_unary(
+                '/deepcuts.recommender.v1.RecommenderService/RankTracks',
+                request_serializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RankTracksRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RankTracksResponse.FromString,
+                _registered_method=True)
         self.GetReplica = channel.unary_unary(
                 '/deepcuts.recommender.v1.RecommenderService/GetReplica',
                 request_serializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.GetReplicaRequest.SerializeToString,
@@ -87,6 +97,22 @@ class RecommenderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RecommendAlbums(self, request, context):
+        """Albums that go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them.
+        Other albums by the seeds' artists may come, unless `filter.exclude_seed_artists` is set.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RankTracks(self, request, context):
+        """Orders a given list for the seeds, such as search results for a listener. It drops nothing, so there is
+        no filter and no cap. It fails as Recommend does.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetReplica(self, request, context):
         """What this replica is serving.
         """
@@ -111,6 +137,16 @@ def add_RecommenderServiceServicer_to_server(servicer, server):
                     servicer.RecommendArtists,
                     request_deserializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendArtistsRequest.FromString,
                     response_serializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendArtistsResponse.SerializeToString,
+            ),
+            'RecommendAlbums': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecommendAlbums,
+                    request_deserializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendAlbumsRequest.FromString,
+                    response_serializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendAlbumsResponse.SerializeToString,
+            ),
+            'RankTracks': grpc.unary_unary_rpc_method_handler(
+                    servicer.RankTracks,
+                    request_deserializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RankTracksRequest.FromString,
+                    response_serializer=deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RankTracksResponse.SerializeToString,
             ),
             'GetReplica': grpc.unary_unary_rpc_method_handler(
                     servicer.GetReplica,
@@ -201,6 +237,60 @@ class RecommenderService:
             '/deepcuts.recommender.v1.RecommenderService/RecommendArtists',
             deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendArtistsRequest.SerializeToString,
             deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendArtistsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RecommendAlbums(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/deepcuts.recommender.v1.RecommenderService/RecommendAlbums',
+            deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendAlbumsRequest.SerializeToString,
+            deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RecommendAlbumsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RankTracks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/deepcuts.recommender.v1.RecommenderService/RankTracks',
+            deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RankTracksRequest.SerializeToString,
+            deepcuts_dot_recommender_dot_v1_dot_recommender__pb2.RankTracksResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,14 @@ class RecommenderServiceStub:
     """Many requests in one call. One that fails does not fail the rest."""
     RecommendArtists: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.RecommendArtistsRequest, _recommender_pb2.RecommendArtistsResponse]
     """Artists who go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them."""
+    RecommendAlbums: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.RecommendAlbumsRequest, _recommender_pb2.RecommendAlbumsResponse]
+    """Albums that go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them.
+    Other albums by the seeds' artists may come, unless `filter.exclude_seed_artists` is set.
+    """
+    RankTracks: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.RankTracksRequest, _recommender_pb2.RankTracksResponse]
+    """Orders a given list for the seeds, such as search results for a listener. It drops nothing, so there is
+    no filter and no cap. It fails as Recommend does.
+    """
     GetReplica: _grpc.UnaryUnaryMultiCallable[_recommender_pb2.GetReplicaRequest, _recommender_pb2.GetReplicaResponse]
     """What this replica is serving."""
 
@@ -65,6 +73,14 @@ class RecommenderServiceAsyncStub(RecommenderServiceStub):
     """Many requests in one call. One that fails does not fail the rest."""
     RecommendArtists: _aio.UnaryUnaryMultiCallable[_recommender_pb2.RecommendArtistsRequest, _recommender_pb2.RecommendArtistsResponse]  # type: ignore[assignment]
     """Artists who go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them."""
+    RecommendAlbums: _aio.UnaryUnaryMultiCallable[_recommender_pb2.RecommendAlbumsRequest, _recommender_pb2.RecommendAlbumsResponse]  # type: ignore[assignment]
+    """Albums that go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them.
+    Other albums by the seeds' artists may come, unless `filter.exclude_seed_artists` is set.
+    """
+    RankTracks: _aio.UnaryUnaryMultiCallable[_recommender_pb2.RankTracksRequest, _recommender_pb2.RankTracksResponse]  # type: ignore[assignment]
+    """Orders a given list for the seeds, such as search results for a listener. It drops nothing, so there is
+    no filter and no cap. It fails as Recommend does.
+    """
     GetReplica: _aio.UnaryUnaryMultiCallable[_recommender_pb2.GetReplicaRequest, _recommender_pb2.GetReplicaResponse]  # type: ignore[assignment]
     """What this replica is serving."""
 
@@ -100,6 +116,26 @@ class RecommenderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_recommender_pb2.RecommendArtistsResponse, _abc.Awaitable[_recommender_pb2.RecommendArtistsResponse]]:
         """Artists who go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them."""
+
+    @_abc_1.abstractmethod
+    def RecommendAlbums(
+        self,
+        request: _recommender_pb2.RecommendAlbumsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_recommender_pb2.RecommendAlbumsResponse, _abc.Awaitable[_recommender_pb2.RecommendAlbumsResponse]]:
+        """Albums that go with the seeds, best first. The seeds' own are left out, unless `filter.heard` allows them.
+        Other albums by the seeds' artists may come, unless `filter.exclude_seed_artists` is set.
+        """
+
+    @_abc_1.abstractmethod
+    def RankTracks(
+        self,
+        request: _recommender_pb2.RankTracksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_recommender_pb2.RankTracksResponse, _abc.Awaitable[_recommender_pb2.RankTracksResponse]]:
+        """Orders a given list for the seeds, such as search results for a listener. It drops nothing, so there is
+        no filter and no cap. It fails as Recommend does.
+        """
 
     @_abc_1.abstractmethod
     def GetReplica(

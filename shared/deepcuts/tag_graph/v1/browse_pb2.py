@@ -26,7 +26,7 @@ from deepcuts.recommender.v1 import filter_pb2 as deepcuts_dot_recommender_dot_v
 from deepcuts.type.v1 import track_pb2 as deepcuts_dot_type_dot_v1_dot_track__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"deepcuts/tag_graph/v1/browse.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a$deepcuts/recommender/v1/filter.proto\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\"9\n\x0fGetTrackRequest\x12\x10\n\x08track_id\x18\x01 \x01(\t\x12\x14\n\x0cmin_revision\x18\x02 \x01(\x03\"L\n\x10GetTrackResponse\x12&\n\x05track\x18\x01 \x01(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x10\n\x08revision\x18\x02 \x01(\x03\"A\n\rTagStatistics\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x16\n\x0e\x64ocument_count\x18\x02 \x01(\x03\x12\x0b\n\x03idf\x18\x03 \x01(\x01\"2\n\rGetTagRequest\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x14\n\x0cmin_revision\x18\x02 \x01(\x03\"U\n\x0eGetTagResponse\x12\x31\n\x03tag\x18\x01 \x01(\x0b\x32$.deepcuts.tag_graph.v1.TagStatistics\x12\x10\n\x08revision\x18\x02 \x01(\x03\"\xa6\x01\n\x13SearchTracksRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\x12/\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x1f.deepcuts.recommender.v1.Filter\x12\x12\n\nevery_word\x18\x06 \x01(\x08\"\x8e\x01\n\x14SearchTracksResponse\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x0e\n\x06scores\x18\x04 \x03(\x02\x12\x12\n\nevery_word\x18\x05 \x01(\x08\"^\n\x0fListTagsRequest\x12\x0e\n\x06prefix\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\"q\n\x10ListTagsResponse\x12\x32\n\x04tags\x18\x01 \x03(\x0b\x32$.deepcuts.tag_graph.v1.TagStatistics\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\"`\n\x14ListTagTracksRequest\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\"k\n\x15ListTagTracksResponse\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\"9\n\x05\x41lbum\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04year\x18\x02 \x01(\x05\x12\x13\n\x0btrack_count\x18\x03 \x01(\x05\"\x83\x01\n\x17ListArtistAlbumsRequest\x12+\n\x06\x61rtist\x18\x01 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\"s\n\x18ListArtistAlbumsResponse\x12,\n\x06\x61lbums\x18\x01 \x03(\x0b\x32\x1c.deepcuts.tag_graph.v1.Album\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\"\x92\x01\n\x17ListArtistTracksRequest\x12+\n\x06\x61rtist\x18\x01 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\r\n\x05\x61lbum\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x14\n\x0cmin_revision\x18\x05 \x01(\x03\"n\n\x18ListArtistTracksResponse\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\",\n\x14GetStatisticsRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"\xd7\x01\n\x15GetStatisticsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06tracks\x18\x02 \x01(\x03\x12\x15\n\rtagged_tracks\x18\x03 \x01(\x03\x12\x0c\n\x04tags\x18\x04 \x01(\x03\x12\r\n\x05\x65\x64ges\x18\x05 \x01(\x03\x12\x11\n\tlisteners\x18\x06 \x01(\x03\x12\x0f\n\x07listens\x18\x07 \x01(\x03\x12\x11\n\tplaylists\x18\x08 \x01(\x03\x12\x31\n\x05store\x18\t \x01(\x0b\x32\".deepcuts.tag_graph.v1.StoreStatus\"}\n\x0bStoreStatus\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\x05\x12\x16\n\x0esnapshot_bytes\x18\x03 \x01(\x03\x12\x15\n\rpending_edits\x18\x04 \x01(\x03\x12\x10\n\x08warnings\x18\x05 \x03(\t\x12\x0f\n\x07\x65mptied\x18\x06 \x01(\x08\"1\n\x19GetTagDistributionRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"[\n\x1aGetTagDistributionResponse\x12\x17\n\x0f\x64ocument_counts\x18\x01 \x03(\x03\x12\x12\n\ntag_counts\x18\x02 \x03(\x03\x12\x10\n\x08revision\x18\x03 \x01(\x03\"a\n\x13SampleTracksRequest\x12\r\n\x05\x63ount\x18\x01 \x01(\x05\x12\x13\n\x0brandom_seed\x18\x02 \x01(\x04\x12\x10\n\x08min_tags\x18\x03 \x01(\x05\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\";\n\x14SampleTracksResponse\x12\x11\n\ttrack_ids\x18\x01 \x03(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"deepcuts/tag_graph/v1/browse.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a$deepcuts/recommender/v1/filter.proto\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\"9\n\x0fGetTrackRequest\x12\x10\n\x08track_id\x18\x01 \x01(\t\x12\x14\n\x0cmin_revision\x18\x02 \x01(\x03\"L\n\x10GetTrackResponse\x12&\n\x05track\x18\x01 \x01(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x10\n\x08revision\x18\x02 \x01(\x03\"A\n\rTagStatistics\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x16\n\x0e\x64ocument_count\x18\x02 \x01(\x03\x12\x0b\n\x03idf\x18\x03 \x01(\x01\"2\n\rGetTagRequest\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x14\n\x0cmin_revision\x18\x02 \x01(\x03\"U\n\x0eGetTagResponse\x12\x31\n\x03tag\x18\x01 \x01(\x0b\x32$.deepcuts.tag_graph.v1.TagStatistics\x12\x10\n\x08revision\x18\x02 \x01(\x03\"\xa6\x01\n\x13SearchTracksRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\x12/\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x1f.deepcuts.recommender.v1.Filter\x12\x12\n\nevery_word\x18\x06 \x01(\x08\"\xaa\x01\n\x14SearchTracksResponse\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x0e\n\x06scores\x18\x04 \x03(\x02\x12\x12\n\nevery_word\x18\x05 \x01(\x08\x12\x1a\n\x12unknown_attributes\x18\x06 \x03(\t\"^\n\x0fListTagsRequest\x12\x0e\n\x06prefix\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\"q\n\x10ListTagsResponse\x12\x32\n\x04tags\x18\x01 \x03(\x0b\x32$.deepcuts.tag_graph.v1.TagStatistics\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\"`\n\x14ListTagTracksRequest\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\"k\n\x15ListTagTracksResponse\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\"9\n\x05\x41lbum\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04year\x18\x02 \x01(\x05\x12\x13\n\x0btrack_count\x18\x03 \x01(\x05\"\x83\x01\n\x17ListArtistAlbumsRequest\x12+\n\x06\x61rtist\x18\x01 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\"s\n\x18ListArtistAlbumsResponse\x12,\n\x06\x61lbums\x18\x01 \x03(\x0b\x32\x1c.deepcuts.tag_graph.v1.Album\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\"\x92\x01\n\x17ListArtistTracksRequest\x12+\n\x06\x61rtist\x18\x01 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\r\n\x05\x61lbum\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x14\n\x0cmin_revision\x18\x05 \x01(\x03\"n\n\x18ListArtistTracksResponse\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\",\n\x14GetStatisticsRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"\xd7\x01\n\x15GetStatisticsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06tracks\x18\x02 \x01(\x03\x12\x15\n\rtagged_tracks\x18\x03 \x01(\x03\x12\x0c\n\x04tags\x18\x04 \x01(\x03\x12\r\n\x05\x65\x64ges\x18\x05 \x01(\x03\x12\x11\n\tlisteners\x18\x06 \x01(\x03\x12\x0f\n\x07listens\x18\x07 \x01(\x03\x12\x11\n\tplaylists\x18\x08 \x01(\x03\x12\x31\n\x05store\x18\t \x01(\x0b\x32\".deepcuts.tag_graph.v1.StoreStatus\"}\n\x0bStoreStatus\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\x05\x12\x16\n\x0esnapshot_bytes\x18\x03 \x01(\x03\x12\x15\n\rpending_edits\x18\x04 \x01(\x03\x12\x10\n\x08warnings\x18\x05 \x03(\t\x12\x0f\n\x07\x65mptied\x18\x06 \x01(\x08\"1\n\x19GetTagDistributionRequest\x12\x14\n\x0cmin_revision\x18\x01 \x01(\x03\"[\n\x1aGetTagDistributionResponse\x12\x17\n\x0f\x64ocument_counts\x18\x01 \x03(\x03\x12\x12\n\ntag_counts\x18\x02 \x03(\x03\x12\x10\n\x08revision\x18\x03 \x01(\x03\"a\n\x13SampleTracksRequest\x12\r\n\x05\x63ount\x18\x01 \x01(\x05\x12\x13\n\x0brandom_seed\x18\x02 \x01(\x04\x12\x10\n\x08min_tags\x18\x03 \x01(\x05\x12\x14\n\x0cmin_revision\x18\x04 \x01(\x03\";\n\x14SampleTracksResponse\x12\x11\n\ttrack_ids\x18\x01 \x03(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,37 +46,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHTRACKSREQUEST']._serialized_start=473
   _globals['_SEARCHTRACKSREQUEST']._serialized_end=639
   _globals['_SEARCHTRACKSRESPONSE']._serialized_start=642
-  _globals['_SEARCHTRACKSRESPONSE']._serialized_end=784
-  _globals['_LISTTAGSREQUEST']._serialized_start=786
-  _globals['_LISTTAGSREQUEST']._serialized_end=880
-  _globals['_LISTTAGSRESPONSE']._serialized_start=882
-  _globals['_LISTTAGSRESPONSE']._serialized_end=995
-  _globals['_LISTTAGTRACKSREQUEST']._serialized_start=997
-  _globals['_LISTTAGTRACKSREQUEST']._serialized_end=1093
-  _globals['_LISTTAGTRACKSRESPONSE']._serialized_start=1095
-  _globals['_LISTTAGTRACKSRESPONSE']._serialized_end=1202
-  _globals['_ALBUM']._serialized_start=1204
-  _globals['_ALBUM']._serialized_end=1261
-  _globals['_LISTARTISTALBUMSREQUEST']._serialized_start=1264
-  _globals['_LISTARTISTALBUMSREQUEST']._serialized_end=1395
-  _globals['_LISTARTISTALBUMSRESPONSE']._serialized_start=1397
-  _globals['_LISTARTISTALBUMSRESPONSE']._serialized_end=1512
-  _globals['_LISTARTISTTRACKSREQUEST']._serialized_start=1515
-  _globals['_LISTARTISTTRACKSREQUEST']._serialized_end=1661
-  _globals['_LISTARTISTTRACKSRESPONSE']._serialized_start=1663
-  _globals['_LISTARTISTTRACKSRESPONSE']._serialized_end=1773
-  _globals['_GETSTATISTICSREQUEST']._serialized_start=1775
-  _globals['_GETSTATISTICSREQUEST']._serialized_end=1819
-  _globals['_GETSTATISTICSRESPONSE']._serialized_start=1822
-  _globals['_GETSTATISTICSRESPONSE']._serialized_end=2037
-  _globals['_STORESTATUS']._serialized_start=2039
-  _globals['_STORESTATUS']._serialized_end=2164
-  _globals['_GETTAGDISTRIBUTIONREQUEST']._serialized_start=2166
-  _globals['_GETTAGDISTRIBUTIONREQUEST']._serialized_end=2215
-  _globals['_GETTAGDISTRIBUTIONRESPONSE']._serialized_start=2217
-  _globals['_GETTAGDISTRIBUTIONRESPONSE']._serialized_end=2308
-  _globals['_SAMPLETRACKSREQUEST']._serialized_start=2310
-  _globals['_SAMPLETRACKSREQUEST']._serialized_end=2407
-  _globals['_SAMPLETRACKSRESPONSE']._serialized_start=2409
-  _globals['_SAMPLETRACKSRESPONSE']._serialized_end=2468
+  _globals['_SEARCHTRACKSRESPONSE']._serialized_end=812
+  _globals['_LISTTAGSREQUEST']._serialized_start=814
+  _globals['_LISTTAGSREQUEST']._serialized_end=908
+  _globals['_LISTTAGSRESPONSE']._serialized_start=910
+  _globals['_LISTTAGSRESPONSE']._serialized_end=1023
+  _globals['_LISTTAGTRACKSREQUEST']._serialized_start=1025
+  _globals['_LISTTAGTRACKSREQUEST']._serialized_end=1121
+  _globals['_LISTTAGTRACKSRESPONSE']._serialized_start=1123
+  _globals['_LISTTAGTRACKSRESPONSE']._serialized_end=1230
+  _globals['_ALBUM']._serialized_start=1232
+  _globals['_ALBUM']._serialized_end=1289
+  _globals['_LISTARTISTALBUMSREQUEST']._serialized_start=1292
+  _globals['_LISTARTISTALBUMSREQUEST']._serialized_end=1423
+  _globals['_LISTARTISTALBUMSRESPONSE']._serialized_start=1425
+  _globals['_LISTARTISTALBUMSRESPONSE']._serialized_end=1540
+  _globals['_LISTARTISTTRACKSREQUEST']._serialized_start=1543
+  _globals['_LISTARTISTTRACKSREQUEST']._serialized_end=1689
+  _globals['_LISTARTISTTRACKSRESPONSE']._serialized_start=1691
+  _globals['_LISTARTISTTRACKSRESPONSE']._serialized_end=1801
+  _globals['_GETSTATISTICSREQUEST']._serialized_start=1803
+  _globals['_GETSTATISTICSREQUEST']._serialized_end=1847
+  _globals['_GETSTATISTICSRESPONSE']._serialized_start=1850
+  _globals['_GETSTATISTICSRESPONSE']._serialized_end=2065
+  _globals['_STORESTATUS']._serialized_start=2067
+  _globals['_STORESTATUS']._serialized_end=2192
+  _globals['_GETTAGDISTRIBUTIONREQUEST']._serialized_start=2194
+  _globals['_GETTAGDISTRIBUTIONREQUEST']._serialized_end=2243
+  _globals['_GETTAGDISTRIBUTIONRESPONSE']._serialized_start=2245
+  _globals['_GETTAGDISTRIBUTIONRESPONSE']._serialized_end=2336
+  _globals['_SAMPLETRACKSREQUEST']._serialized_start=2338
+  _globals['_SAMPLETRACKSREQUEST']._serialized_end=2435
+  _globals['_SAMPLETRACKSRESPONSE']._serialized_start=2437
+  _globals['_SAMPLETRACKSRESPONSE']._serialized_end=2496
 # @@protoc_insertion_point(module_scope)

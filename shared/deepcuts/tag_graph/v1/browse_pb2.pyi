@@ -209,6 +209,7 @@ class SearchTracksResponse(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
     EVERY_WORD_FIELD_NUMBER: _builtins.int
+    UNKNOWN_ATTRIBUTES_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     revision: _builtins.int
@@ -224,6 +225,10 @@ class SearchTracksResponse(_message.Message):
         that of the best other match.
         """
 
+    @_builtins.property
+    def unknown_attributes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Attribute names in the filter that no track has, in lower case."""
+
     def __init__(
         self,
         *,
@@ -232,10 +237,11 @@ class SearchTracksResponse(_message.Message):
         revision: _builtins.int = ...,
         scores: _abc.Iterable[_builtins.float] | None = ...,
         every_word: _builtins.bool = ...,
+        unknown_attributes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_word", b"every_word", "next_page_token", b"next_page_token", "revision", b"revision", "scores", b"scores", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_word", b"every_word", "next_page_token", b"next_page_token", "revision", b"revision", "scores", b"scores", "tracks", b"tracks", "unknown_attributes", b"unknown_attributes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
