@@ -1,6 +1,6 @@
 """The Python client for deepcuts. Importing it loads only grpcio and protobuf."""
 
-from deepcuts.client import Client
+from deepcuts.client import AsyncClient, Client
 from deepcuts.credentials import Credentials
 from deepcuts.errors import DeepcutsError
 from deepcuts.language.v1.language_pb2 import Song
@@ -24,6 +24,7 @@ __all__ = [
     "INTENT_SIMILAR",
     "AlbumKey",
     "ArtistKey",
+    "AsyncClient",
     "Attribute",
     "Client",
     "Credentials",

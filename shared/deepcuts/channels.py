@@ -83,29 +83,24 @@ class _WithMetadata:
         return method(request, metadata=(*self._metadata, *metadata), **options)
 
 
-class Connection:
-    """A channel for stubs. Inside `with connection:`, a failed call raises a `DeepcutsError`."""
+def channel_settings(address: str, *, retry: bool = True) -> tuple[str, list[tuple[str, object]]]:
+    """The target and the options of a channel. For a list of servers, this waits for DNS."""
+    target, config = address, dict[str, object](_SERVICE_CONFIG)
+    options: list[tuple[str, object]] = [*_OPTIONS, ("grpc.enable_retries", int(retry))]
+    if "," in address:
+        listed = [one.strip() for one in address.removeprefix("ipv4:").split(",") if one.strip()]
+        target = _listed_target(listed)
+        options.append(("grpc.default_authority", "".join(listed[:1])))
+        # A cluster's DNS names only the replicas that are ready. A list needs asking.
+        config["healthCheckConfig"] = {"serviceName": ""}
+    return target, [*options, ("grpc.service_config", json.dumps(config))]
 
-    def __init__(self, address: str, credentials: Credentials | None = None, *, retry: bool = True) -> None:
-        """A service that calls another must not retry, or its retries multiply with its own caller's."""
-        self.address, credentials = address, credentials or Credentials.from_environment()
-        target, config = address, dict[str, object](_SERVICE_CONFIG)
-        options: list[tuple[str, object]] = [*_OPTIONS, ("grpc.enable_retries", int(retry))]
-        if "," in address:
-            listed = [one.strip() for one in address.removeprefix("ipv4:").split(",") if one.strip()]
-            target = _listed_target(listed)
-            options.append(("grpc.default_authority", "".join(listed[:1])))
-            # A cluster's DNS names only the replicas that are ready. A list needs asking.
-            config["healthCheckConfig"] = {"serviceName": ""}
-        options.append(("grpc.service_config", json.dumps(config)))
-        metadata, tls = credentials.metadata(), credentials.channel_credentials()
-        self._uses_tls = tls is not None
-        self._channel = (
-            grpc.secure_channel(target, tls, options) if tls else grpc.insecure_channel(target, options)
-        )
-        self.channel = (
-            cast(grpc.Channel, _WithMetadata(self._channel, metadata)) if metadata else self._channel
-        )
+
+class Endpoint:
+    """A channel for stubs. Inside `with endpoint:`, a failed call raises a `DeepcutsError`."""
+
+    address: str
+    channel: grpc.Channel
 
     def __enter__(self) -> None:
         pass
@@ -121,6 +116,23 @@ class Connection:
         elif error.code() is grpc.StatusCode.UNIMPLEMENTED:
             message = f"the server at {self.address} does not run the service that this call needs"
         raise errors.from_status(error.code().name, message) from None
+
+
+class Connection(Endpoint):
+    """An endpoint whose calls block."""
+
+    def __init__(self, address: str, credentials: Credentials | None = None, *, retry: bool = True) -> None:
+        """A service that calls another must not retry, or its retries multiply with its own caller's."""
+        self.address, credentials = address, credentials or Credentials.from_environment()
+        target, options = channel_settings(address, retry=retry)
+        metadata, tls = credentials.metadata(), credentials.channel_credentials()
+        self._uses_tls = tls is not None
+        self._channel = (
+            grpc.secure_channel(target, tls, options) if tls else grpc.insecure_channel(target, options)
+        )
+        self.channel = (
+            cast(grpc.Channel, _WithMetadata(self._channel, metadata)) if metadata else self._channel
+        )
 
     def wait(self, seconds: float) -> None:
         """Waits until a server answers at the address."""

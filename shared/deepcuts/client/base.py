@@ -1,11 +1,15 @@
-"""What all calls share: the connections, the deadline and the client's own writes."""
+"""What the calls of both clients share: the connections, the deadline and the client's own writes."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Self, TypeVar
+from functools import partial
+from typing import TypeVar
 
 import grpc
 
-from deepcuts.channels import Connection, service_address
+from deepcuts.channels import Endpoint, service_address
+from deepcuts.client.listing import Item, Listing
 from deepcuts.credentials import Credentials
 from deepcuts.evaluation.v1 import evaluation_pb2_grpc
 from deepcuts.language.v1 import language_pb2_grpc
@@ -19,7 +23,7 @@ Response = TypeVar("Response")
 DEFAULT_TIMEOUT_SECONDS = 30.0
 
 
-class BaseClient:
+class BaseClient(ABC):
     def __init__(
         self,
         address: str | None = None,
@@ -43,7 +47,7 @@ class BaseClient:
         credentials = credentials or Credentials.from_environment()
         self.credentials = credentials = credentials if token is None else replace(credentials, token=token)
         self.tag_graph, self.recommender, self.evaluation, self.language = (
-            Connection(service_address(service, address), credentials)
+            self._connect(service_address(service, address))
             for service in ("tag-graph", "recommender", "evaluation", "language")
         )
         self._language_stub = language_pb2_grpc.LanguageServiceStub(self.language.channel)
@@ -51,22 +55,28 @@ class BaseClient:
         self._tag_graph_stub = tag_graph_pb2_grpc.TagGraphServiceStub(self.tag_graph.channel)
         self._recommender_stub = recommender_pb2_grpc.RecommenderServiceStub(self.recommender.channel)
 
-    def __enter__(self) -> Self:
-        return self
+    @abstractmethod
+    def _connect(self, address: str) -> Endpoint: ...
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Closes the connections. Leaving a `with` block does the same."""
-        for connection in (self.tag_graph, self.recommender, self.evaluation, self.language):
-            connection.close()
-
-    def _call(
+    @abstractmethod
+    async def _call(
         self,
-        connection: Connection,
+        connection: Endpoint,
         method: "grpc.UnaryUnaryMultiCallable[Request, Response]",
         request: Request,
+    ) -> Response: ...
+
+    async def _edit(
+        self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
-        with connection:
-            return method(request, timeout=self.timeout, metadata=self._writes.metadata())
+        response = await self._call(self.tag_graph, method, request)
+        self._writes.add(response.revision)  # type: ignore[attr-defined]
+        return response
+
+    def _listing(
+        self,
+        method: "grpc.UnaryUnaryMultiCallable[Request, Response]",
+        request: Request,
+        items: Callable[[Response], Sequence[Item]],
+    ) -> Listing[Item]:
+        return Listing(partial(self._call, self.tag_graph, method), request, items)

@@ -1,19 +1,16 @@
 """The calls of tag-graph that read the catalogue."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import grpc
-
-from deepcuts import limits
-from deepcuts.client.base import BaseClient, Response
+from deepcuts.client.base import BaseClient
+from deepcuts.client.listing import Listing
 from deepcuts.recommender.v1.filter_pb2 import Filter
 from deepcuts.tag_graph.v1 import browse_pb2
 from deepcuts.type.v1.track_pb2 import ArtistKey, Track
 
 
 class BrowsingCalls(BaseClient):
-    def get_track(self, track_id: str, *, min_revision: int = 0) -> Track:
+    async def get_track(self, track_id: str, *, min_revision: int = 0) -> Track:
         """One track in full. Searches and listings give only a track's metadata.
 
         Args:
@@ -21,40 +18,42 @@ class BrowsingCalls(BaseClient):
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
         request = browse_pb2.GetTrackRequest(track_id=track_id, min_revision=min_revision)
-        return self._call(self.tag_graph, self._tag_graph_stub.GetTrack, request).track
+        return (await self._call(self.tag_graph, self._tag_graph_stub.GetTrack, request)).track
 
-    def get_tag(self, tag: str, *, min_revision: int = 0) -> browse_pb2.TagStatistics:
+    async def get_tag(self, tag: str, *, min_revision: int = 0) -> browse_pb2.TagStatistics:
         """How many tracks have a tag, and its IDF.
 
         Args:
             tag: The tag, in any case or spacing. Raises `NotFound` if no track has it.
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
-        return self._call(
-            self.tag_graph,
-            self._tag_graph_stub.GetTag,
-            browse_pb2.GetTagRequest(tag=tag, min_revision=min_revision),
+        return (
+            await self._call(
+                self.tag_graph,
+                self._tag_graph_stub.GetTag,
+                browse_pb2.GetTagRequest(tag=tag, min_revision=min_revision),
+            )
         ).tag
 
-    def statistics(self, *, min_revision: int = 0) -> browse_pb2.GetStatisticsResponse:
+    async def statistics(self, *, min_revision: int = 0) -> browse_pb2.GetStatisticsResponse:
         """The catalogue's counts, and the state of its store.
 
         Args:
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
-        return self._call(
+        return await self._call(
             self.tag_graph,
             self._tag_graph_stub.GetStatistics,
             browse_pb2.GetStatisticsRequest(min_revision=min_revision),
         )
 
-    def tag_distribution(self) -> browse_pb2.GetTagDistributionResponse:
+    async def tag_distribution(self) -> browse_pb2.GetTagDistributionResponse:
         """How many tags are on one track, how many on two, and so on."""
-        return self._call(
+        return await self._call(
             self.tag_graph, self._tag_graph_stub.GetTagDistribution, browse_pb2.GetTagDistributionRequest()
         )
 
-    def sample_tracks(self, count: int, *, random_seed: int = 0, min_tags: int = 0) -> Sequence[str]:
+    async def sample_tracks(self, count: int, *, random_seed: int = 0, min_tags: int = 0) -> Sequence[str]:
         """The ids of distinct tracks, drawn at random.
 
         Args:
@@ -63,9 +62,9 @@ class BrowsingCalls(BaseClient):
             min_tags: Draws only tracks with at least this many tags.
         """
         request = browse_pb2.SampleTracksRequest(count=count, random_seed=random_seed, min_tags=min_tags)
-        return self._call(self.tag_graph, self._tag_graph_stub.SampleTracks, request).track_ids
+        return (await self._call(self.tag_graph, self._tag_graph_stub.SampleTracks, request)).track_ids
 
-    def search(
+    async def search(
         self,
         query: str,
         *,
@@ -87,37 +86,40 @@ class BrowsingCalls(BaseClient):
         request = browse_pb2.SearchTracksRequest(
             query=query, filter=filter, every_word=every_word, page_size=page_size, min_revision=min_revision
         )
-        return self._call(self.tag_graph, self._tag_graph_stub.SearchTracks, request).tracks
+        return (await self._call(self.tag_graph, self._tag_graph_stub.SearchTracks, request)).tracks
 
-    def tags(self, prefix: str = "") -> Iterator[browse_pb2.TagStatistics]:
+    def tags(self, prefix: str = "") -> Listing[browse_pb2.TagStatistics]:
         """Tags, the most used first. Fetches pages as you iterate.
 
         Args:
             prefix: Lists only tags that start with this, in any case or spacing. By default, all of them.
         """
-        for page in self._pages(self._tag_graph_stub.ListTags, browse_pb2.ListTagsRequest(prefix=prefix)):
-            yield from page.tags
+        return self._listing(
+            self._tag_graph_stub.ListTags, browse_pb2.ListTagsRequest(prefix=prefix), lambda page: page.tags
+        )
 
-    def tag_tracks(self, tag: str) -> Iterator[Track]:
+    def tag_tracks(self, tag: str) -> Listing[Track]:
         """The tracks that have a tag. Fetches pages as you iterate.
 
         Args:
             tag: The tag, in any case or spacing. Raises `NotFound` if no track has it.
         """
-        for page in self._pages(self._tag_graph_stub.ListTagTracks, browse_pb2.ListTagTracksRequest(tag=tag)):
-            yield from page.tracks
+        return self._listing(
+            self._tag_graph_stub.ListTagTracks,
+            browse_pb2.ListTagTracksRequest(tag=tag),
+            lambda page: page.tracks,
+        )
 
-    def artist_albums(self, artist: str | ArtistKey) -> Iterator[browse_pb2.Album]:
+    def artist_albums(self, artist: str | ArtistKey) -> Listing[browse_pb2.Album]:
         """An artist's albums. Fetches pages as you iterate.
 
         Args:
             artist: The artist's name, or an `ArtistKey`. Raises `NotFound` if the artist has no tracks.
         """
         request = browse_pb2.ListArtistAlbumsRequest(artist=_artist(artist))
-        for page in self._pages(self._tag_graph_stub.ListArtistAlbums, request):
-            yield from page.albums
+        return self._listing(self._tag_graph_stub.ListArtistAlbums, request, lambda page: page.albums)
 
-    def artist_tracks(self, artist: str | ArtistKey, *, album: str = "") -> Iterator[Track]:
+    def artist_tracks(self, artist: str | ArtistKey, *, album: str = "") -> Listing[Track]:
         """An artist's tracks. Fetches pages as you iterate.
 
         Args:
@@ -125,20 +127,7 @@ class BrowsingCalls(BaseClient):
             album: Lists only the album with this title. Case and accents do not matter.
         """
         request = browse_pb2.ListArtistTracksRequest(artist=_artist(artist), album=album)
-        for page in self._pages(self._tag_graph_stub.ListArtistTracks, request):
-            yield from page.tracks
-
-    def _pages(
-        self, method: "grpc.UnaryUnaryMultiCallable[Any, Response]", request: Any
-    ) -> Iterator[Response]:
-        # A first look is quick, and a long read soon gets full pages.
-        request.page_size = 100
-        while True:
-            page: Any = self._call(self.tag_graph, method, request)
-            yield page
-            if not page.next_page_token:
-                return
-            request.page_size, request.page_token = limits.PAGE_SIZE, page.next_page_token
+        return self._listing(self._tag_graph_stub.ListArtistTracks, request, lambda page: page.tracks)
 
 
 def _artist(artist: str | ArtistKey) -> ArtistKey:

@@ -3,17 +3,16 @@
 import os
 from collections.abc import Iterable, Mapping
 
-import grpc
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from deepcuts.client.arguments import listed
-from deepcuts.client.base import BaseClient, Request, Response
+from deepcuts.client.base import BaseClient
 from deepcuts.tag_graph.v1 import edit_pb2
 from deepcuts.type.v1.track_pb2 import Track
 
 
 class EditingCalls(BaseClient):
-    def upsert_tracks(
+    async def upsert_tracks(
         self, tracks: Iterable[Track], *, fields: Iterable[str] = (), request_id: str = ""
     ) -> int:
         """Creates or replaces tracks, and returns the edit's revision. Listens and playlists stay.
@@ -30,9 +29,9 @@ class EditingCalls(BaseClient):
         request = edit_pb2.UpsertTracksRequest(
             tracks=tracks, update_mask=mask, request_id=request_id or _new_id()
         )
-        return self._edit(self._tag_graph_stub.UpsertTracks, request).revision
+        return (await self._edit(self._tag_graph_stub.UpsertTracks, request)).revision
 
-    def delete_tracks(self, track_ids: Iterable[str], *, request_id: str = "") -> int:
+    async def delete_tracks(self, track_ids: Iterable[str], *, request_id: str = "") -> int:
         """Deletes tracks, and returns the edit's revision.
 
         Args:
@@ -44,9 +43,9 @@ class EditingCalls(BaseClient):
         request = edit_pb2.DeleteTracksRequest(
             track_ids=listed(track_ids, str), request_id=request_id or _new_id()
         )
-        return self._edit(self._tag_graph_stub.DeleteTracks, request).revision
+        return (await self._edit(self._tag_graph_stub.DeleteTracks, request)).revision
 
-    def add_listens(
+    async def add_listens(
         self, listens: Iterable[edit_pb2.Listen], *, request_id: str = ""
     ) -> edit_pb2.AddListensResponse:
         """Adds plays to the stored counts. The response has the revision and any unknown track ids.
@@ -57,9 +56,9 @@ class EditingCalls(BaseClient):
                 nothing more. By default, each call gets a new id.
         """
         request = edit_pb2.AddListensRequest(listens=listens, request_id=request_id or _new_id())
-        return self._edit(self._tag_graph_stub.AddListens, request)
+        return await self._edit(self._tag_graph_stub.AddListens, request)
 
-    def upsert_playlists(
+    async def upsert_playlists(
         self,
         playlists: Mapping[str, Iterable[str]],
         *,
@@ -79,9 +78,9 @@ class EditingCalls(BaseClient):
         for playlist_id, track_ids in playlists.items():
             title = (titles or {}).get(playlist_id)
             request.playlists.add(playlist_id=playlist_id, track_ids=listed(track_ids, str), title=title)
-        return self._edit(self._tag_graph_stub.UpsertPlaylists, request)
+        return await self._edit(self._tag_graph_stub.UpsertPlaylists, request)
 
-    def erase_listener(self, user_id: str, *, request_id: str = "") -> int:
+    async def erase_listener(self, user_id: str, *, request_id: str = "") -> int:
         """Erases a listener's listens, and returns the edit's revision.
 
         Args:
@@ -91,12 +90,7 @@ class EditingCalls(BaseClient):
                 nothing more. By default, each call gets a new id.
         """
         request = edit_pb2.EraseListenerRequest(user_id=user_id, request_id=request_id or _new_id())
-        return self._edit(self._tag_graph_stub.EraseListener, request).revision
-
-    def _edit(self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
-        response = self._call(self.tag_graph, method, request)
-        self._writes.add(response.revision)  # type: ignore[attr-defined]
-        return response
+        return (await self._edit(self._tag_graph_stub.EraseListener, request)).revision
 
 
 def _new_id() -> str:

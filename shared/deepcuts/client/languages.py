@@ -9,7 +9,7 @@ from deepcuts.language.v1.language_pb2 import Song
 
 
 class LanguageCalls(BaseClient):
-    def predict_languages(
+    async def predict_languages(
         self,
         songs: str | Song | Iterable[str | Song],
         *,
@@ -30,13 +30,13 @@ class LanguageCalls(BaseClient):
             min_confidence=min_confidence,
             min_revision=min_revision,
         )
-        return self._call(self.language, self._language_stub.PredictLanguages, request)
+        return await self._call(self.language, self._language_stub.PredictLanguages, request)
 
-    def language_replica(self, *, min_revision: int = 0) -> language_pb2.GetReplicaResponse:
+    async def language_replica(self, *, min_revision: int = 0) -> language_pb2.GetReplicaResponse:
         """What a language service is serving.
 
         Args:
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
         request = language_pb2.GetReplicaRequest(min_revision=min_revision)
-        return self._call(self.language, self._language_stub.GetReplica, request)
+        return await self._call(self.language, self._language_stub.GetReplica, request)

@@ -18,7 +18,7 @@ Seeds = str | Seed | Iterable[str | Seed]
 
 
 class RecommenderCalls(BaseClient):
-    def recommend(
+    async def recommend(
         self,
         seeds: Seeds = (),
         *,
@@ -87,9 +87,9 @@ class RecommenderCalls(BaseClient):
             include_tags=include_tags,
             min_revision=min_revision,
         )
-        return self._call(self.recommender, self._recommender_stub.Recommend, request)
+        return await self._call(self.recommender, self._recommender_stub.Recommend, request)
 
-    def recommend_artists(
+    async def recommend_artists(
         self,
         seeds: Seeds,
         *,
@@ -122,9 +122,9 @@ class RecommenderCalls(BaseClient):
             page_size=page_size,
             min_revision=min_revision,
         )
-        return self._call(self.recommender, self._recommender_stub.RecommendArtists, request)
+        return await self._call(self.recommender, self._recommender_stub.RecommendArtists, request)
 
-    def batch_recommend(
+    async def batch_recommend(
         self, requests: Iterable[RecommendRequest]
     ) -> list[RecommendResponse | errors.DeepcutsError]:
         """A response or an error for each request, in the same order. Errors are returned, not raised.
@@ -134,7 +134,7 @@ class RecommenderCalls(BaseClient):
                 named like the parameters of `recommend`.
         """
         batch = recommender_pb2.BatchRecommendRequest(requests=requests)
-        results = self._call(self.recommender, self._recommender_stub.BatchRecommend, batch).results
+        results = (await self._call(self.recommender, self._recommender_stub.BatchRecommend, batch)).results
         statuses = {status.value[0]: status.name for status in grpc.StatusCode}
         return [
             errors.from_status(statuses[result.error.code], result.error.message)
@@ -143,14 +143,14 @@ class RecommenderCalls(BaseClient):
             for result in results
         ]
 
-    def replica(self, *, min_revision: int = 0) -> recommender_pb2.GetReplicaResponse:
+    async def replica(self, *, min_revision: int = 0) -> recommender_pb2.GetReplicaResponse:
         """The revision, default algorithm and model that a recommender is serving.
 
         Args:
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
         request = recommender_pb2.GetReplicaRequest(min_revision=min_revision)
-        return self._call(self.recommender, self._recommender_stub.GetReplica, request)
+        return await self._call(self.recommender, self._recommender_stub.GetReplica, request)
 
 
 def _seeds(seeds: Seeds) -> list[Seed]:

@@ -8,7 +8,7 @@ from deepcuts.evaluation.v1 import evaluation_pb2
 
 
 class EvaluationCalls(BaseClient):
-    def score_playlists(
+    async def score_playlists(
         self,
         playlists: Iterable[Iterable[str]],
         *,
@@ -30,15 +30,15 @@ class EvaluationCalls(BaseClient):
             if isinstance(track_ids, str):
                 raise errors.InvalidArgument("playlists must be a list of lists of track ids")
             request.playlists.add(track_ids=track_ids)
-        return self._call(self.evaluation, self._evaluation_stub.ScorePlaylists, request)
+        return await self._call(self.evaluation, self._evaluation_stub.ScorePlaylists, request)
 
-    def evaluation_replica(self, *, min_revision: int = 0) -> evaluation_pb2.GetReplicaResponse:
+    async def evaluation_replica(self, *, min_revision: int = 0) -> evaluation_pb2.GetReplicaResponse:
         """What an evaluation service is serving.
 
         Args:
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
-        return self._call(
+        return await self._call(
             self.evaluation,
             self._evaluation_stub.GetReplica,
             evaluation_pb2.GetReplicaRequest(min_revision=min_revision),
