@@ -11,7 +11,6 @@ from deepcuts.errors import Unavailable
 from deepcuts.tag_graph.v1 import (
     browse_pb2,
     import_pb2,
-    model_pb2,
     sync_pb2,
     sync_pb2_grpc,
     tag_graph_pb2,
@@ -38,7 +37,7 @@ from deepcuts_tag_graph.store.feed import Feed, pointer_of
 from deepcuts_tag_graph.store.location import Location
 from deepcuts_tag_graph.store.outages import OwnSource
 from deepcuts_tag_graph.store.watch import StoreWatch
-from deepcuts_tag_graph.upkeep.models import store_model
+from deepcuts_tag_graph.upkeep.models import ModelHistory
 from deepcuts_tag_graph.upkeep.scheduler import Upkeep, UpkeepSettings, stored_format
 
 log = structlog.get_logger(service="tag-graph")
@@ -67,6 +66,7 @@ class TagGraphService:
         **{method: 16 for method in _METHODS if role_needed(method) is Role.WRITE},
         f"{_NAME}/ImportTables": 8,
         f"{_NAME}/PublishModel": 4,
+        f"{_NAME}/ListModels": 4,
         # Every replica asks at once when a snapshot changes.
         "deepcuts.tag_graph.v1.SyncService": 256,
         # Each follower holds one for as long as it lives. Threads are only made when they are needed.
@@ -92,8 +92,9 @@ class TagGraphService:
         self._upkeep = Upkeep(self._store, location, upkeep, lambda: self.replica.log)
 
     def register(self, server: grpc.Server) -> None:
+        models = ModelHistory(self._store, self._history.admit)
         servicer = TagGraphServicer(
-            self._publish_model, Journal(self._store, self.replica, self._history), self._import, self._status
+            models, Journal(self._store, self.replica, self._history), self._import, self._status
         )
         tag_graph_pb2_grpc.add_TagGraphServiceServicer_to_server(servicer, server)
         sync_pb2_grpc.add_SyncServiceServicer_to_server(
@@ -134,11 +135,6 @@ class TagGraphService:
 
         requests = guarding_records(requests, would_lose_records)
         return run_import(requests, self._store, self._location, self.replica, self._history.admit, is_active)
-
-    def _publish_model(
-        self, requests: Iterator[model_pb2.PublishModelRequest], is_active: Callable[[], bool]
-    ) -> int:
-        return store_model(requests, self._store, self._history.admit, is_active)
 
     def _read_copy(self) -> Iterator[sync_pb2.ReadCopyResponse]:
         return send_copy(self.replica, self._history.recent())

@@ -21,6 +21,7 @@ from deepcuts_tag_graph.api.journal import Journal
 from deepcuts_tag_graph.api.paging import Page
 from deepcuts_tag_graph.search import browsing
 from deepcuts_tag_graph.search.searching import search
+from deepcuts_tag_graph.upkeep.models import ModelHistory
 
 Context = grpc.ServicerContext
 TrackPage = TypeVar(
@@ -29,7 +30,6 @@ TrackPage = TypeVar(
 RunImport = Callable[
     [Iterator[import_pb2.ImportTablesRequest], Callable[[], bool]], Iterator[import_pb2.ImportTablesResponse]
 ]
-PublishModel = Callable[[Iterator[model_pb2.PublishModelRequest], Callable[[], bool]], int]
 
 _SEARCH_DEPTH = 10_000
 
@@ -41,12 +41,12 @@ class ReadRequest(Protocol):
 class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
     def __init__(
         self,
-        publish_model: PublishModel,
+        models: ModelHistory,
         journal: Journal,
         run_import: RunImport,
         store_status: Callable[[], browse.StoreStatus],
     ) -> None:
-        self._publish_model, self._journal = publish_model, journal
+        self._models, self._journal = models, journal
         self._run_import, self._store_status = run_import, store_status
 
     def _catalogue(self, request: ReadRequest, context: Context) -> Catalogue:
@@ -195,8 +195,17 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         self, request_iterator: Iterator[model_pb2.PublishModelRequest], context: Context
     ) -> model_pb2.PublishModelResponse:
         return model_pb2.PublishModelResponse(
-            revision=self._publish_model(request_iterator, context.is_active)
+            revision=self._models.publish(request_iterator, context.is_active)
         )
+
+    def ListModels(
+        self, request: model_pb2.ListModelsRequest, context: Context
+    ) -> model_pb2.ListModelsResponse:
+        return model_pb2.ListModelsResponse(models=self._models.summaries())
+
+    def UseModel(self, request: model_pb2.UseModelRequest, context: Context) -> model_pb2.UseModelResponse:
+        version, name = fields.identifier("version", request.version), fields.text("name", request.name)
+        return self._models.use(version, name, context.is_active)
 
 
 def _track_page(response: TrackPage, page: Page, tracks: list[Track]) -> TrackPage:

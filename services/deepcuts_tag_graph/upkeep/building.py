@@ -77,6 +77,7 @@ class Build:
         manifest.format, manifest.index_version = FORMAT, INDEX_VERSION
         if replaces_catalogue:
             manifest.generation = self._lease
+            del manifest.models[:]
         for name in sorted(parts):
             store_part(self._store, manifest, name, to_bytes(parts.pop(name), "zstd"))
         return Built(self._expected, manifest.SerializeToString())
@@ -95,6 +96,7 @@ def successor(
         generation=previous.generation,
         format=previous.format,
         index_version=previous.index_version,
+        models=previous.models,
     )
     manifest.retired.add(
         blobs=sorted(part.blob for name, part in previous.parts.items() if name not in kept),

@@ -18,6 +18,7 @@ def _survey(store: Store, grace_seconds: float) -> tuple[bytes, sync_pb2.Manifes
     while manifest.retired and manifest.retired[0].retired_at + grace_seconds <= time.time():
         expired.append(manifest.retired.pop(0).covered_revision)
     blobs -= {part.blob for part in manifest.parts.values()}
+    blobs -= {part.blob for model in manifest.models for part in model.parts.values()}
     blobs -= {blob for retired in manifest.retired for blob in retired.blobs}
     return stored, manifest, expired, blobs
 

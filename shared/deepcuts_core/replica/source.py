@@ -103,7 +103,7 @@ def current_log(source: Source) -> Log:
     raise Unavailable("tag-graph is shutting down")
 
 
-def _checked(name: str, part: sync_pb2.Part, source: Source) -> list[bytes]:
+def checked_chunks(name: str, part: sync_pb2.Part, source: Source) -> list[bytes]:
     chunks = list(source.chunks(part))
     if list(map(zlib.crc32, chunks)) != list(part.checksums):
         raise damage(name)
@@ -129,7 +129,7 @@ def load_parts(
             parts[name] = (
                 held[part.blob]
                 if held and part.blob in held
-                else format_1.upgraded(name, from_bytes(_checked(name, part, source)))
+                else format_1.upgraded(name, from_bytes(checked_chunks(name, part, source)))
             )
         except DataLoss:
             if not model_of(name):

@@ -30,6 +30,7 @@ WRITES = {
     "EraseListener",
     "ImportTables",
     "PublishModel",
+    "UseModel",
 }
 
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!deepcuts/tag_graph/v1/model.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\"\x87\x01\n\x13PublishModelRequest\x12\x34\n\x06header\x18\x01 \x01(\x0b\x32\".deepcuts.tag_graph.v1.ModelHeaderH\x00\x12\x32\n\x05piece\x18\x02 \x01(\x0b\x32!.deepcuts.tag_graph.v1.ModelPieceH\x00\x42\x06\n\x04step\"C\n\x0bModelHeader\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\t\x12\x12\n\nsize_bytes\x18\x03 \x01(\x03\")\n\nModelPiece\x12\x0c\n\x04part\x18\x01 \x01(\t\x12\r\n\x05\x61rrow\x18\x02 \x01(\x0c\"(\n\x14PublishModelResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!deepcuts/tag_graph/v1/model.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\"\x87\x01\n\x13PublishModelRequest\x12\x34\n\x06header\x18\x01 \x01(\x0b\x32\".deepcuts.tag_graph.v1.ModelHeaderH\x00\x12\x32\n\x05piece\x18\x02 \x01(\x0b\x32!.deepcuts.tag_graph.v1.ModelPieceH\x00\x42\x06\n\x04step\"C\n\x0bModelHeader\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\t\x12\x12\n\nsize_bytes\x18\x03 \x01(\x03\")\n\nModelPiece\x12\x0c\n\x04part\x18\x01 \x01(\t\x12\r\n\x05\x61rrow\x18\x02 \x01(\x0c\"(\n\x14PublishModelResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\x13\n\x11ListModelsRequest\"I\n\x12ListModelsResponse\x12\x33\n\x06models\x18\x01 \x03(\x0b\x32#.deepcuts.tag_graph.v1.ModelSummary\"Q\n\x0cModelSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06in_use\x18\x03 \x01(\x08\x12\x12\n\nsize_bytes\x18\x04 \x01(\x03\"0\n\x0fUseModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"X\n\x10UseModelResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x32\n\x05model\x18\x02 \x01(\x0b\x32#.deepcuts.tag_graph.v1.ModelSummaryb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,4 +39,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MODELPIECE']._serialized_end=308
   _globals['_PUBLISHMODELRESPONSE']._serialized_start=310
   _globals['_PUBLISHMODELRESPONSE']._serialized_end=350
+  _globals['_LISTMODELSREQUEST']._serialized_start=352
+  _globals['_LISTMODELSREQUEST']._serialized_end=371
+  _globals['_LISTMODELSRESPONSE']._serialized_start=373
+  _globals['_LISTMODELSRESPONSE']._serialized_end=446
+  _globals['_MODELSUMMARY']._serialized_start=448
+  _globals['_MODELSUMMARY']._serialized_end=529
+  _globals['_USEMODELREQUEST']._serialized_start=531
+  _globals['_USEMODELREQUEST']._serialized_end=579
+  _globals['_USEMODELRESPONSE']._serialized_start=581
+  _globals['_USEMODELRESPONSE']._serialized_end=669
 # @@protoc_insertion_point(module_scope)

@@ -89,6 +89,7 @@ class Manifest(_message.Message):
     GENERATION_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     INDEX_VERSION_FIELD_NUMBER: _builtins.int
+    MODELS_FIELD_NUMBER: _builtins.int
     snapshot_id: _builtins.str
     """Random, and new for every snapshot."""
     generation: _builtins.str
@@ -107,6 +108,12 @@ class Manifest(_message.Message):
     def retired(self) -> _containers.RepeatedCompositeFieldContainer[Global___RetiredSnapshot]:
         """Earlier snapshots that followers may still be reading."""
 
+    @_builtins.property
+    def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredModel]:
+        """The kept models, the least recently used first. Those in use are in `parts` too.
+        A model that is only in `parts` was stored before this list existed.
+        """
+
     def __init__(
         self,
         *,
@@ -117,14 +124,65 @@ class Manifest(_message.Message):
         generation: _builtins.str = ...,
         format: _builtins.int = ...,
         index_version: _builtins.int = ...,
+        models: _abc.Iterable[Global___StoredModel] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "generation", b"generation", "index_version", b"index_version", "parts", b"parts", "position", b"position", "retired", b"retired", "snapshot_id", b"snapshot_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "generation", b"generation", "index_version", b"index_version", "models", b"models", "parts", b"parts", "position", b"position", "retired", b"retired", "snapshot_id", b"snapshot_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Manifest: _TypeAlias = Manifest  # noqa: Y015
+
+@_typing.final
+class StoredModel(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class PartsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Part: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Part | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """"ranker" or "language"."""
+    version: _builtins.str
+    @_builtins.property
+    def parts(self) -> _containers.MessageMap[_builtins.str, Global___Part]:
+        """Named NAME.PART, as in the manifest."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        version: _builtins.str = ...,
+        parts: _abc.Mapping[_builtins.str, Global___Part] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "parts", b"parts", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredModel: _TypeAlias = StoredModel  # noqa: Y015
 
 @_typing.final
 class Part(_message.Message):

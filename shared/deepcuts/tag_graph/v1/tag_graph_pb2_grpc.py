@@ -127,6 +127,16 @@ class TagGraphServiceStub:
                 request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.PublishModelRequest.SerializeToString,
                 response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.PublishModelResponse.FromString,
                 _registered_method=True)
+        self.ListModels = channel.unary_unary(
+                '/deepcuts.tag_graph.v1.TagGraphService/ListModels',
+                request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.ListModelsRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.ListModelsResponse.FromString,
+                _registered_method=True)
+        self.UseModel = channel.unary_unary(
+                '/deepcuts.tag_graph.v1.TagGraphService/UseModel',
+                request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.UseModelRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.UseModelResponse.FromString,
+                _registered_method=True)
 
 
 class TagGraphServiceServicer:
@@ -259,6 +269,21 @@ class TagGraphServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListModels(self, request, context):
+        """The trained models that the store keeps: of each name, the three that were last in use.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UseModel(self, request, context):
+        """Switches replicas to a kept model. It waits for a running import, and is safe to send again.
+        Stored language predictions stay as they are. DATA_LOSS if the model is damaged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TagGraphServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -346,6 +371,16 @@ def add_TagGraphServiceServicer_to_server(servicer, server):
                     servicer.PublishModel,
                     request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.PublishModelRequest.FromString,
                     response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.PublishModelResponse.SerializeToString,
+            ),
+            'ListModels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListModels,
+                    request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.ListModelsRequest.FromString,
+                    response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.ListModelsResponse.SerializeToString,
+            ),
+            'UseModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.UseModel,
+                    request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.UseModelRequest.FromString,
+                    response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.UseModelResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -812,6 +847,60 @@ class TagGraphService:
             '/deepcuts.tag_graph.v1.TagGraphService/PublishModel',
             deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.PublishModelRequest.SerializeToString,
             deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.PublishModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListModels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/deepcuts.tag_graph.v1.TagGraphService/ListModels',
+            deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.ListModelsRequest.SerializeToString,
+            deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.ListModelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UseModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/deepcuts.tag_graph.v1.TagGraphService/UseModel',
+            deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.UseModelRequest.SerializeToString,
+            deepcuts_dot_tag__graph_dot_v1_dot_model__pb2.UseModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -81,6 +81,12 @@ class TagGraphServiceStub:
     """
     PublishModel: _grpc.StreamUnaryMultiCallable[_model_pb2.PublishModelRequest, _model_pb2.PublishModelResponse]
     """Stores a trained model, which replicas switch to. `deepcuts train` calls this."""
+    ListModels: _grpc.UnaryUnaryMultiCallable[_model_pb2.ListModelsRequest, _model_pb2.ListModelsResponse]
+    """The trained models that the store keeps: of each name, the three that were last in use."""
+    UseModel: _grpc.UnaryUnaryMultiCallable[_model_pb2.UseModelRequest, _model_pb2.UseModelResponse]
+    """Switches replicas to a kept model. It waits for a running import, and is safe to send again.
+    Stored language predictions stay as they are. DATA_LOSS if the model is damaged.
+    """
 
 @_typing.type_check_only
 class TagGraphServiceAsyncStub(TagGraphServiceStub):
@@ -132,6 +138,12 @@ class TagGraphServiceAsyncStub(TagGraphServiceStub):
     """
     PublishModel: _aio.StreamUnaryMultiCallable[_model_pb2.PublishModelRequest, _model_pb2.PublishModelResponse]  # type: ignore[assignment]
     """Stores a trained model, which replicas switch to. `deepcuts train` calls this."""
+    ListModels: _aio.UnaryUnaryMultiCallable[_model_pb2.ListModelsRequest, _model_pb2.ListModelsResponse]  # type: ignore[assignment]
+    """The trained models that the store keeps: of each name, the three that were last in use."""
+    UseModel: _aio.UnaryUnaryMultiCallable[_model_pb2.UseModelRequest, _model_pb2.UseModelResponse]  # type: ignore[assignment]
+    """Switches replicas to a kept model. It waits for a running import, and is safe to send again.
+    Stored language predictions stay as they are. DATA_LOSS if the model is damaged.
+    """
 
 class TagGraphServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps the catalogue: tracks, tag adjacency, IDF, listens and playlists.
@@ -282,5 +294,23 @@ class TagGraphServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_model_pb2.PublishModelResponse, _abc.Awaitable[_model_pb2.PublishModelResponse]]:
         """Stores a trained model, which replicas switch to. `deepcuts train` calls this."""
+
+    @_abc_1.abstractmethod
+    def ListModels(
+        self,
+        request: _model_pb2.ListModelsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_model_pb2.ListModelsResponse, _abc.Awaitable[_model_pb2.ListModelsResponse]]:
+        """The trained models that the store keeps: of each name, the three that were last in use."""
+
+    @_abc_1.abstractmethod
+    def UseModel(
+        self,
+        request: _model_pb2.UseModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_model_pb2.UseModelResponse, _abc.Awaitable[_model_pb2.UseModelResponse]]:
+        """Switches replicas to a kept model. It waits for a running import, and is safe to send again.
+        Stored language predictions stay as they are. DATA_LOSS if the model is damaged.
+        """
 
 def add_TagGraphServiceServicer_to_server(servicer: TagGraphServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
