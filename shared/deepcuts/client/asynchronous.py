@@ -7,11 +7,12 @@ from deepcuts.channels import Endpoint
 from deepcuts.client.browsing import BrowsingCalls
 from deepcuts.client.editing import EditingCalls
 from deepcuts.client.languages import LanguageCalls
+from deepcuts.client.models import ModelCalls
 from deepcuts.client.recommending import RecommenderCalls
 from deepcuts.client.scoring import EvaluationCalls
 
 
-class AsyncClient(RecommenderCalls, EvaluationCalls, LanguageCalls, BrowsingCalls, EditingCalls):
+class AsyncClient(RecommenderCalls, EvaluationCalls, LanguageCalls, BrowsingCalls, EditingCalls, ModelCalls):
     """`Client` for asyncio. It is safe to share between the tasks of one event loop.
 
     A call that fails raises `deepcuts.errors.DeepcutsError` or a subclass of it.

@@ -86,6 +86,9 @@ class Client(BaseClient):
     upsert_playlists = _blocking(AsyncClient.upsert_playlists)
     erase_listener = _blocking(AsyncClient.erase_listener)
 
+    models = _blocking(AsyncClient.models)
+    use_model = _blocking(AsyncClient.use_model)
+
     def __enter__(self) -> Self:
         return self
 
