@@ -13,6 +13,8 @@ class ModelCalls(BaseClient):
     async def use_model(self, version: str, *, name: str = "") -> int:
         """Rolls back or forward to a kept model, and returns the revision from which it is served.
 
+        Recommenders in other processes need a moment to load it. To wait, send that as `min_revision`.
+
         Args:
             version: As `models` gives it. Stored language predictions stay until `deepcuts language tag`.
             name: "ranker" or "language". It is needed only if a model of each name has this version.

@@ -106,7 +106,7 @@ class _Method:
         if self._replica and self.role is Role.WRITE:
             outcome = getattr(response, "summary", response)
             if (revision := getattr(outcome, "revision", 0)) and getattr(outcome, "applied", True):
-                if self._takes_stream:
+                if self._takes_stream or self._name.endswith("/UseModel"):
                     self._consistency.after_publishing(self._replica, revision)
                 else:
                     self._consistency.after_edit(self._replica, revision, removes=self._removes)

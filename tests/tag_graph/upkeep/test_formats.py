@@ -12,6 +12,7 @@ import pytest
 from deepcuts import Listen, Song, Track
 from deepcuts.errors import DataLoss
 from deepcuts_core.catalogue.snapshot import FORMAT, INDEX_VERSION
+from deepcuts_core.replica.publishing import publish_model
 from deepcuts_tag_graph.store.lease import Lease
 from deepcuts_tag_graph.store.sqlite_store import FILE_NAME
 from tests.harness.cluster import primary_client
@@ -102,6 +103,18 @@ def test_a_stored_language_model_still_passes_its_check_and_answers(restored, se
         songs = [Song(title="Ich warte auf dich"), Song(title="Waiting for the morning")]
         assert [one.language for one in client.predict_languages(songs).predictions] == ["de", "en"]
         assert len({row[0] for row in exported(client)["predicted_languages"]}) == 80
+
+
+@stores("1.sqlite.gz")
+def test_a_model_from_before_the_history_is_listed_and_can_be_rolled_back_to(restored, serve):
+    client = serve(restored).client
+    version = client.replica().ranker_version
+    assert [(one.version, one.in_use) for one in client.models()] == [(version, True)]
+    before = client.recommend("a0", algorithm="blend").recommendations
+    revision = publish_model(client.tag_graph, "ranker", {"tracks": pa.table({"what": [1]})}, "")
+    assert client.replica(min_revision=revision).ranker_version == ""
+    client.use_model(version)
+    assert client.recommend("a0", algorithm="blend").recommendations == before
 
 
 @stores("*-records.sqlite.gz")
