@@ -39,6 +39,7 @@ class Primary:
         # The primary and then its replicas, or nothing while they have to be looked up.
         self._shard: list[Address] = []
         self._failed: Address | None = None
+        self._closed = False
 
     def run(self, work: Callable[[Send], Reply]) -> Reply:
         """The work must be safe to run twice."""
@@ -62,9 +63,11 @@ class Primary:
         return replies
 
     def close(self) -> None:
+        """A connection in use is left to its thread, since redis-py fails oddly if it is closed mid-read."""
         with self._lock:
+            self._closed = True
             for pool in self._pools.values():
-                pool.disconnect()
+                pool.disconnect(inuse_connections=False)
 
     def _run_once(self, work: Callable[[Send], Reply]) -> Reply:
         return self._run_on((self._shard or self._locate())[0], work)
@@ -85,6 +88,8 @@ class Primary:
         finally:
             if connection:
                 pool.release(connection)
+                if self._closed:
+                    pool.disconnect(inuse_connections=False)
 
     def _pool(self, node: Address) -> Any:
         with self._lock:
