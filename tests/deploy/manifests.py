@@ -43,11 +43,12 @@ def find(objects, kind, name):
 
 def pods(objects):
     """Each workload's pod template, by the workload's name."""
-    return {
-        one["metadata"]["name"]: one["spec"]["template"]
+    specs = {
+        one["metadata"]["name"]: spec.get("jobTemplate", one)["spec"]
         for one in objects
-        if "template" in one.get("spec", {})
+        if "template" in (spec := one.get("spec", {})) or "jobTemplate" in spec
     }
+    return {name: spec["template"] for name, spec in specs.items()}
 
 
 def container(pod):

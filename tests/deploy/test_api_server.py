@@ -88,7 +88,7 @@ def test_every_kustomization_passes_a_server_side_dry_run(kubectl, name):
 
 def test_so_do_services_and_jobs_with_tls(kubectl, tmp_path):
     tree = with_tls(tmp_path)
-    assert_accepted(kubectl, build("base", tree) + build("jobs/import", tree))
+    assert_accepted(kubectl, build("base", tree) + build("jobs/import", tree) + build("schedules", tree))
 
 
 @pytest.mark.parametrize(
