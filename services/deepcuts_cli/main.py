@@ -10,7 +10,7 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 import typer
 
 from deepcuts.errors import DeepcutsError
-from deepcuts_cli.commands import catalogue, evaluation, language, recommend, serve, train, transfer
+from deepcuts_cli.commands import catalogue, evaluation, language, models, recommend, serve, train, transfer
 from deepcuts_cli.demo.command import demo
 from deepcuts_cli.output import complain, say
 from deepcuts_cli.playground.command import playground
@@ -33,6 +33,7 @@ app.command()(evaluation.score)
 app.command()(evaluation.experiment)
 app.command()(evaluation.evaluate)
 app.add_typer(language.app, name="language")
+app.add_typer(models.app, name="models")
 app.command()(catalogue.search)
 app.command()(catalogue.status)
 

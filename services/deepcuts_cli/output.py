@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict
@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from deepcuts import Track
+from deepcuts_cli.step_log import StepLog
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 # A pipe has no width to fit.
@@ -37,10 +38,14 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress(first: str) -> Iterator[Callable[[str], None]]:
-    """Gives a function that shows each step: beside a spinner on a terminal, and otherwise not at all."""
-    with errors.status(plain(first)) as status:
-        yield lambda step: status.update(plain(step))
+def progress(first: str, *, logged: bool = False) -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows each step beside a spinner. With no terminal, only `logged` steps show."""
+    if logged and not errors.is_terminal:
+        with closing(StepLog(lambda line: errors.print(plain(line), soft_wrap=True))) as log:
+            yield log.step
+    else:
+        with errors.status(plain(first)) as status:
+            yield lambda step: status.update(plain(step))
 
 
 def as_json(message: Message) -> dict[str, Any]:

@@ -47,7 +47,9 @@ def train(
     """Learn from the catalogue's labelled songs, and publish the model."""
     from_lyrics = None if lyrics_labels == "if-few" else lyrics_labels == "always"
     with connect(address, "tag_graph") as client:
-        training = train_with_progress(client, method, _codes(languages), from_lyrics, publish=not dry_run)
+        training = train_with_progress(
+            client, method, _codes(languages), from_lyrics, publish=not dry_run, logged=True
+        )
     if not json:
         print_training(training)
         return
@@ -67,8 +69,9 @@ def train_with_progress(
     from_lyrics: bool | None = None,
     *,
     publish: bool = True,
+    logged: bool = False,
 ) -> Training:
-    with progress("Training") as report:
+    with progress("Training", logged=logged) as report:
         from deepcuts_language.methods.model import Method
         from deepcuts_language.training import job
 
@@ -81,6 +84,7 @@ def train_with_progress(
             progress=report,
         )
         if training.revision is not None:
+            report("Waiting for the replicas")
             await_replicas(client, training.revision)
     return training
 
@@ -115,15 +119,17 @@ def print_training(training: Training) -> None:
 def tag(min_confidence: MinConfidence = None, json: AsJson = False, address: Address = None) -> None:
     """Predict every track's language, for filters to use where no label is given."""
     with connect(address, "tag_graph") as client:
-        tagging = tag_with_progress(client, min_confidence)
+        tagging = tag_with_progress(client, min_confidence, logged=True)
     if json:
         print_json({"model": tagging.model.version, "answers": tagging.answers, "revision": tagging.revision})
     else:
         print_tagging(tagging)
 
 
-def tag_with_progress(client: Client, min_confidence: float | None = None) -> Tagging:
-    with progress("Labelling") as report:
+def tag_with_progress(
+    client: Client, min_confidence: float | None = None, *, logged: bool = False
+) -> Tagging:
+    with progress("Labelling", logged=logged) as report:
         from deepcuts_language.training.tagging import tag
 
         tagging = tag(client.tag_graph, min_confidence, report)

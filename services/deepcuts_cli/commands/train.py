@@ -29,7 +29,7 @@ def train(
 ) -> None:
     """Learn the blend from listens and playlists, validate it, and publish it."""
     with connect(address, "tag_graph") as client:
-        training = train_with_progress(client, publish=not dry_run)
+        training = train_with_progress(client, publish=not dry_run, logged=True)
     if json:
         print_json(_as_json(training))
         return
@@ -50,13 +50,16 @@ def train(
     say(f"Published as revision {training.revision}. {outcome}")
 
 
-def train_with_progress(client: Client, *, publish: bool = True, examples: int | None = None) -> Training:
+def train_with_progress(
+    client: Client, *, publish: bool = True, examples: int | None = None, logged: bool = False
+) -> Training:
     from deepcuts_recommender.training.fitting import EXAMPLES
     from deepcuts_recommender.training.job import train
 
-    with progress("Training") as report:
+    with progress("Training", logged=logged) as report:
         training = train(client.tag_graph, publish=publish, examples=examples or EXAMPLES, progress=report)
         if training.revision is not None:
+            report("Waiting for the replicas")
             await_replicas(client, training.revision)
     return training
 

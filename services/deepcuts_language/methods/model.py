@@ -20,6 +20,7 @@ from deepcuts_language.methods.thesis import ThesisClassifier
 from deepcuts_language.methods.untrained import text_classifier
 
 MODEL_NAME = "language"
+UNTRAINED_VERSION = "text-only"
 # Another CPU may round a feature across one tree's split.
 _TOLERANCE = 0.02
 
@@ -46,7 +47,7 @@ class Model:
 
 
 def untrained_model() -> Model:
-    return Model(Method.TEXT_ONLY, text_classifier(), Thresholds(0.95), "text-only")
+    return Model(Method.TEXT_ONLY, text_classifier(), Thresholds(0.95), UNTRAINED_VERSION)
 
 
 _RECORD = ("version", "given_labels", "model_labelled", "weighs_lyrics")

@@ -17,10 +17,11 @@ from deepcuts_core.catalogue.track import table_of
 from deepcuts_core.ingest import Batch
 from deepcuts_core.ingest.upload import upload
 from deepcuts_core.music.codes import UNDETERMINED
-from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue
+from deepcuts_core.replica.publishing import is_model_version
+from deepcuts_core.replica.source import RemoteSource, current_log, load_catalogue, load_parts
 from deepcuts_language.methods.catalogue_songs import PARTS
 from deepcuts_language.methods.classifier import LEAST_LISTED
-from deepcuts_language.methods.model import MODEL_NAME, Model
+from deepcuts_language.methods.model import MODEL_NAME, UNTRAINED_VERSION, Model
 from deepcuts_language.methods.predict import predict
 from deepcuts_language.methods.view import View, prepare
 
@@ -69,6 +70,18 @@ def tag(
     progress("Storing the predictions")
     report = upload(tag_graph, _batches(tables), ImportOptions(replace=True, force=True))
     return Tagging(view.model, answers, report.summary.revision)
+
+
+def has_outdated_predictions(tag_graph: Connection, version: str) -> bool:
+    """Whether `tag` made the stored predictions, with another model. Imported ones are their owner's."""
+    source = RemoteSource(tag_graph)
+    (part,) = load_parts(
+        source, current_log(source).pointer.manifest, [schema.PREDICTED_LANGUAGES.name]
+    ).values()
+    models = set(part["model"].unique().to_pylist()) if "model" in part.column_names else set()
+    return bool(models - {version}) and all(
+        one == UNTRAINED_VERSION or is_model_version(one) for one in models
+    )
 
 
 def _labelled(view: View, rows: list[int], min_confidence: float | None) -> tuple[pa.Table, list[str]]:

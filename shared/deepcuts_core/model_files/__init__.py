@@ -1,0 +1,1 @@
+"""Moves a trained model between stores as a file."""
