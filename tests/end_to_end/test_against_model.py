@@ -105,7 +105,18 @@ details = {
 }
 tracks = st.lists(st.fixed_dictionaries({"track_id": track_ids} | metadata | details), min_size=1, max_size=3)
 masks = one_of((), ("*",)) | st.lists(one_of("track_id", *metadata, *details), min_size=1, max_size=3)
+values_by_name = st.dictionaries(attribute[0], st.lists(attribute[1], min_size=1, max_size=2), min_size=1)
+attribute_changes = st.fixed_dictionaries(
+    {},
+    optional={
+        "attributes": values_by_name | st.just({"territory": []}),
+        "add": values_by_name,
+        "remove": values_by_name,
+        "unpin": st.just(["mood"]),
+    },
+).filter(bool)
 edits = st.one_of(
+    st.tuples(st.just("set_attributes"), st.lists(track_ids, min_size=1, max_size=3), attribute_changes),
     st.tuples(st.just("upsert_tracks"), tracks, masks),
     st.tuples(st.just("delete_tracks"), st.lists(track_ids, min_size=1, max_size=2)),
     st.tuples(st.just("add_listens"), listens | crowded),
@@ -199,6 +210,9 @@ class Life(RuleBasedStateMachine):
         client, known = self.node.client, self.model.tracks
         if kind == "upsert_tracks":
             revision = client.upsert_tracks(map(track_message, subject), fields=mask[0])
+        elif kind == "set_attributes":
+            revision = client.set_attributes(subject, **mask[0]).revision
+            subject = [track_id for track_id in subject if track_id in known]
         elif kind == "add_listens":
             revision = client.add_listens([listen_message(*listen) for listen in subject]).revision
             subject = [listen for listen in subject if listen[1] in known]

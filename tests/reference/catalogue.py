@@ -43,6 +43,9 @@ class Model:
         self.listens = {}  # (user, track) -> Pair
         self.playlists = {}
         self.deleted, self.erased, self.counted = set(), set(), {}
+        self.pins = defaultdict(
+            dict
+        )  # (track, name) -> value -> whether it is there. None is any other value.
 
     def upsert_tracks(self, tracks, mask):
         for track in tracks:
@@ -58,9 +61,42 @@ class Model:
                     getattr(self, name)[track_id] = _labelled(name, track[name])
                 elif name in BY_TRACK:
                     getattr(self, name)[track_id] = set(track[name]) if name == "attributes" else track[name]
+                    if name == "attributes":
+                        self._end_contradicted_pins(track_id, track[name])
+
+    def set_attributes(self, track_ids, change):
+        for track_id in track_ids:
+            for name, values in change.get("remove", {}).items():
+                self._pin(track_id, name, dict.fromkeys(values, False))
+            for name, values in change.get("attributes", {}).items():
+                self._pin(track_id, name, {None: False} | dict.fromkeys(values, True))
+            for name, values in change.get("add", {}).items():
+                self._pin(track_id, name, dict.fromkeys(values, True))
+            for name in change.get("unpin", ()):
+                self.pins[track_id, name] = {}
+        self._drop_orphans()
+
+    def _pin(self, track_id, name, pins):
+        self.pins[track_id, name] = pins if None in pins else self.pins[track_id, name] | pins
+        self._apply_pins(track_id, name, pins)
+
+    def _apply_pins(self, track_id, name, pins):
+        had = self.attributes.get(track_id, ())
+        kept = {pair for pair in had if pair[0] != name or pins.get(pair[1], None not in pins)}
+        self.attributes[track_id] = kept | {(name, value) for value, is_there in pins.items() if is_there}
+
+    def _end_contradicted_pins(self, track_id, attributes):
+        for (key, name), pins in self.pins.items():
+            values = {value for own, value in attributes if own == name}
+            agreeing = {value: there for value, there in pins.items() if value and there == (value in values)}
+            is_exact = None in pins and values == {value for value, there in pins.items() if there}
+            if key == track_id and not is_exact:
+                self.pins[key, name] = agreeing
 
     def delete_tracks(self, track_ids):
         self.deleted.update(track_ids)
+        for track_id in track_ids:
+            self._end_contradicted_pins(track_id, ())
         self.tracks = {key: track for key, track in self.tracks.items() if key not in track_ids}
         self._drop_orphans()
 
@@ -109,6 +145,8 @@ class Model:
         for track_id, pairs in _grouped(tables.get("attributes", ())):
             kept = {pair for pair in self.attributes.get(track_id, ()) if pair[0] not in dict(pairs)}
             self.attributes[track_id] = kept | set(pairs)
+        for (track_id, name), pins in self.pins.items():
+            self._apply_pins(track_id, name, pins)
         self.lyrics |= dict(tables.get("lyrics", ()))
         for key, entries in _grouped(row for row in tables.get("playlists", ()) if row[1] in self.tracks):
             self.playlists[key] = [track for track, *_ in sorted(entries, key=lambda entry: entry[1])]

@@ -36,13 +36,22 @@ def search(
     without_artist: filters.WithoutArtist = None,
     min_year: filters.MinYear = 0,
     max_year: filters.MaxYear = 0,
+    released_since: filters.ReleasedSince = "",
     page_size: PageSize = 30,
     json: AsJson = False,
     address: Address = None,
 ) -> None:
     """Find tracks. The last word may be unfinished, and a word may have a typo."""
     filter_ = filters.filter_of(
-        language, with_tag, without_tag, attribute, without_attribute, without_artist, min_year, max_year
+        language,
+        with_tag,
+        without_tag,
+        attribute,
+        without_attribute,
+        without_artist,
+        min_year,
+        max_year,
+        released_since,
     )
     with connect(address, "tag_graph") as client:
         tracks = client.search(" ".join(words), filter=filter_, every_word=every_word, page_size=page_size)

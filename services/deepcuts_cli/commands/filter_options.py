@@ -17,6 +17,9 @@ WithoutAttribute = Annotated[Many, option("--without-attribute", "No tracks with
 WithoutArtist = Annotated[Many, option("--without-artist", "No tracks that credit this artist.")]
 MinYear = Annotated[int, option("--min-year", "Only tracks from this year on.", min=0, max=limits.YEAR)]
 MaxYear = Annotated[int, option("--max-year", "Only tracks up to this year.", min=0, max=limits.YEAR)]
+ReleasedSince = Annotated[
+    str, option("--released-since", "Only tracks released on or after this day.", metavar="YYYY-MM-DD")
+]
 
 
 def filter_of(
@@ -28,6 +31,7 @@ def filter_of(
     without_artist: Many,
     min_year: int,
     max_year: int,
+    released_since: str,
 ) -> Filter:
     return Filter(
         languages=language,
@@ -38,6 +42,7 @@ def filter_of(
         exclude_artists=[ArtistKey(name=name) for name in without_artist or ()],
         min_year=min_year,
         max_year=max_year,
+        released_since=released_since,
     )
 
 

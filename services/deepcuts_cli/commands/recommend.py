@@ -76,6 +76,7 @@ def recommend(
     other_artists: Annotated[bool, option("--other-artists", "No tracks by the seeds' artists.")] = False,
     min_year: filters.MinYear = 0,
     max_year: filters.MaxYear = 0,
+    released_since: filters.ReleasedSince = "",
     max_per_artist: Annotated[
         int | None, option("--max-per-artist", "0 lifts the cap.", min=0, max=limits.PAGE_SIZE)
     ] = None,
@@ -98,7 +99,15 @@ def recommend(
     order played, the playing one last, and write a skipped one as skip:ID.
     """
     filter_ = filters.filter_of(
-        language, with_tag, without_tag, attribute, without_attribute, without_artist, min_year, max_year
+        language,
+        with_tag,
+        without_tag,
+        attribute,
+        without_attribute,
+        without_artist,
+        min_year,
+        max_year,
+        released_since,
     )
     filter_.MergeFrom(
         Filter(

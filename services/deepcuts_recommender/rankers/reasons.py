@@ -20,6 +20,7 @@ class Kind(IntEnum):
     SEQUENCE = 10
     HISTORY = 11
     PLAYLIST_TITLE = 12
+    NEW_RELEASE = 13
 
 
 class Reason(NamedTuple):

@@ -20,6 +20,7 @@ _GENRE = values.optional(schema.GENRES.column("genre"))
 _LYRICS = values.optional(schema.LYRICS.column("text"))
 _WEIGHT = schema.TAGS.column("weight")
 _DISTANCE = schema.GENRES.column("distance")
+_ATTRIBUTE_NAME = schema.ATTRIBUTES.column("name")
 _USER_ID, _PLAYS = map(schema.LISTENS.column, ("user_id", "plays"))
 _PLAYLIST_ID, _PLAYLIST_TITLE = map(schema.PLAYLISTS.column, ("playlist_id", "playlist_title"))
 
@@ -97,12 +98,44 @@ def _attributes(where: str, attributes: Iterable[track_pb2.Attribute]) -> tuple[
     return tuple(sorted(pairs))
 
 
+def set_attributes(request: edit_pb2.SetAttributesRequest) -> edit_pb2.SetAttributesRequest:
+    track_ids = list(dict.fromkeys(_track_ids(request.track_ids)))
+    size = sum(map(len, (request.remove, request.attributes, request.add, request.unpin)))
+    if not size:
+        raise InvalidArgument("attributes, add, remove or unpin is required")
+    if size * len(track_ids) > limits.ATTRIBUTE_CHANGES:
+        raise InvalidArgument(
+            f"track_ids has {len(track_ids):,} tracks to make {size:,} changes to, and the limit is "
+            f"{limits.ATTRIBUTE_CHANGES:,} changes in all. Send fewer tracks at a time"
+        )
+    replacing = fields.each("attributes", request.attributes, fields.attribute)
+    removed = (*fields.each("remove", request.remove, _removal), *((name, "") for name, _ in replacing))
+    added = (*replacing, *fields.each("add", request.add, fields.attribute))
+    return edit_pb2.SetAttributesRequest(
+        track_ids=track_ids,
+        remove=[track_pb2.Attribute(name=name, value=value) for name, value in dict.fromkeys(removed)],
+        add=[track_pb2.Attribute(name=name, value=value) for name, value in dict.fromkeys(added)],
+        unpin=fields.each("unpin", request.unpin, _attribute_name),
+    )
+
+
+def _attribute_name(where: str, name: str) -> str:
+    return stored_text(where, _ATTRIBUTE_NAME, name)
+
+
+def _removal(where: str, given: track_pb2.Attribute) -> tuple[str, str]:
+    return (
+        fields.attribute(where, given) if given.value else (_attribute_name(f"{where}.name", given.name), "")
+    )
+
+
+def _track_ids(given: Sequence[str]) -> list[str]:
+    _batch("track_ids", given)
+    return [stored_text(f"track_ids[{at}]", _TRACK_ID, track_id) for at, track_id in enumerate(given)]
+
+
 def delete_tracks(request: edit_pb2.DeleteTracksRequest) -> edit_pb2.DeleteTracksRequest:
-    _batch("track_ids", request.track_ids)
-    ids = [
-        stored_text(f"track_ids[{at}]", _TRACK_ID, track_id) for at, track_id in enumerate(request.track_ids)
-    ]
-    return edit_pb2.DeleteTracksRequest(track_ids=ids)
+    return edit_pb2.DeleteTracksRequest(track_ids=_track_ids(request.track_ids))
 
 
 def listens(request: edit_pb2.AddListensRequest) -> list[edit_pb2.Listen]:

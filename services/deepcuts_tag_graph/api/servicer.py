@@ -152,6 +152,15 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         change = Edit(upsert_tracks=edit_checks.upsert_tracks(request))
         return edit.UpsertTracksResponse(revision=self._journal.append(request, change))
 
+    def SetAttributes(
+        self, request: edit.SetAttributesRequest, context: Context
+    ) -> edit.SetAttributesResponse:
+        change = edit_checks.set_attributes(request)
+        unknown = self._journal.unknown(change.track_ids)
+        change.track_ids[:] = [track_id for track_id in change.track_ids if track_id not in unknown]
+        revision = self._journal.append(request, Edit(set_attributes=change))
+        return edit.SetAttributesResponse(revision=revision, unknown_track_ids=unknown)
+
     def DeleteTracks(self, request: edit.DeleteTracksRequest, context: Context) -> edit.DeleteTracksResponse:
         change = Edit(delete_tracks=edit_checks.delete_tracks(request))
         return edit.DeleteTracksResponse(revision=self._journal.append(request, change))

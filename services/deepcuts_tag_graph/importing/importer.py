@@ -16,6 +16,7 @@ from deepcuts_core.kernels.ordering import order_by
 from deepcuts_tag_graph.importing import guards, listens, precedence
 from deepcuts_tag_graph.importing.intake import Upload
 from deepcuts_tag_graph.importing.matching import Matching
+from deepcuts_tag_graph.importing.pinned import Pinned
 from deepcuts_tag_graph.importing.screening import Rejection, Screening
 
 
@@ -56,12 +57,16 @@ class Importer:
         # Tracks come first, and decide which rows of the other tables are known.
         for name, table in schema.TABLES.items():
             counts = import_pb2.TableSummary(table=name)
+            pinned = Pinned(self.records.pins, self.tables[name]) if table is schema.ATTRIBUTES else None
             self._drop_outdated(table, has_lost_tracks=bool(restored) or self._replaces(schema.TRACKS))
             if name in uploads:
                 self._merge(table, self._accepted(table, uploads.pop(name), counts), counts)
             if table is schema.TRACKS:
                 self._track_ids = whole(self.tables[name]["track_id"].cast(LONG_TEXT))
-            counts.removed = sizes[name] + counts.added - len(self.tables[name])
+            if pinned:
+                self.tables[name], is_changed = pinned.restored(self.tables[name], self._track_ids, counts)
+                self.changes_anything |= is_changed
+            counts.removed = max(sizes[name] + counts.added - len(self.tables[name]), 0)
             if self._guarded:
                 guards.check_size(name, sizes[name], len(self.tables[name]))
             self.changes_anything |= bool(counts.added or counts.changed or counts.removed)

@@ -78,6 +78,7 @@ class Matching:
                     del real[best]
         for table, rows in self._tables.items():
             self._tables[table] = with_ids(rows, real_ids)
+        self._records.pins.rename(real_ids)
         self._drop_stand_in_labels(real_ids.values())
         return len(real_ids)
 

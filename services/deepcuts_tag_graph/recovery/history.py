@@ -193,8 +193,9 @@ class History:
             self._stored = self._trusted = state
             self._floor, self._needs_repair = max(self._floor, state.revision), False
         self._announce(
-            f"{went}. Applied again: takedowns {repair.takedowns:,}, erasures {repair.erasures:,}. Other "
-            "writes in between are lost, as are takedowns and erasures from before this server started"
+            f"{went}. Applied again: takedowns {repair.takedowns:,}, erasures {repair.erasures:,}, pinned "
+            f"attributes {repair.pins:,}. Other writes in between are lost, as are takedowns, erasures and "
+            "pins from before this server started"
         )
         return state.revision
 

@@ -1,4 +1,4 @@
-"""Plans the edits that restore the takedowns and erasures that a rolled-back store has lost."""
+"""Plans the edits that restore the takedowns, erasures and pins that a rolled-back store has lost."""
 
 import time
 from collections import defaultdict
@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 from deepcuts import limits
 from deepcuts.errors import DataLoss
-from deepcuts.tag_graph.v1.edit_pb2 import AddListensRequest, DeleteTracksRequest, EraseListenerRequest
+from deepcuts.tag_graph.v1.edit_pb2 import (
+    AddListensRequest,
+    DeleteTracksRequest,
+    EraseListenerRequest,
+    SetAttributesRequest,
+)
 from deepcuts.tag_graph.v1.sync_pb2 import Edit, Erasure, LogEntry, Pointer, RestoredErasures
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.ipc import from_bytes
+from deepcuts_core.catalogue.pins import Pin, Pins
 from deepcuts_core.catalogue.records import NEVER, Records, microseconds
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.snapshot import RECORD_PARTS
@@ -51,10 +57,11 @@ class Repair:
     steps: list[Step]
     takedowns: int
     erasures: int
+    pins: int
 
     @property
     def is_urgent(self) -> bool:
-        return bool(self.takedowns or self.erasures)
+        return bool(self.takedowns or self.erasures or self.pins)
 
 
 def plan_repair(known: KnownRecords, store: Source) -> Repair:
@@ -67,6 +74,9 @@ def plan_repair(known: KnownRecords, store: Source) -> Repair:
         for at in range(0, len(track_ids), limits.BATCH_SIZE):
             deletion = DeleteTracksRequest(track_ids=track_ids[at : at + limits.BATCH_SIZE])
             steps.append(Step(Edit(made_at=made_at / 1e6, delete_tracks=deletion)))
+    pins = _lost_pins(known.records.pins, stored.pins)
+    for (name, own), track_ids in pins.items():
+        steps += _pin_again(track_ids, name, own)
     for user_id in _listeners(store, log) if erasures else ():
         if (erased_at := known.records.erased_at(user_id)) != NEVER and erased_at > stored.erased_at(user_id):
             steps += _erase_again(user_id, erased_at, log)
@@ -74,7 +84,13 @@ def plan_repair(known: KnownRecords, store: Source) -> Repair:
     for at in range(0, max(len(erasures), 1), limits.BATCH_SIZE):
         batch = RestoredErasures(erasures=erasures[at : at + limits.BATCH_SIZE])
         steps.append(Step(Edit(made_at=time.time(), restore_erasures=batch)))
-    return Repair(log.position.revision, steps, sum(map(len, takedowns.values())), len(erasures))
+    return Repair(
+        log.position.revision,
+        steps,
+        sum(map(len, takedowns.values())),
+        len(erasures),
+        sum(map(len, pins.values())),
+    )
 
 
 def _intact_parts(store: Source, log: Log, names: Collection[str]) -> Tables:
@@ -100,6 +116,31 @@ def _lost_takedowns(known: KnownRecords, stored: Records, log: Log) -> dict[int,
         if deleted and not is_settled and upserted_at.get(track_id, NEVER) < changed_at:
             lost[changed_at].append(track_id)
     return lost
+
+
+def _lost_pins(known: Pins, stored: Pins) -> dict[tuple[str, tuple[Pin, ...]], list[str]]:
+    """The ids, by a name and all the pins that it should have. Those made since the rollback stay."""
+    merged, lost = Pins(), defaultdict(list)
+    for track_id, name, changed_at, value, allowed in (*stored.rows(), *known.rows()):
+        merged.merge(track_id, name, Pin(changed_at, value, allowed))
+    for track_id, names in merged.tracks.items():
+        for name, pins in names.items():
+            if pins != stored.tracks.get(track_id, {}).get(name):
+                lost[name, tuple(sorted(pins.values()))].append(track_id)
+    return lost
+
+
+def _pin_again(track_ids: list[str], name: str, pins: tuple[Pin, ...]) -> Iterator[Step]:
+    for at in range(0, len(track_ids), limits.BATCH_SIZE):
+        batch = track_ids[at : at + limits.BATCH_SIZE]
+        change, is_unpinned = SetAttributesRequest(track_ids=batch), pins[0].allowed and not pins[0].value
+        if is_unpinned:
+            unpinning = SetAttributesRequest(track_ids=batch, unpin=[name])
+            yield Step(Edit(made_at=pins[0].changed_at / 1e6, set_attributes=unpinning))
+        for pin in pins[is_unpinned:]:
+            (change.add if pin.allowed else change.remove).add(name=name, value=pin.value)
+        if change.add or change.remove:
+            yield Step(Edit(made_at=pins[-1].changed_at / 1e6, set_attributes=change), not is_unpinned)
 
 
 def _lost_erasures(known: Records, stored: Records) -> list[Erasure]:

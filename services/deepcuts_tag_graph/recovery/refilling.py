@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from deepcuts.errors import FailedPrecondition
 from deepcuts.tag_graph.v1.import_pb2 import ImportOptions, ImportTablesRequest
 
-_RECORD_TABLES = ("deleted_tracks", "erased_listeners")
+_RECORD_TABLES = ("deleted_tracks", "erased_listeners", "pinned_attributes")
 
 
 def guarding_records(
@@ -23,7 +23,8 @@ def guarding_records(
         ):
             raise FailedPrecondition(
                 "nothing was changed, since only the replicas know of takedowns and erasures, which this "
-                "import would undo. Save them with `deepcuts export DIR`, and import its deleted_tracks and "
-                "erased_listeners files too. Or add --force, and then delete and erase those again"
+                "import would undo. Save them with `deepcuts export DIR`, and import its deleted_tracks, "
+                "erased_listeners and pinned_attributes files too. Or add --force, and then make those "
+                "edits again"
             )
         yield request

@@ -81,6 +81,7 @@ class Client(BaseClient):
     artist_tracks = _blocking_listing(AsyncClient.artist_tracks)
 
     upsert_tracks = _blocking(AsyncClient.upsert_tracks)
+    set_attributes = _blocking(AsyncClient.set_attributes)
     delete_tracks = _blocking(AsyncClient.delete_tracks)
     add_listens = _blocking(AsyncClient.add_listens)
     upsert_playlists = _blocking(AsyncClient.upsert_playlists)

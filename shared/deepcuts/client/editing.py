@@ -8,7 +8,9 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from deepcuts.client.arguments import listed
 from deepcuts.client.base import BaseClient
 from deepcuts.tag_graph.v1 import edit_pb2
-from deepcuts.type.v1.track_pb2 import Track
+from deepcuts.type.v1.track_pb2 import Attribute, Track
+
+Values = Mapping[str, str | Iterable[str]]
 
 
 class EditingCalls(BaseClient):
@@ -21,7 +23,7 @@ class EditingCalls(BaseClient):
             tracks: 1 to 10,000 tracks. If an id comes twice, the last one wins.
             fields: The fields of `Track` to write, or "*" for all. The others stay as they are. The default
                 writes `title`, `artist`, `artist_id`, `album`, `year`, `language` and `tags`, and the others
-                where they are not empty.
+                where they are not empty. Writing `attributes` replaces all of them: see `set_attributes`.
             request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
                 nothing more. By default, each call gets a new id.
         """
@@ -30,6 +32,41 @@ class EditingCalls(BaseClient):
             tracks=tracks, update_mask=mask, request_id=request_id or _new_id()
         )
         return (await self._edit(self._tag_graph_stub.UpsertTracks, request)).revision
+
+    async def set_attributes(
+        self,
+        track_ids: Iterable[str],
+        attributes: Values | None = None,
+        *,
+        add: Values | None = None,
+        remove: Values | None = None,
+        unpin: Iterable[str] = (),
+        request_id: str = "",
+    ) -> edit_pb2.SetAttributesResponse:
+        """Changes some attributes and leaves the rest. The response has the revision and any unknown ids.
+
+        The change is pinned, so no import undoes it.
+
+        Args:
+            track_ids: One id or up to 10,000. Unknown tracks are left out, and the rest are changed.
+            attributes: By name, the value or values that replace the tracks' own. An empty list removes them.
+            add: By name, values that the tracks gain beside their own, such as `{"blocked": "DE"}`.
+            remove: By name, values that the tracks lose, such as `{"territory": "DE"}`.
+            unpin: Names whose values imports may change again.
+            request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
+                nothing more. By default, each call gets a new id.
+        """
+        replacing = _attributes(attributes)
+        emptied = sorted(set(attributes or ()) - {attribute.name for attribute in replacing})
+        request = edit_pb2.SetAttributesRequest(
+            track_ids=listed(track_ids, str),
+            remove=[*_attributes(remove), *(Attribute(name=name) for name in emptied)],
+            attributes=replacing,
+            add=_attributes(add),
+            unpin=listed(unpin, str),
+            request_id=request_id or _new_id(),
+        )
+        return await self._edit(self._tag_graph_stub.SetAttributes, request)
 
     async def delete_tracks(self, track_ids: Iterable[str], *, request_id: str = "") -> int:
         """Deletes tracks, and returns the edit's revision.
@@ -91,6 +128,12 @@ class EditingCalls(BaseClient):
         """
         request = edit_pb2.EraseListenerRequest(user_id=user_id, request_id=request_id or _new_id())
         return (await self._edit(self._tag_graph_stub.EraseListener, request)).revision
+
+
+def _attributes(values: Values | None) -> list[Attribute]:
+    return [
+        Attribute(name=name, value=one) for name, own in (values or {}).items() for one in listed(own, str)
+    ]
 
 
 def _new_id() -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
+from deepcuts_core.catalogue import pins
 from deepcuts_core.catalogue.records import microseconds
 from deepcuts_core.catalogue.release_dates import year_of
 from deepcuts_core.catalogue.schema import latest_time
@@ -56,6 +57,11 @@ class Overlay:
     playlist_titles: Mapping[str, str] = field(default_factory=dict)
     # By id, the artist, title and album that each deleted track had.
     deleted_names: Mapping[str, tuple[str, str, str]] = field(default_factory=dict)
+    has_pins: bool = False
+
+
+def written_fields(given: Track, mask: Iterable[str]) -> Iterable[str]:
+    return mask or [name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)]
 
 
 def _is_renamed(before: str, after: str) -> bool:
@@ -81,6 +87,7 @@ class Draft:
         self._deleted_tracks: dict[str, int] = {}
         self._deleted_names: dict[str, tuple[str, str, str]] = {}
         self._created_tracks: dict[str, int] = {}
+        self._has_pins = False
 
     def add(self, edit: sync_pb2.Edit) -> None:
         """The log entry that marks an import holds no change, and does nothing here."""
@@ -88,6 +95,8 @@ class Draft:
         if change == "upsert_tracks":
             for message in edit.upsert_tracks.tracks:
                 self._upsert(read_track(message), edit.upsert_tracks.update_mask.paths, made_at)
+        elif change == "set_attributes":
+            self._set_attributes(edit.set_attributes)
         elif change == "delete_tracks":
             for track_id in edit.delete_tracks.track_ids:
                 self._delete(track_id, made_at)
@@ -112,9 +121,7 @@ class Draft:
             current = Track(given.track_id)
         else:
             current = self.tracks.get(row) or self._earlier_track(row)
-        fields = mask or [
-            name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)
-        ]
+        fields = written_fields(given, mask)
         after = current._replace(**{name: getattr(given, name) for name in fields})
         if given.release_date and "release_date" in fields:
             after = after._replace(year=year_of(given.release_date))
@@ -126,6 +133,13 @@ class Draft:
         self.tracks[row] = after
         if _is_renamed(current.title, after.title) or _is_renamed(current.artist, after.artist):
             self.renamed_rows.add(row)
+
+    def _set_attributes(self, change: edit_pb2.SetAttributesRequest) -> None:
+        self._has_pins, steps = True, pins.steps_of(change)
+        for row in map(self._row, change.track_ids):
+            if row is not None:
+                track = self.tracks.get(row) or self._earlier_track(row)
+                self.tracks[row] = track._replace(attributes=pins.changed(track.attributes, steps))
 
     def _delete(self, track_id: str, made_at: int) -> None:
         row = self._row(track_id)
@@ -177,4 +191,5 @@ class Draft:
             {**earlier.erased_listeners, **self.erased},
             {**earlier.playlist_titles, **self._playlist_titles},
             {**earlier.deleted_names, **self._deleted_names},
+            earlier.has_pins or self._has_pins,
         )

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from deepcuts import limits
 from deepcuts_core.catalogue.index import Entries, Index, spread
 from deepcuts_core.catalogue.joint_credits import artist_labels, main_rows
+from deepcuts_core.catalogue.release_dates import first_day, year_of
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import LONG_TEXT, Ints, coded, encode, numbers, texts, whole
 from deepcuts_core.music.codes import UNDETERMINED
@@ -115,3 +117,23 @@ def labelled_rows(facets: Index) -> list[Ints]:
 def year_rows(facets: Index, first: int, last: int) -> list[Ints]:
     labels = _with_prefix(facets, "year:")
     return [facets.rows(label) for label in labels if first <= int(label.removeprefix("year:")) <= last]
+
+
+def released_rows(facets: Index, since: str) -> list[Ints]:
+    """The tracks that are known to have come out on or after the first day of `since`."""
+    year, day = year_of(since), first_day(since)
+    if day.endswith("-01-01"):
+        return year_rows(facets, year, limits.YEAR)
+    in_that_year = _dated_rows(facets, day[:4], lambda date: first_day(date) >= day)
+    return in_that_year + year_rows(facets, year + 1, limits.YEAR)
+
+
+def older_rows(facets: Index, day: str) -> list[Ints]:
+    """The tracks that are known to have come out before that day."""
+    in_that_year = _dated_rows(facets, day[:4], lambda date: date < day[: len(date)])
+    return in_that_year + year_rows(facets, 1, year_of(day) - 1)
+
+
+def _dated_rows(facets: Index, year: str, passes: Callable[[str], bool]) -> list[Ints]:
+    labels = _with_prefix(facets, _label("release_date", year))
+    return [facets.rows(label) for label in labels if passes(label.removeprefix("release_date:"))]

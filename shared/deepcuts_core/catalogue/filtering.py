@@ -32,6 +32,7 @@ class Conditions:
     albums: tuple[AlbumKey, ...] = ()
     # The first and the last, where 0 leaves an end open.
     years: tuple[int, int] = (0, 0)
+    released_since: str = ""
 
 
 class Selection(NamedTuple):
@@ -95,6 +96,8 @@ def _matches(catalogue: Catalogue, conditions: Conditions) -> Iterator[Iterable[
         yield (facets.album_rows(index, album) for album in conditions.albums)
     if any(conditions.years):
         yield facets.year_rows(index, conditions.years[0], conditions.years[1] or limits.YEAR)
+    if conditions.released_since:
+        yield facets.released_rows(index, conditions.released_since)
 
 
 def _language_rows(catalogue: Catalogue, languages: Iterable[str]) -> Iterator[Ints]:

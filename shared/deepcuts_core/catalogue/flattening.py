@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.merging import merge
+from deepcuts_core.catalogue.newness import recent_arrivals
 from deepcuts_core.catalogue.records import Records, Takedown
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.totals import LISTENING, merge_listens
@@ -58,6 +59,7 @@ def current_records(catalogue: Catalogue, catalogue_id: str) -> Records:
         records.note_takedown(track_id, Takedown(changed_at, deleted, *names))
     for user_id, erased_at in overlay.erased_listeners.items():
         records.note_erasure(user_id, erased_at)
+    records.arrivals = recent_arrivals(catalogue, records.arrivals)
     return records
 
 

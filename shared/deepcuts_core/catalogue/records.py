@@ -1,4 +1,4 @@
-"""What imports must remember: the takedowns, the erasures, and the files whose plays were counted."""
+"""What outlasts imports: takedowns, erasures, counted files, pinned attributes and new arrivals."""
 
 import hashlib
 import time
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.pins import Pin, Pins
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.track import table_of, with_defaults
 from deepcuts_core.kernels.arrays import Longs, encode
@@ -51,6 +52,9 @@ class Records:
     erasures: dict[str, dict[str, int]] = field(default_factory=dict)
     # By the digest of a file's rows: the tracks whose rows were rejected, and can still be counted.
     counted_sources: dict[str, frozenset[str]] = field(default_factory=dict)
+    pins: Pins = field(default_factory=Pins)
+    # By id, when the tracks that count as new arrivals were created.
+    arrivals: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def load(cls, parts: Tables, salt: str) -> "Records":
@@ -76,12 +80,18 @@ class Records:
             uncounted.setdefault(digest, set()).update([track_id] if track_id else [])
         for digest, track_ids in uncounted.items():
             self.counted_sources[digest] = frozenset(track_ids & self.counted_sources.get(digest, track_ids))
+        for track_id, name, changed_at, value, allowed in rows(schema.PINNED_ATTRIBUTES):
+            self.pins.merge(track_id, name, Pin(changed_at, value or "", allowed))
+        for track_id, arrived_at in rows(schema.NEW_ARRIVALS):
+            self.arrivals[track_id] = max(self.arrivals.get(track_id, NEVER), arrived_at)
 
     def tables(self) -> Tables:
         rows: tuple[list[tuple[Any, ...]], ...] = (
             [(track_id, *takedown) for track_id, takedown in self.takedowns.items()],
             [(salt, *erasure) for salt, times in self.erasures.items() for erasure in times.items()],
             [(digest, track) for digest, tracks in self.counted_sources.items() for track in tracks or [""]],
+            list(self.pins.rows()),
+            list(self.arrivals.items()),
         )
         return {
             table.name: table_of(table, sorted(own))

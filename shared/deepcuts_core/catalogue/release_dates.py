@@ -41,3 +41,8 @@ def without_outdated_dates(tracks: pa.Table) -> pa.Table:
 def _years(tracks: pa.Table) -> pa.ChunkedArray:
     years = pc.utf8_slice_codeunits(tracks["release_date"], 0, 4)
     return pc.if_else(pc.equal(years, ""), None, years).cast(pa.int32())
+
+
+def first_day(release_date: str) -> str:
+    """YYYY-MM-DD, so that dates of any precision compare as text."""
+    return f"{release_date}-01-01"[:10]

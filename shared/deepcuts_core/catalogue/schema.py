@@ -222,5 +222,20 @@ COUNTED_SOURCES = Table(
     (_id("digest"), Column("uncounted_track_id", most=limits.ID_LENGTH)),
     key=("digest", "uncounted_track_id"),
 )
-RECORDS = {table.name: table for table in (DELETED_TRACKS, ERASED_LISTENERS, COUNTED_SOURCES)}
+PINNED_ATTRIBUTES = Table(
+    "pinned_attributes",
+    (
+        _TRACK_ID,
+        ATTRIBUTES.column("name"),
+        _microseconds("changed_at"),
+        Column("value"),
+        Column("allowed", pa.bool_(), required=True, default=True),
+    ),
+    key=ATTRIBUTES.key,
+)
+NEW_ARRIVALS = Table("new_arrivals", (_TRACK_ID, _microseconds("arrived_at")), key=("track_id",))
+RECORDS = {
+    table.name: table
+    for table in (DELETED_TRACKS, ERASED_LISTENERS, COUNTED_SOURCES, PINNED_ATTRIBUTES, NEW_ARRIVALS)
+}
 IMPORTABLE = TABLES | RECORDS

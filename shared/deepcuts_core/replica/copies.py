@@ -25,9 +25,9 @@ class Copy(Generic[View]):
     @property
     def has_records(self) -> bool:
         overlay, parts = self.catalogue.overlay, self.unedited.snapshot.parts
-        return bool(overlay.deleted_tracks or overlay.erased_listeners) or any(
+        return bool(overlay.deleted_tracks or overlay.erased_listeners or overlay.has_pins) or any(
             self.spares[name].has_rows if name in self.spares else len(parts.get(name, ()))
-            for name in ("deleted_tracks", "erased_listeners")
+            for name in ("deleted_tracks", "erased_listeners", "pinned_attributes")
         )
 
     @property

@@ -53,7 +53,7 @@ class _Method:
         self.pool, self._replica = route
         self.role, self._consistency = role_needed(name), consistency
         self._name, self._check, self._seconds = name, check, CALL_SECONDS.labels(name)
-        self._removes = name.partition("/")[2].startswith(("Delete", "Erase"))
+        self._removes = name.partition("/")[2].startswith(("Delete", "Erase", "SetAttributes"))
         sides = handler.request_streaming, handler.response_streaming
         self._behaviour = getattr(handler, "_".join("stream" if side else "unary" for side in sides))
         self._takes_stream, self._parse = handler.request_streaming, handler.request_deserializer

@@ -1,15 +1,19 @@
 """Checks the fields of a `Filter` message that say which tracks pass."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
 from deepcuts.recommender.v1.filter_pb2 import Filter
+from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.filtering import Conditions, Selection
 from deepcuts_core.server import fields
 
 Value = TypeVar("Value")
+
+_RELEASE_DATE = schema.TRACKS.column("release_date")
 
 
 def read_selection(message: Filter) -> Selection:
@@ -19,10 +23,12 @@ def read_selection(message: Filter) -> Selection:
     )
     if 0 < last < first:
         raise InvalidArgument(f"filter.min_year is {first}, which is after filter.max_year")
-    return Selection(_conditions(message, "", (first, last)), _conditions(message, "exclude_", (0, 0)))
+    since = fields.stored_text("filter.released_since", _RELEASE_DATE, message.released_since)
+    include = replace(_conditions(message, ""), years=(first, last), released_since=since)
+    return Selection(include, _conditions(message, "exclude_"))
 
 
-def _conditions(message: Filter, prefix: str, years: tuple[int, int]) -> Conditions:
+def _conditions(message: Filter, prefix: str) -> Conditions:
     def listed(name: str, read: Callable[[str, Any], Value]) -> tuple[Value, ...]:
         return fields.each(f"filter.{prefix}{name}", getattr(message, prefix + name), read)
 
@@ -33,7 +39,6 @@ def _conditions(message: Filter, prefix: str, years: tuple[int, int]) -> Conditi
         listed("track_ids", fields.identifier),
         listed("artists", fields.artist),
         listed("albums", fields.album),
-        years,
     )
 
 

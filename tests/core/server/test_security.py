@@ -24,6 +24,7 @@ TOKENS = {
 }
 WRITES = {
     "UpsertTracks",
+    "SetAttributes",
     "DeleteTracks",
     "AddListens",
     "UpsertPlaylists",

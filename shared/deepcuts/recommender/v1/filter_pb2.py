@@ -25,15 +25,15 @@ _sym_db = _symbol_database.Default()
 from deepcuts.type.v1 import track_pb2 as deepcuts_dot_type_dot_v1_dot_track__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$deepcuts/recommender/v1/filter.proto\x12\x17\x64\x65\x65pcuts.recommender.v1\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\"\x98\x05\n\x06\x46ilter\x12\x11\n\tlanguages\x18\x01 \x03(\t\x12\x19\n\x11\x65xclude_languages\x18\x02 \x03(\t\x12/\n\nattributes\x18\x03 \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12\x37\n\x12\x65xclude_attributes\x18\x04 \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12\x0c\n\x04tags\x18\x05 \x03(\t\x12\x14\n\x0c\x65xclude_tags\x18\x06 \x03(\t\x12\x10\n\x08min_year\x18\x07 \x01(\x05\x12\x10\n\x08max_year\x18\x08 \x01(\x05\x12\x11\n\ttrack_ids\x18\t \x03(\t\x12\x19\n\x11\x65xclude_track_ids\x18\n \x03(\t\x12,\n\x07\x61rtists\x18\x0b \x03(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\x34\n\x0f\x65xclude_artists\x18\x0c \x03(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12*\n\x06\x61lbums\x18\r \x03(\x0b\x32\x1a.deepcuts.type.v1.AlbumKey\x12\x32\n\x0e\x65xclude_albums\x18\x0e \x03(\x0b\x32\x1a.deepcuts.type.v1.AlbumKey\x12\x1c\n\x14\x65xclude_seed_artists\x18\x0f \x01(\x08\x12\x1b\n\x0emax_per_artist\x18\x10 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\rmax_per_album\x18\x11 \x01(\x05\x12\x18\n\x0bone_version\x18\x12 \x01(\x08H\x01\x88\x01\x01\x12-\n\x05heard\x18\x13 \x01(\x0e\x32\x1e.deepcuts.recommender.v1.HeardB\x11\n\x0f_max_per_artistB\x0e\n\x0c_one_version*R\n\x05Heard\x12\x15\n\x11HEARD_UNSPECIFIED\x10\x00\x12\x11\n\rHEARD_EXCLUDE\x10\x01\x12\x0f\n\x0bHEARD_ALLOW\x10\x02\x12\x0e\n\nHEARD_ONLY\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$deepcuts/recommender/v1/filter.proto\x12\x17\x64\x65\x65pcuts.recommender.v1\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\"\xb0\x05\n\x06\x46ilter\x12\x11\n\tlanguages\x18\x01 \x03(\t\x12\x19\n\x11\x65xclude_languages\x18\x02 \x03(\t\x12/\n\nattributes\x18\x03 \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12\x37\n\x12\x65xclude_attributes\x18\x04 \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12\x0c\n\x04tags\x18\x05 \x03(\t\x12\x14\n\x0c\x65xclude_tags\x18\x06 \x03(\t\x12\x10\n\x08min_year\x18\x07 \x01(\x05\x12\x10\n\x08max_year\x18\x08 \x01(\x05\x12\x16\n\x0ereleased_since\x18\x14 \x01(\t\x12\x11\n\ttrack_ids\x18\t \x03(\t\x12\x19\n\x11\x65xclude_track_ids\x18\n \x03(\t\x12,\n\x07\x61rtists\x18\x0b \x03(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12\x34\n\x0f\x65xclude_artists\x18\x0c \x03(\x0b\x32\x1b.deepcuts.type.v1.ArtistKey\x12*\n\x06\x61lbums\x18\r \x03(\x0b\x32\x1a.deepcuts.type.v1.AlbumKey\x12\x32\n\x0e\x65xclude_albums\x18\x0e \x03(\x0b\x32\x1a.deepcuts.type.v1.AlbumKey\x12\x1c\n\x14\x65xclude_seed_artists\x18\x0f \x01(\x08\x12\x1b\n\x0emax_per_artist\x18\x10 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\rmax_per_album\x18\x11 \x01(\x05\x12\x18\n\x0bone_version\x18\x12 \x01(\x08H\x01\x88\x01\x01\x12-\n\x05heard\x18\x13 \x01(\x0e\x32\x1e.deepcuts.recommender.v1.HeardB\x11\n\x0f_max_per_artistB\x0e\n\x0c_one_version*R\n\x05Heard\x12\x15\n\x11HEARD_UNSPECIFIED\x10\x00\x12\x11\n\rHEARD_EXCLUDE\x10\x01\x12\x0f\n\x0bHEARD_ALLOW\x10\x02\x12\x0e\n\nHEARD_ONLY\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'deepcuts.recommender.v1.filter_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_HEARD']._serialized_start=762
-  _globals['_HEARD']._serialized_end=844
+  _globals['_HEARD']._serialized_start=786
+  _globals['_HEARD']._serialized_end=868
   _globals['_FILTER']._serialized_start=96
-  _globals['_FILTER']._serialized_end=760
+  _globals['_FILTER']._serialized_end=784
 # @@protoc_insertion_point(module_scope)

@@ -65,6 +65,7 @@ class Filter(_message.Message):
     EXCLUDE_TAGS_FIELD_NUMBER: _builtins.int
     MIN_YEAR_FIELD_NUMBER: _builtins.int
     MAX_YEAR_FIELD_NUMBER: _builtins.int
+    RELEASED_SINCE_FIELD_NUMBER: _builtins.int
     TRACK_IDS_FIELD_NUMBER: _builtins.int
     EXCLUDE_TRACK_IDS_FIELD_NUMBER: _builtins.int
     ARTISTS_FIELD_NUMBER: _builtins.int
@@ -79,6 +80,10 @@ class Filter(_message.Message):
     min_year: _builtins.int
     """Both ends are included, and 0 leaves that end open. A track with no year fails either."""
     max_year: _builtins.int
+    released_since: _builtins.str
+    """YYYY, YYYY-MM or YYYY-MM-DD: only tracks released on or after that day. A year or a month stands for
+    its first day, here and on a track. A track with neither a `release_date` nor a `year` fails.
+    """
     exclude_seed_artists: _builtins.bool
     """Leave out every artist who is credited on a seed."""
     max_per_artist: _builtins.int
@@ -139,6 +144,7 @@ class Filter(_message.Message):
         exclude_tags: _abc.Iterable[_builtins.str] | None = ...,
         min_year: _builtins.int = ...,
         max_year: _builtins.int = ...,
+        released_since: _builtins.str = ...,
         track_ids: _abc.Iterable[_builtins.str] | None = ...,
         exclude_track_ids: _abc.Iterable[_builtins.str] | None = ...,
         artists: _abc.Iterable[_track_pb2.ArtistKey] | None = ...,
@@ -153,7 +159,7 @@ class Filter(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist", "_one_version", b"_one_version", "max_per_artist", b"max_per_artist", "one_version", b"one_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist", "_one_version", b"_one_version", "albums", b"albums", "artists", b"artists", "attributes", b"attributes", "exclude_albums", b"exclude_albums", "exclude_artists", b"exclude_artists", "exclude_attributes", b"exclude_attributes", "exclude_languages", b"exclude_languages", "exclude_seed_artists", b"exclude_seed_artists", "exclude_tags", b"exclude_tags", "exclude_track_ids", b"exclude_track_ids", "heard", b"heard", "languages", b"languages", "max_per_album", b"max_per_album", "max_per_artist", b"max_per_artist", "max_year", b"max_year", "min_year", b"min_year", "one_version", b"one_version", "tags", b"tags", "track_ids", b"track_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist", "_one_version", b"_one_version", "albums", b"albums", "artists", b"artists", "attributes", b"attributes", "exclude_albums", b"exclude_albums", "exclude_artists", b"exclude_artists", "exclude_attributes", b"exclude_attributes", "exclude_languages", b"exclude_languages", "exclude_seed_artists", b"exclude_seed_artists", "exclude_tags", b"exclude_tags", "exclude_track_ids", b"exclude_track_ids", "heard", b"heard", "languages", b"languages", "max_per_album", b"max_per_album", "max_per_artist", b"max_per_artist", "max_year", b"max_year", "min_year", b"min_year", "one_version", b"one_version", "released_since", b"released_since", "tags", b"tags", "track_ids", b"track_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_per_artist: _TypeAlias = _typing.Literal["max_per_artist"]  # noqa: Y015
     _WhichOneofArgType__max_per_artist: _TypeAlias = _typing.Literal["_max_per_artist", b"_max_per_artist"]  # noqa: Y015

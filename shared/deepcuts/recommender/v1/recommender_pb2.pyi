@@ -134,6 +134,8 @@ class _ReasonKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonKind
     """The listener has played or saved this track, or plays its artist a lot."""
     REASON_KIND_PLAYLIST_TITLE: _ReasonKind.ValueType  # 12
     """The track is in playlists whose titles are like the text in `label`, or that text names its artist or album."""
+    REASON_KIND_NEW_RELEASE: _ReasonKind.ValueType  # 13
+    """The track is new, and the listener plays its artist."""
 
 class ReasonKind(_ReasonKind, metaclass=_ReasonKindEnumTypeWrapper): ...
 
@@ -162,6 +164,8 @@ REASON_KIND_HISTORY: ReasonKind.ValueType  # 11
 """The listener has played or saved this track, or plays its artist a lot."""
 REASON_KIND_PLAYLIST_TITLE: ReasonKind.ValueType  # 12
 """The track is in playlists whose titles are like the text in `label`, or that text names its artist or album."""
+REASON_KIND_NEW_RELEASE: ReasonKind.ValueType  # 13
+"""The track is new, and the listener plays its artist."""
 Global___ReasonKind: _TypeAlias = ReasonKind  # noqa: Y015
 
 @_typing.final

@@ -27,7 +27,7 @@ from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mas
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n deepcuts/tag_graph/v1/edit.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x83\x01\n\x13UpsertTracksRequest\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"(\n\x14UpsertTracksResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"<\n\x13\x44\x65leteTracksRequest\x12\x11\n\ttrack_ids\x18\x01 \x03(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"(\n\x14\x44\x65leteTracksResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\xd7\x01\n\x06Listen\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x10\n\x08track_id\x18\x02 \x01(\t\x12\x12\n\x05plays\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07skipped\x18\x04 \x01(\x08\x12\r\n\x05saved\x18\x05 \x01(\x08\x12-\n\tplayed_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x08\x64isliked\x18\x07 \x01(\x08H\x01\x88\x01\x01\x12\x19\n\x11recommendation_id\x18\x08 \x01(\tB\x08\n\x06_playsB\x0b\n\t_disliked\"W\n\x11\x41\x64\x64ListensRequest\x12.\n\x07listens\x18\x01 \x03(\x0b\x32\x1d.deepcuts.tag_graph.v1.Listen\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"A\n\x12\x41\x64\x64ListensResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x19\n\x11unknown_track_ids\x18\x02 \x03(\t\"P\n\x08Playlist\x12\x13\n\x0bplaylist_id\x18\x01 \x01(\t\x12\x11\n\ttrack_ids\x18\x02 \x03(\t\x12\x12\n\x05title\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_title\"`\n\x16UpsertPlaylistsRequest\x12\x32\n\tplaylists\x18\x01 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.Playlist\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x17UpsertPlaylistsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x19\n\x11unknown_track_ids\x18\x02 \x03(\t\";\n\x14\x45raseListenerRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\")\n\x15\x45raseListenerResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n deepcuts/tag_graph/v1/edit.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a\x1c\x64\x65\x65pcuts/type/v1/track.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x83\x01\n\x13UpsertTracksRequest\x12\'\n\x06tracks\x18\x01 \x03(\x0b\x32\x17.deepcuts.type.v1.Track\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"(\n\x14UpsertTracksResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\xd4\x01\n\x14SetAttributesRequest\x12\x11\n\ttrack_ids\x18\x01 \x03(\t\x12+\n\x06remove\x18\x02 \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12/\n\nattributes\x18\x03 \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12(\n\x03\x61\x64\x64\x18\x04 \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12\r\n\x05unpin\x18\x05 \x03(\t\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"D\n\x15SetAttributesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x19\n\x11unknown_track_ids\x18\x02 \x03(\t\"<\n\x13\x44\x65leteTracksRequest\x12\x11\n\ttrack_ids\x18\x01 \x03(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"(\n\x14\x44\x65leteTracksResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\xd7\x01\n\x06Listen\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x10\n\x08track_id\x18\x02 \x01(\t\x12\x12\n\x05plays\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07skipped\x18\x04 \x01(\x08\x12\r\n\x05saved\x18\x05 \x01(\x08\x12-\n\tplayed_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x08\x64isliked\x18\x07 \x01(\x08H\x01\x88\x01\x01\x12\x19\n\x11recommendation_id\x18\x08 \x01(\tB\x08\n\x06_playsB\x0b\n\t_disliked\"W\n\x11\x41\x64\x64ListensRequest\x12.\n\x07listens\x18\x01 \x03(\x0b\x32\x1d.deepcuts.tag_graph.v1.Listen\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"A\n\x12\x41\x64\x64ListensResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x19\n\x11unknown_track_ids\x18\x02 \x03(\t\"P\n\x08Playlist\x12\x13\n\x0bplaylist_id\x18\x01 \x01(\t\x12\x11\n\ttrack_ids\x18\x02 \x03(\t\x12\x12\n\x05title\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_title\"`\n\x16UpsertPlaylistsRequest\x12\x32\n\tplaylists\x18\x01 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.Playlist\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x17UpsertPlaylistsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x19\n\x11unknown_track_ids\x18\x02 \x03(\t\";\n\x14\x45raseListenerRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\")\n\x15\x45raseListenerResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,24 +38,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_UPSERTTRACKSREQUEST']._serialized_end=288
   _globals['_UPSERTTRACKSRESPONSE']._serialized_start=290
   _globals['_UPSERTTRACKSRESPONSE']._serialized_end=330
-  _globals['_DELETETRACKSREQUEST']._serialized_start=332
-  _globals['_DELETETRACKSREQUEST']._serialized_end=392
-  _globals['_DELETETRACKSRESPONSE']._serialized_start=394
-  _globals['_DELETETRACKSRESPONSE']._serialized_end=434
-  _globals['_LISTEN']._serialized_start=437
-  _globals['_LISTEN']._serialized_end=652
-  _globals['_ADDLISTENSREQUEST']._serialized_start=654
-  _globals['_ADDLISTENSREQUEST']._serialized_end=741
-  _globals['_ADDLISTENSRESPONSE']._serialized_start=743
-  _globals['_ADDLISTENSRESPONSE']._serialized_end=808
-  _globals['_PLAYLIST']._serialized_start=810
-  _globals['_PLAYLIST']._serialized_end=890
-  _globals['_UPSERTPLAYLISTSREQUEST']._serialized_start=892
-  _globals['_UPSERTPLAYLISTSREQUEST']._serialized_end=988
-  _globals['_UPSERTPLAYLISTSRESPONSE']._serialized_start=990
-  _globals['_UPSERTPLAYLISTSRESPONSE']._serialized_end=1060
-  _globals['_ERASELISTENERREQUEST']._serialized_start=1062
-  _globals['_ERASELISTENERREQUEST']._serialized_end=1121
-  _globals['_ERASELISTENERRESPONSE']._serialized_start=1123
-  _globals['_ERASELISTENERRESPONSE']._serialized_end=1164
+  _globals['_SETATTRIBUTESREQUEST']._serialized_start=333
+  _globals['_SETATTRIBUTESREQUEST']._serialized_end=545
+  _globals['_SETATTRIBUTESRESPONSE']._serialized_start=547
+  _globals['_SETATTRIBUTESRESPONSE']._serialized_end=615
+  _globals['_DELETETRACKSREQUEST']._serialized_start=617
+  _globals['_DELETETRACKSREQUEST']._serialized_end=677
+  _globals['_DELETETRACKSRESPONSE']._serialized_start=679
+  _globals['_DELETETRACKSRESPONSE']._serialized_end=719
+  _globals['_LISTEN']._serialized_start=722
+  _globals['_LISTEN']._serialized_end=937
+  _globals['_ADDLISTENSREQUEST']._serialized_start=939
+  _globals['_ADDLISTENSREQUEST']._serialized_end=1026
+  _globals['_ADDLISTENSRESPONSE']._serialized_start=1028
+  _globals['_ADDLISTENSRESPONSE']._serialized_end=1093
+  _globals['_PLAYLIST']._serialized_start=1095
+  _globals['_PLAYLIST']._serialized_end=1175
+  _globals['_UPSERTPLAYLISTSREQUEST']._serialized_start=1177
+  _globals['_UPSERTPLAYLISTSREQUEST']._serialized_end=1273
+  _globals['_UPSERTPLAYLISTSRESPONSE']._serialized_start=1275
+  _globals['_UPSERTPLAYLISTSRESPONSE']._serialized_end=1345
+  _globals['_ERASELISTENERREQUEST']._serialized_start=1347
+  _globals['_ERASELISTENERREQUEST']._serialized_end=1406
+  _globals['_ERASELISTENERRESPONSE']._serialized_start=1408
+  _globals['_ERASELISTENERRESPONSE']._serialized_end=1449
 # @@protoc_insertion_point(module_scope)

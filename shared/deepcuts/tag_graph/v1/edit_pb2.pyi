@@ -44,6 +44,7 @@ class UpsertTracksRequest(_message.Message):
     def update_mask(self) -> _field_mask_pb2.FieldMask:
         """The fields of Track to write; the others stay as they are. "*" writes all of them. Unset writes
         title, artist, artist_id, album, year, language and tags, and the others where they are not empty.
+        Writing `attributes` replaces all of them, whatever their names. SetAttributes changes just one.
         A track that does not exist is created. Listens and playlists always stay.
         """
 
@@ -80,6 +81,83 @@ class UpsertTracksResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UpsertTracksResponse: _TypeAlias = UpsertTracksResponse  # noqa: Y015
+
+@_typing.final
+class SetAttributesRequest(_message.Message):
+    """Changes some attributes of tracks, and leaves the rest. The change is pinned: no import undoes it.
+    Values are compared as filters compare them, so case does not matter. The four lists apply in their
+    order here, and at least one is required. Tracks times the items of those lists may be at most 250,000.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRACK_IDS_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
+    ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    ADD_FIELD_NUMBER: _builtins.int
+    UNPIN_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    @_builtins.property
+    def track_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def remove(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Attribute]:
+        """The tracks lose these values. One with no value takes away every value of its name."""
+
+    @_builtins.property
+    def attributes(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Attribute]:
+        """For each name given, the tracks get exactly the values given for it."""
+
+    @_builtins.property
+    def add(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Attribute]:
+        """The tracks gain these values, beside those that they have."""
+
+    @_builtins.property
+    def unpin(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names whose values imports may change again."""
+
+    def __init__(
+        self,
+        *,
+        track_ids: _abc.Iterable[_builtins.str] | None = ...,
+        remove: _abc.Iterable[_track_pb2.Attribute] | None = ...,
+        attributes: _abc.Iterable[_track_pb2.Attribute] | None = ...,
+        add: _abc.Iterable[_track_pb2.Attribute] | None = ...,
+        unpin: _abc.Iterable[_builtins.str] | None = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "attributes", b"attributes", "remove", b"remove", "request_id", b"request_id", "track_ids", b"track_ids", "unpin", b"unpin"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetAttributesRequest: _TypeAlias = SetAttributesRequest  # noqa: Y015
+
+@_typing.final
+class SetAttributesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    UNKNOWN_TRACK_IDS_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    @_builtins.property
+    def unknown_track_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """These tracks are not in the catalogue, and were left out. The rest were changed."""
+
+    def __init__(
+        self,
+        *,
+        revision: _builtins.int = ...,
+        unknown_track_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "unknown_track_ids", b"unknown_track_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetAttributesResponse: _TypeAlias = SetAttributesResponse  # noqa: Y015
 
 @_typing.final
 class DeleteTracksRequest(_message.Message):

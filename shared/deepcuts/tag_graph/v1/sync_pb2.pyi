@@ -310,6 +310,7 @@ class Edit(_message.Message):
     UPSERT_PLAYLISTS_FIELD_NUMBER: _builtins.int
     ERASE_LISTENER_FIELD_NUMBER: _builtins.int
     RESTORE_ERASURES_FIELD_NUMBER: _builtins.int
+    SET_ATTRIBUTES_FIELD_NUMBER: _builtins.int
     COUNTS_EVENTS_ONCE_FIELD_NUMBER: _builtins.int
     made_at: _builtins.float
     """When it was made, in seconds since 1970."""
@@ -327,6 +328,10 @@ class Edit(_message.Message):
     def erase_listener(self) -> _edit_pb2.EraseListenerRequest: ...
     @_builtins.property
     def restore_erasures(self) -> Global___RestoredErasures: ...
+    @_builtins.property
+    def set_attributes(self) -> _edit_pb2.SetAttributesRequest:
+        """Its `attributes` are logged as `remove` and `add`."""
+
     def __init__(
         self,
         *,
@@ -337,13 +342,14 @@ class Edit(_message.Message):
         upsert_playlists: _edit_pb2.UpsertPlaylistsRequest | None = ...,
         erase_listener: _edit_pb2.EraseListenerRequest | None = ...,
         restore_erasures: Global___RestoredErasures | None = ...,
+        set_attributes: _edit_pb2.SetAttributesRequest | None = ...,
         counts_events_once: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "restore_erasures", b"restore_erasures", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "restore_erasures", b"restore_erasures", "set_attributes", b"set_attributes", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "counts_events_once", b"counts_events_once", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "restore_erasures", b"restore_erasures", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "counts_events_once", b"counts_events_once", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "restore_erasures", b"restore_erasures", "set_attributes", b"set_attributes", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["upsert_tracks", "delete_tracks", "add_listens", "upsert_playlists", "erase_listener", "restore_erasures"]  # noqa: Y015
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["upsert_tracks", "delete_tracks", "add_listens", "upsert_playlists", "erase_listener", "restore_erasures", "set_attributes"]  # noqa: Y015
     _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
 

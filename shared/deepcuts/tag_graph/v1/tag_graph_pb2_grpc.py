@@ -97,6 +97,11 @@ class TagGraphServiceStub:
                 request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.UpsertTracksRequest.SerializeToString,
                 response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.UpsertTracksResponse.FromString,
                 _registered_method=True)
+        self.SetAttributes = channel.unary_unary(
+                '/deepcuts.tag_graph.v1.TagGraphService/SetAttributes',
+                request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.SetAttributesRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.SetAttributesResponse.FromString,
+                _registered_method=True)
         self.DeleteTracks = channel.unary_unary(
                 '/deepcuts.tag_graph.v1.TagGraphService/DeleteTracks',
                 request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.DeleteTracksRequest.SerializeToString,
@@ -225,6 +230,13 @@ class TagGraphServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetAttributes(self, request, context):
+        """Sets, adds or removes values of attributes, and keeps later imports from undoing that.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteTracks(self, request, context):
         """Removes tracks with their rows in every table, and keeps them out of later imports.
         """
@@ -341,6 +353,11 @@ def add_TagGraphServiceServicer_to_server(servicer, server):
                     servicer.UpsertTracks,
                     request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.UpsertTracksRequest.FromString,
                     response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.UpsertTracksResponse.SerializeToString,
+            ),
+            'SetAttributes': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetAttributes,
+                    request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.SetAttributesRequest.FromString,
+                    response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.SetAttributesResponse.SerializeToString,
             ),
             'DeleteTracks': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteTracks,
@@ -685,6 +702,33 @@ class TagGraphService:
             '/deepcuts.tag_graph.v1.TagGraphService/UpsertTracks',
             deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.UpsertTracksRequest.SerializeToString,
             deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.UpsertTracksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetAttributes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/deepcuts.tag_graph.v1.TagGraphService/SetAttributes',
+            deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.SetAttributesRequest.SerializeToString,
+            deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2.SetAttributesResponse.FromString,
             options,
             channel_credentials,
             insecure,

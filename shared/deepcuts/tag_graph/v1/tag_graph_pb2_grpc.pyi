@@ -65,6 +65,8 @@ class TagGraphServiceStub:
     """The size of the catalogue and the state of its store."""
     UpsertTracks: _grpc.UnaryUnaryMultiCallable[_edit_pb2.UpsertTracksRequest, _edit_pb2.UpsertTracksResponse]
     """Creates or replaces tracks. This is also how a deleted track is let back in."""
+    SetAttributes: _grpc.UnaryUnaryMultiCallable[_edit_pb2.SetAttributesRequest, _edit_pb2.SetAttributesResponse]
+    """Sets, adds or removes values of attributes, and keeps later imports from undoing that."""
     DeleteTracks: _grpc.UnaryUnaryMultiCallable[_edit_pb2.DeleteTracksRequest, _edit_pb2.DeleteTracksResponse]
     """Removes tracks with their rows in every table, and keeps them out of later imports."""
     AddListens: _grpc.UnaryUnaryMultiCallable[_edit_pb2.AddListensRequest, _edit_pb2.AddListensResponse]
@@ -122,6 +124,8 @@ class TagGraphServiceAsyncStub(TagGraphServiceStub):
     """The size of the catalogue and the state of its store."""
     UpsertTracks: _aio.UnaryUnaryMultiCallable[_edit_pb2.UpsertTracksRequest, _edit_pb2.UpsertTracksResponse]  # type: ignore[assignment]
     """Creates or replaces tracks. This is also how a deleted track is let back in."""
+    SetAttributes: _aio.UnaryUnaryMultiCallable[_edit_pb2.SetAttributesRequest, _edit_pb2.SetAttributesResponse]  # type: ignore[assignment]
+    """Sets, adds or removes values of attributes, and keeps later imports from undoing that."""
     DeleteTracks: _aio.UnaryUnaryMultiCallable[_edit_pb2.DeleteTracksRequest, _edit_pb2.DeleteTracksResponse]  # type: ignore[assignment]
     """Removes tracks with their rows in every table, and keeps them out of later imports."""
     AddListens: _aio.UnaryUnaryMultiCallable[_edit_pb2.AddListensRequest, _edit_pb2.AddListensResponse]  # type: ignore[assignment]
@@ -242,6 +246,14 @@ class TagGraphServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_edit_pb2.UpsertTracksResponse, _abc.Awaitable[_edit_pb2.UpsertTracksResponse]]:
         """Creates or replaces tracks. This is also how a deleted track is let back in."""
+
+    @_abc_1.abstractmethod
+    def SetAttributes(
+        self,
+        request: _edit_pb2.SetAttributesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_edit_pb2.SetAttributesResponse, _abc.Awaitable[_edit_pb2.SetAttributesResponse]]:
+        """Sets, adds or removes values of attributes, and keeps later imports from undoing that."""
 
     @_abc_1.abstractmethod
     def DeleteTracks(
