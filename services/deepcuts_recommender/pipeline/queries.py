@@ -18,9 +18,11 @@ _TRACKS_PER_QUERY = 10
 # A band's name also finds tracks that are merely tagged with it, with about half the score.
 _LEAST_MATCH = 0.75
 _MOST_NAME_WORDS = 8
-# A name such as Love is just words if this many titles have it for each track of the artist's.
+# A name such as Love is just words if over this many titles have it for each track of the artist's.
 # People mostly type the artist first, so a last word is more doubtful.
-_TITLES_AT_START, _TITLES_AT_END = 20, 2
+_TITLES_AT_START, _TITLES_AT_END = 10, 1
+# The artist's own tracks, and tags, take up places among the results.
+_RESULTS_PER_TITLE = 4
 _BETWEEN_ARTIST_AND_TITLE = re.compile(r"\s[-–—/]\s|:\s|\sby\s", re.IGNORECASE)
 
 
@@ -56,17 +58,25 @@ def _artists_named(view: View, query: str, search: Search) -> Iterator[str]:
         yield from (name for side in sides for name in _known(view, side))
     tokens = query.split()
     for length in range(min(len(tokens), _MOST_NAME_WORDS), 0, -1):
-        for own, ratio in ((tokens[:length], _TITLES_AT_START), (tokens[-length:], _TITLES_AT_END)):
+        for own, longer, ratio in (
+            (tokens[:length], tokens[: length + 1], _TITLES_AT_START),
+            (tokens[-length:], tokens[-length - 1 :], _TITLES_AT_END),
+        ):
             typed = " ".join(own).strip(',;"“”')
             for name in _known(view, typed):
-                if not _is_in_titles(view, typed, ratio * _track_count(view, name), search):
+                # The Kiss of "kiss from a rose" runs on into a title.
+                runs_on = words(" ".join(longer)) != words(typed) and _is_in_titles(
+                    view, " ".join(longer), 1, search
+                )
+                if not (runs_on or _is_in_titles(view, typed, ratio * _track_count(view, name) + 1, search)):
                     yield name
 
 
 def _is_in_titles(view: View, phrase: str, count: int, search: Search) -> bool:
-    """Whether this many titles have the phrase. The artist's own tracks are among the results too."""
-    if (wanted := 2 * count) > limits.PAGE_SIZE:
+    """Whether this many titles have the phrase."""
+    if count > limits.PAGE_SIZE:
         return False
     catalogue, spaced = view.catalogue, f" {' '.join(words(phrase))} "
-    tracks = map(catalogue.metadata, catalogue.rows(track_id for track_id, _ in search(phrase, wanted)))
+    found = search(phrase, min(_RESULTS_PER_TITLE * count, limits.PAGE_SIZE))
+    tracks = map(catalogue.metadata, catalogue.rows(track_id for track_id, _ in found))
     return sum(spaced in f" {' '.join(words(track.title))} " for track in tracks) >= count

@@ -15,6 +15,10 @@ TRACKS = [
     Track(track_id="glory", title="Glory", artist="Lonnie Donegan"),
     Track(track_id="help", title="Help", artist="The Beatles"),
     Track(track_id="signed", title="Signed", artist="Love"),
+    *(Track(track_id=f"creep-{number}", title="Parcel", artist="Creep") for number in range(2)),
+    *(Track(track_id=f"cover-{number}", title="Creep", artist=f"Busker {number}") for number in range(3)),
+    Track(track_id="ice", title="Thaw", artist="Ice"),
+    Track(track_id="cold", title="Ice Cold", artist="Crooner"),
     *(Track(track_id=f"love-{number}", title=f"Love {number}", artist="Crooner") for number in range(25)),
     *(Track(track_id=f"fan-{number}", tags=[Tag(tag="sounds like portishead")]) for number in range(50)),
 ]
@@ -30,6 +34,9 @@ def test_a_query_stands_for_tracks_with_every_word_or_else_for_the_artist_whom_i
         "beatles yesterday": ["help"],
         "Love - Alone Again Or": ["signed"],
         "glory box": [],
+        "radiohed creep": [],
+        "ice cold feet": [],
+        "ice & fire": ["ice"],
         "love will tear us apart": [],
     }
     empty.client.upsert_tracks(TRACKS)
