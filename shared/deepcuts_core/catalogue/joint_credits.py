@@ -17,7 +17,6 @@ from deepcuts_core.music.text import fold
 
 _ARTIST, _PART = "artist:", "artist_part:"
 _EPITHET = re.compile(r"[^ ,]+, (the [^ ,]+)")
-_FIRST_NAMES = re.compile(r"[a-z]+ (?:&|and|with|\+) [a-z]+")
 _BACKING = re.compile(
     r"(?:his|her|their) .*|(?:the )?(?:orchestra|band|choir|chorus|ensemble|friends|guests|co\.?)|"
 )
@@ -97,9 +96,6 @@ def _is_joint(facets: Index, credit: str, names: tuple[str, ...]) -> bool:
         others = (one for one in _credits_with(facets, name) if credit not in one and one not in credit)
         return len(list(islice((one for one in others if len(own_rows(facets, one))), least))) == least
 
-    # The Gordon of "Peter and Gordon" is seldom the catalogue's other Gordon.
-    if _FIRST_NAMES.fullmatch(credit) and len(known) == 1 and not has_partners(next(iter(known)), 1):
-        return False
     # Someone who mostly records with others gains a track for each further partner after the first.
     return any(own > tracks or has_partners(name, tracks - own + 2) for name, own in known.items())
 

@@ -109,6 +109,12 @@ def test_joint_credits_count_for_each_artist(holding, ids_of):
         }
 
 
+@pytest.mark.parametrize("credit", ["Pell & Oda", "Oda and Pell"])
+def test_a_one_word_artist_is_found_in_their_only_joint_credit(holding, credit):
+    client = holding([*by(credit, "j", 1), *by("Pell", "p", 2), *by("Other Band", "o", 2)])
+    assert kinds(page(client, exclude_artists=[ArtistKey(name="Pell")])) == {"o": 2}
+
+
 def test_recommended_artists_are_named_without_their_partners(holding):
     client = holding(
         [("a0", "Tide", "Ava Lune & Bo Reed"), *by("AVA LUNE x Cy Marsh", "b", 1), *by("Ava Lune", "c", 2)]
@@ -122,7 +128,6 @@ def test_recommended_artists_are_named_without_their_partners(holding):
         ("Simon & Garfunkel", 3, "Simon", 3),
         ("Earth, Wind & Fire", 3, "Earth", 1),
         ("Tyler, The Creator", 1, "Tyler", 3),
-        ("Peter and Gordon", 1, "Gordon", 3),
         ("Hank Williams, Jr.", 1, "Hank Williams", 3),
     ],
 )
