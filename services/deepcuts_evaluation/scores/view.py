@@ -12,6 +12,7 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.listener_counts import count_listeners
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, encode, frozen, numbers
 from deepcuts_core.metrics.ranking import long_tail, self_information
+from deepcuts_core.music.credits import lead_id, main_artists
 from deepcuts_core.music.text import fold
 from deepcuts_evaluation.scores.audience import Audience, ListenerChange, StoredCounts
 
@@ -51,7 +52,7 @@ class View:
         artists = np.zeros(len(self.catalogue.track_ids), np.int64)
         artists[: len(self.stored_artists)] = self.stored_artists
         for row, track in self.catalogue.overlay.tracks.items():
-            artists[row] = _id_number(track.artist_id) or _name_number(track.artist)
+            artists[row] = _id_number(lead_id(track.artist, track.artist_id)) or _name_number(track.artist)
         return numbers(
             pa.array(np.where(artists == 0, np.arange(len(artists)), artists)).dictionary_encode().indices
         )
@@ -63,15 +64,20 @@ def _id_number(artist_id: str) -> int:
 
 
 def _name_number(name: str) -> int:
-    return hash(fold(name))
+    return hash(fold(name)) if main_artists(name) else 0
+
+
+def _is_placeholder(name: str) -> bool:
+    return bool(name.strip()) and not main_artists(name)
 
 
 def _stored_artists(catalogue: Catalogue) -> Longs:
     tracks, by_column = catalogue.snapshot.tables(["tracks"])["tracks"], []
-    for column, number in (("artist_id", _id_number), ("artist", _name_number)):
+    for column, number in (("artist_id", _id_number), ("artist", _name_number), ("artist", _is_placeholder)):
         codes, values = encode(tracks[column])
         by_column.append(np.array(list(map(number, values.to_pylist())), np.int64)[codes])
-    return np.where(by_column[0] == 0, by_column[1], by_column[0])
+    by_id, by_name, is_placeholder = by_column
+    return np.where((by_id == 0) | (is_placeholder == 1), by_name, by_id)
 
 
 def _listener_change(user_id: str, catalogue: Catalogue, stored: StoredCounts) -> ListenerChange:

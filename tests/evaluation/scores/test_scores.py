@@ -44,6 +44,13 @@ def test_a_score_that_can_be_checked_by_hand(serving):
     assert empty.ByteSize() == 0
 
 
+def test_various_artists_are_not_one_artist(serving):
+    tracks = [(key, key, "Various Artists", "va") for key in "ab"]
+    client = serving({"tracks": tracks, "listens": [("u", "a", 1)]}).client
+    client.upsert_tracks(Track(track_id=key, title=key, artist="Unknown Artist") for key in "cd")
+    assert client.score_playlists([list("abcd")]).scores[0].artist_variety == 1
+
+
 @pytest.mark.parametrize(("threshold", "pairs"), [(0, 6), (2.5, 6), (3, 4), (4, 0), (1e300, 0)])
 def test_a_request_may_set_the_threshold(serving, threshold, pairs):
     response = serving(TABLES).client.score_playlists([["a", "b", "c"]], play_threshold=threshold)
