@@ -8,7 +8,7 @@ import numpy as np
 
 from deepcuts_core.kernels.arrays import Mask, Singles
 from deepcuts_language.methods.inputs.song import Song
-from deepcuts_language.methods.untrained import by_script, text_classifier, unlisted
+from deepcuts_language.methods.untrained import by_script, doubted, text_classifier, unlisted
 from deepcuts_language.text import lexicon
 from deepcuts_language.text.detector import detect
 from deepcuts_language.text.tokenising import lyrics_sample
@@ -28,12 +28,17 @@ _LEAST_DETECTED = 0.6
 _SYLLABLE_LETTERS = 3
 
 
-def lyrics_languages(lyrics: Sequence[str]) -> list[Ranking]:
-    """For each text: two languages with their shares of it, one with the confidence in it, or none."""
+def lyrics_languages(lyrics: Sequence[str], *, is_untrained: bool = False) -> list[Ranking]:
+    """For each text: two languages with their shares of it, one with the confidence in it, or none.
+
+    With no trained model to leave a doubtful text to, the detector's ranking answers for it.
+    """
     samples, found = list(map(lyrics_sample, lyrics)), []
     for words, agreed in zip(samples, _agreed(samples), strict=True):
-        is_sure = agreed and agreed[0][1] >= _SURE and words.count(" ") + 1 >= _LEAST_WORDS
-        found.append(_split(words.split()) or (agreed if is_sure else by_script(words)))
+        is_long = words.count(" ") + 1 >= _LEAST_WORDS
+        is_sure = agreed and agreed[0][1] >= _SURE and is_long
+        doubts = doubted(words) if is_untrained and is_long else []
+        found.append(_split(words.split()) or doubts or (agreed if is_sure else by_script(words)))
     return found
 
 

@@ -1,6 +1,7 @@
 """Classifies songs, ranks each one's languages, and decides whether to abstain."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from deepcuts_core.kernels.arrays import Singles
@@ -77,7 +78,7 @@ def _rule_based_answers(model: Model, songs: Sequence[Song]) -> list[Ranking]:
     lyrics = {at: song.lyrics for at, song in enumerate(songs) if song.lyrics}
     if lyrics and model.method is not Method.THESIS:
         # No model is trained on songs in two languages.
-        read = lyrics_splits if model.weighs_lyrics else lyrics_languages
+        read = lyrics_splits if model.weighs_lyrics else partial(lyrics_languages, is_untrained=is_untrained)
         for at, ranked in zip(lyrics, read(list(lyrics.values())), strict=True):
             if ranked:
                 found[at] = [(code_among(code, model.classifier.languages), share) for code, share in ranked]

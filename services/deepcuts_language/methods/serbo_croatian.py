@@ -13,12 +13,10 @@ _PRIORS = (0.15, 0.45, 0.4)
 _MARKERS = {
     r"[а-џ]": (0.01, 0.001, 1),
     # The old vowel yat is "ije" or "je" in Bosnia and Croatia, and "e" in Serbia.
-    r"lijep|pjesm|pjev|gdje|ovdje|uvijek|vrijeme|svijet|svjet|cvije|rije[kč]|dijete|djec|djevoj|vjer|vjet|mjes"
-    r"|zvijezd|snijeg|bijel|cijel|tijel|sje[ćt]|ljel[aio]|htje|vidje|poslije|ljet[ao]|ovjek|mijenj": (
-        1,
-        1,
-        0.05,
-    ),
+    r"(?<!\bn)ije[cčćdghklnprsvz]|ijet(?!e\b)|vrijeme|dijete|\b(?:poslije|prije|dvije)\b"
+    r"|(?<!\bo)(?<!\bpo)[bcdmpstv]je|lje(?:l[aio]|t[aio]|po)": (1, 1, 0.05),
+    # Serbian prefers "da" and the present tense to an infinitive.
+    r"\b(?:mogu|možeš|moram|želim|hoću|neću|ću|ćeš) (?:[mt]e |se )?\w{2,}[tć]i\b": (0.7, 1, 0.3),
     r"\b(?:lep[aeiou]\w*|pesm\w+|pev\w+|(?:ne|ni)?gde|ovde|uvek|vreme|svetl\w+|cveće|reč|reči|dete|dec[aeou]"
     r"|devoj\w+|veruj\w*|vet(?:ar|r\w+)|mes(?:t|ec)\w*|zvezd\w+|sneg\w*|bel[aeiou]|ce[ol][aeiou]?|tel[aou]"
     r"|o?seća\w*|(?:vol|žel|ht|vid)e(?:o|l[aio]|ti)|posle|čovek\w*)\b": (0.02, 0.02, 1),

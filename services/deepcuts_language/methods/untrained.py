@@ -32,6 +32,9 @@ _STANDARDS = slice(len(STANDARDS))
 # A word with a lower log-likelihood per letter in every list is in a script that none of them has.
 _UNKNOWN_SCRIPT = -7.0
 _LAST_LATIN = "\u024f"
+# In later scripts, the detector takes much ordinary Arabic and Chinese for their dialects.
+_LAST_CYRILLIC = "\u052f"
+_DOUBT = 0.4
 
 
 class TextClassifier:
@@ -71,3 +74,12 @@ def by_script(words: str) -> list[tuple[str, float]]:
 def unlisted(words: str, least_confidence: float) -> list[tuple[str, float]]:
     """The detector's answer, if the lexicon lacks that language."""
     return [one for one in detect(words)[:1] if one[1] >= least_confidence and lexicon.column(one[0]) < 0]
+
+
+def doubted(words: str) -> list[tuple[str, float]]:
+    """The detector's answers, if much of its confidence is in languages that the lexicon lacks.
+
+    The lexicon would be sure of the nearest language that it has, as of Vietnamese for Welsh.
+    """
+    found = detect(words) if max(words, default="") <= _LAST_CYRILLIC else ()
+    return list(found) if sum(share for code, share in found if lexicon.column(code) < 0) >= _DOUBT else []

@@ -69,6 +69,24 @@ def test_a_title_gets_its_language_in_any_script(code, title):
     assert predict(untrained_model(), [Song(title)])[0].language == code
 
 
+@pytest.mark.parametrize(
+    ("code", "lyrics"),
+    [
+        ("cy", "Rwy'n cerdded ar hyd y traeth yn y nos ac yn meddwl amdanat ti, mae'r môr yn canu ei gân"),
+        ("et", "Ma kõnnin üksi mööda tühja tänavat ja mõtlen sinu peale, öö on pikk ja külm"),
+        ("sq", "Natën vonë po mendoj për ty dhe zemra ime po qan, kthehu tek unë dashuria ime"),
+        ("kk", "Мен сені сүйемін жаным түнде де күндіз де сені ойлаймын үйге қайтшы жүрегім сені күтеді"),
+    ],
+)
+def test_lyrics_in_a_language_with_no_word_list_are_not_given_to_the_nearest_list(code, lyrics):
+    assert sung(untrained_model(), [lyrics]).ranked[0][0] == code
+
+
+def test_croatian_is_known_by_its_spelling_of_any_word():
+    lines = ["noćas sam sanjao more i tvoje oči pune sunca", "vrati se jer bez tebe ne mogu živjeti"]
+    assert sung(untrained_model(), lines).language == "hr"
+
+
 def test_words_that_three_standards_share_are_split_between_them():
     (found,) = predict(untrained_model(), [Song("Volim te više od života")])
     assert (found.language, {code for code, _ in found.ranked[:2]}) == ("und", {"hr", "sr"})
