@@ -16,12 +16,12 @@ _BETWEEN_ARTISTS = re.compile(f"{_BEFORE_GUESTS.pattern}|{_IN_A_LIST.pattern}", 
 # These stand between artists, but also within "Simon & Garfunkel", "AC/DC" and "Sleeping with Sirens".
 # The X of "Lil Nas X & Bob" and the commas of "10,000 Maniacs" and "Hank Williams, Jr." are never joins.
 _JOIN = re.compile(
-    r",? (?:&|and|with|\+|x(?! (?:&|and|with|x) )) | ?[、×] ?|/|(?<![ -~])&|&(?![ -~])"
+    r",? (?:&|and|with|\+|x(?! (?:&|and|with|x) )) | ?[、×] ?| [|•·] |/|(?<![ -~])&|&(?![ -~])"
     r"|,(?!\d{3}| ?(?:[js]r|ii+|inc|the)\.?(?:$|,| &| and )) ?",
     re.IGNORECASE,
 )
 # Most names fail this quicker test.
-_MAY_JOIN = re.compile("[,&+/、×]| (?:and|with|x) ", re.IGNORECASE)
+_MAY_JOIN = re.compile("[,&+/、×|•·]| (?:and|with|x) ", re.IGNORECASE)
 # A name holds at most this many joins, as "Dave Dee, Dozy, Beaky, Mick & Tich" does.
 _MOST_JOINS = 4
 # A credit past either limit stays whole, since the index would repeat it for each possible name.
@@ -38,8 +38,9 @@ _PLACEHOLDER = re.compile(
     r"[(\[<]?(?:various(?: artists?)?|v[./]? ?a\.?|unknown(?: artists?)?|artist unknown|no artist|n/a"
     r"|verschiedene(?: interpreten| kunstler)?|diverse(?: interpreten| artiesten| artister)|blandade artister"
     r"|unbekannt(?:er (?:interpret|kunstler))?|varios(?: artistas| interpretes)?|artistas varios"
-    r"|(?:artista )?(?:desconocido|desconhecido|sconosciuto)|artisti vari|aa\.? ?vv\.?"
-    r"|artistes (?:divers|varies)|multi-interpretes|artiste inconnu|onbekende artiest"
+    r"|(?:artista |interprete )?(?:desconocido|desconhecido|sconosciuto)|artisti vari|aa\.? ?vv\.?"
+    r"|artistes (?:divers|varies)|multi-interpretes|(?:artiste|interprete) inconnu|onbekende artiest"
+    r"|various composers|rozni wykonawcy|nieznany wykonawca|eri esittajia|cesitli sanatcilar|okand artist"
     r"|(?:разные|различные) исполнители|неизвестныи исполнитель|群星|未知(?:艺术家|歌手|藝人)"
     r"|ヴァリアス・?アーティスト|不明なアーティスト|여러 아티스트)[)\]>]?"
 )

@@ -24,36 +24,43 @@ VERSION = re.compile(
     rf"{COMMON_VERSION.pattern}|^{SOURCE.pattern}|\b(?:{_RETIMED}|reverb|screwed|bass boosted|rmx|rework\w*"
     r"|vip|a ?cap+el+a|karaoke|stripped|alternat(?:e|ive) take|outtake|rehearsal|soundtrack|ost|edited"
     r"|censored|official (?:audio|(?:music )?video)|lyric video|acustic[oa]|acoustique|akustik|dal vivo"
-    r"|en public|en concert|\w*fassung|tv size|off vocal)\b|リマスター|リミックス|バージョン|现场|現場|伴奏"
+    r"|rimasterizzat[oa]|bootleg|spotify singles|recorded (?:at|in)|visuali[sz]er"
+    r"|en public|en concert|\w*fassung|tv size|off vocal)\b"
+    r"|^(?:lyrics|audio|directo)$|リマスター|リミックス|バージョン|现场|現場|伴奏"
 )
+# A composer's version of a work, which the name of a movement may follow.
+WORK_VERSION = re.compile(r"(?:original|revised|\d{4}) version")
 # For the end of a title, where most of those words would belong to the song's name.
 BARE_VERSION = re.compile(
     r"(?:[ ,:/+&_-]{1,3}(?:(?:\d{4} )?(?:digital(?:ly)? )?re-?master\w*(?: \d{4})?|re-?mix|rmx"
     r"|(?:radio|single|album|original|extended|acoustic|live|instrumental) (?:edit|version|mix)"
-    rf"|{_RETIMED}|(?:and |n )?reverb)(?: version)?){{1,4}}$"
+    rf"|{_RETIMED}|(?:and |n )?reverb)(?: version| edition)?){{1,4}}$"
 )
 
 _TEMPO = (
     r"(?:allegr(?:o|etto)|andant(?:e|ino)|adagi(?:o|etto)|larg(?:o|hetto)|lento|moderato|prest(?:o|issimo)"
     r"|vivace|scherzo|m[ei]nuet(?:to)?|rondo|allemande|courante|sarabande|gigue|gavotte|bourree|fug(?:ue|a)"
-    r"|recitativ[eo])"
+    r"|recitativ[eo]|tempo di \w+|sinfonia|toccata|kyrie|sanctus|benedictus|agnus dei)"
 )
 _MANNER = (
     r"(?:ma|non|troppo|molto|assai|con|brio|moto|e|un|poco|cantabile|maestoso|sostenuto|espressivo|spirito"
-    r"|fuoco|vivo|grazioso)"
+    r"|fuoco|vivo|grazioso|tanto|spiritoso|giocoso|agitato|appassionato|quasi|piu|grave|trio|attacca)"
 )
 _NUMBER = r"(?:\d{1,3}|[ivx]{1,5})"
 # What tells the parts of a work apart, even among the words of a version.
 MOVEMENT = re.compile(
     rf"{PART.pattern}|(?:^|(?<=: )){_NUMBER}\. [^,;/]*|\b(?:act|scene|movement|mvt|variation)\.? {_NUMBER}\b"
-    rf"|\b(?:no|nr|op|var)\. ?\d+|\b\d(?:st|nd|rd|th) movement|\b{_TEMPO}\b|\breprise\b"
+    rf"|\b(?:no|nr|op|var)\. ?\d+|\b\d(?:st|nd|rd|th) (?:movement|mo?v)|\b{_TEMPO}\b|\breprise\b"
+    r"|(?<=version: ).+"
 )
 GENERIC = re.compile(
-    rf"[(\[]?(?:{_NUMBER}[.:] )?(?:(?P<movement>{_TEMPO}(?:[ ,.]+(?:{_TEMPO}|{_MANNER}))*|aria|movement)"
+    rf"[(\[]?(?:{_NUMBER}[.:]? )?(?:(?P<movement>aria|movement"
+    rf"|(?:(?:finale|grave)[ ,.:(]+)?{_TEMPO}(?:[ ,.:;()]+(?:{_TEMPO}|{_MANNER}))*)"
     r"|intro(?:duction|duccion|ducao|duzione)?|outro|interlud(?:e|io)|intermission|intermezzo|skit|untitled"
     r"|prelud(?:e|io)|ou?verture|prolog(?:ue)?|epilog(?:ue)?|finale|reprise|instrumental|medley|improvisation"
     r"|(?:hidden |bonus |audio |untitled )?track|(?:main |love |opening |end )?(?:theme|titles?)|opening"
-    r"|ending|(?:opening|end|closing) credits|applause|part|chapter|unknown)"
+    r"|ending|(?:opening|end|closing) credits|applause|part|chapter|unknown|coda|band intro(?:ductions?)?"
+    r"|einleitung|интро|аутро|вступление|piste|pista|titel|traccia|faixa)"
     rf"(?: ?#?(?:no\.? )?{_NUMBER})?[.)\]]?"
 )
 # Album titles that many artists have used for an album of their own.

@@ -47,6 +47,7 @@ def plain_title(folded: str) -> str:
         # What follows "- Live" says where and when.
         is_version = is_version or bool(title_words.VERSION.search(text))
         kept += f" {_movements(text) if is_version else text}"
+        is_version = is_version and not title_words.WORK_VERSION.fullmatch(text)
     return title_words.BARE_VERSION.sub("", " ".join(kept.split()))
 
 

@@ -133,3 +133,20 @@ def test_a_generic_title_names_a_song_only_with_its_album():
     assert song_name('Theme (From "Up")', "Films") != song_name('Theme (From "Down")', "Films")
     assert song_name("Intro", "") == song_name("II. Allegro con brio", "Sonatas") == ""
     assert song_name("Tide", "First") == song_name("Tide", "Second") != ""
+
+
+@pytest.mark.parametrize(
+    "title", ["Rondo: Allegro", "III. Finale. Presto", "I - Allegro ma non tanto", "Sanctus", "Интро"]
+)
+def test_a_title_that_many_works_share_is_not_one_song_across_albums(title):
+    assert song_name(title, "Salt") == "" or song_name(title, "Salt") != song_name(title, "Rain")
+
+
+@pytest.mark.parametrize("work", ["Suite - Original Version - ", "Suite - 1919 Version: "])
+def test_movements_stay_apart_after_a_composers_version(work):
+    assert song_name(f"{work}Berceuse", "") != song_name(f"{work}Dance", "")
+
+
+@pytest.mark.parametrize("mark", ["- Spotify Singles", "(Rimasterizzato)", "(Lyrics)", "Remastered Edition"])
+def test_rarer_marks_make_a_version(mark):
+    assert song_name(f"Tide {mark}", "") == song_name("Tide", "")
