@@ -95,7 +95,13 @@ class Matching:
             keep(self._sent, ~self._is_made | is_deleted),
             _names_in(self._records.tables()[schema.DELETED_TRACKS.name]),
         ]
-        songs = namesakes(wanted.values(), pa.concat_tables(known))
+        # A playlist's label may have the title first.
+        swapped = {
+            one: Name(name.title, name.artist)
+            for one, name in wanted.items()
+            if name.artist and not name.album and one not in listed
+        }
+        songs = namesakes([*wanted.values(), *swapped.values()], pa.concat_tables(known))
         self._note_tagged(songs)
         played = self._played_before([one for one, name in wanted.items() if len(songs[name.song]) > 1])
         track_ids: dict[str, str] = {}
@@ -105,7 +111,11 @@ class Matching:
             # The versions that one history names stay apart, unless the catalogue knows the song.
             is_known = made_id not in listed and any(one in listed or one not in made for one in tracks)
             least = Closeness.OTHER_VERSION if is_known else Closeness.SAME
-            if best := self._best(name, tracks, least, played.get(made_id, ())):
+            best = self._best(name, tracks, least, played.get(made_id, ()))
+            if not best and (other := swapped.get(made_id)):
+                rivals = {one: rival for one, rival in songs[other.song].items() if one not in made}
+                best = self._best(other, rivals, Closeness.OTHER_VERSION)
+            if best:
                 track_ids[made_id] = best
             else:
                 tracks[made_id] = name

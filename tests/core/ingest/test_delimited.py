@@ -82,6 +82,16 @@ def test_footers_and_repeated_headers_are_rejected_but_short_rows_are_filled(rea
     assert outcome.rejected == [(4, "the row repeats the header"), (6, "1 cell where 3 are expected")]
 
 
+@pytest.mark.parametrize("total", ["Total,,", "Grand Total:,2,7", ",TOTAL,7"])
+def test_a_closing_row_of_totals_is_rejected(read_file, total):
+    outcome = read_file("tracks.csv", f"{TRACKS}{total}\n")
+    assert (outcome.rows["tracks"], outcome.rejected) == (ROWS, [(4, "the row is a total")])
+
+
+def test_a_last_track_may_be_called_total(read_file):
+    assert not read_file("tracks.csv", f"{TRACKS}total,Total,Ava Lune\n").rejected
+
+
 def test_a_header_alone_gives_one_empty_batch(read_file):
     outcome = read_file("listens.csv", "user_id,track_id,plays,saved,played_at\n")
     assert [(batch.table, batch.rows.shape) for batch in outcome.batches] == [("listens", (0, 5))]

@@ -436,6 +436,8 @@ def test_a_players_log_gives_plays_and_skips_in_its_time_zone(load, zone, hour):
     ("location", "label", "names"),
     [
         ("x.mp3", "Ava Lune - Harbour - Live", ("Ava Lune", "Harbour - Live", "")),
+        ("Ava Lune/Salt/01.mp3", "Harbour - Live - Ava Lune", ("Ava Lune", "Harbour - Live", "Salt")),
+        ("Music/Compilations/Hits/04 Lantern.m4a", "Lantern - Bo Reed", ("Bo Reed", "Lantern", "Hits")),
         ("Ava Lune/Salt/01.mp3", "Harbour", ("Ava Lune", "Harbour", "Salt")),
         (r"D:\Music\Ava Lune\Salt\CD 2\2-01 Harbour.m4a", "", ("Ava Lune", "Harbour", "Salt")),
         ("../Ava Lune/Salt/12 Harbour - Live.flac", "", ("Ava Lune", "Harbour - Live", "Salt")),

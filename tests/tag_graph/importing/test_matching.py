@@ -56,6 +56,15 @@ def named(*names):
     return [(made_id(*name), name[1], name[0], "", *name[2:]) for name in names]
 
 
+def test_a_playlists_label_may_have_the_title_first(empty, bring):
+    import_directly(empty.location, CATALOGUE)
+    bring({"ferry.csv": "artist,title\nCy Marsh,Ferry\n"})
+    before = stored(empty, "tracks", 0, 1, 2)
+    bring({"morning.m3u": "#EXTINF:1,Harbour - Ava Lune\n1.mp3\n#EXTINF:1,Ferry - Cy Marsh\n2.mp3\n"})
+    assert stored(empty, "playlists", 1) == [(FERRY,), ("t1",)]
+    assert stored(empty, "tracks", 0, 1, 2) == before
+
+
 def test_scrobbles_match_or_make_tracks_and_a_second_import_changes_nothing(empty, bring):
     import_directly(empty.location, CATALOGUE)
     summary = bring({"scrobbles.csv": SCROBBLES})

@@ -65,7 +65,7 @@ _NAMES = {
         "skipped": "skipped skip isskipped wasskipped",
         "saved": "saved issaved liked isliked loved favorite favourite",
         "played_at": "playedat lastplayedat lastplayed listenedat timestamp ts datetime playdate playedon "
-        "uts date utctime playedatutc scrobbledat scrobbletime eventstarttimestamp",
+        "uts unixtime unixtimestamp date utctime playedatutc scrobbledat scrobbletime eventstarttimestamp",
         "ms_played": "msplayed playedms millisecondsplayed playdurationms playdurationmilliseconds "
         "secondsplayed minutesplayed",
         "reason_end": "reasonend",

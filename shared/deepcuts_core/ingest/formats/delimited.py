@@ -152,6 +152,10 @@ def _parse(text: Text, block: bytes, header: Header, first_line: int, last: bool
     return _frame(header, table, numbers, faults), int(offsets[count]), count
 
 
+_TOTAL = re.compile(
+    r"(?i)(?:(?:grand |sub)?totals?|totale|totaa?l|sum|summe|summa|gesamt|gesamtergebnis|итого|合計):?"
+)
+_SUM = re.compile(r"[\d\s.,:'%-]+")
 _NOTHING = pa.scalar("", pa.large_string())
 
 
@@ -223,14 +227,28 @@ def _problem(record: Record, width: int) -> str | None:
 
 
 def _frame(header: Header, table: pa.Table, lines: Lines, faults: list[Fault]) -> Frame:
-    """Trims the cells, and drops empty rows and repeats of the header."""
+    """Trims the cells, and drops empty rows, repeats of the header and a closing row of totals."""
     columns = [_trimmed(column.combine_chunks()) for column in table.columns]
     repeats = _rows_of(columns, header.names)
     faults += [(line, "the row repeats the header") for line in lines[repeats].tolist()]
     keep = ~(repeats | _rows_of(columns, ("",) * len(columns)))
+    if len(kept := np.flatnonzero(keep)) > 1 and _is_total(columns, last := int(kept[-1])):
+        faults.append((int(lines[last]), "the row is a total"))
+        keep[last] = False
     if not keep.all():
         columns, lines = [column.filter(keep) for column in columns], lines[keep]
     return Frame(header.names, dict(enumerate(columns)), lines, faults, header.dialect.separator == ";")
+
+
+def _is_total(columns: list[pa.Array], row: int) -> bool:
+    """A label that no other row has, and then only numbers."""
+    (column, label), *rest = [(column, cell) for column in columns if (cell := column[row].as_py())]
+    return (
+        _TOTAL.fullmatch(label) is not None
+        and len(columns) > 1
+        and all(_SUM.fullmatch(cell) for _, cell in rest)
+        and pc.equal(column, label).true_count == 1
+    )
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:

@@ -50,13 +50,19 @@ def song_names(location: str, label: str = "") -> Names:
     *folders, name = map(unquote, re.split(r"[\\/]", location))
     is_local = _EXTENSION.search(name) and not re.match(r"(?i)(?!file:)\w{2,}://", location)
     artist, album = _artist_and_album(folders if is_local else [])
-    text = label or _without_number(_EXTENSION.sub("", name), bool(album))
+    stem = _without_number(_EXTENSION.sub("", name), bool(album))
+    text = label or stem
     first, *rest = _DASH.split(text, maxsplit=1)
     if not rest:
         return Names(artist, text, album)
     if fold(first) == fold(artist):
         title = rest[0] if label else _without_number(rest[0].removeprefix(f"{album} - "), False)
         return Names(first, title, album)
+    # iTunes labels an entry "Title - Artist".
+    last = list(_DASH.finditer(text))[-1]
+    before, after = text[: last.start()], text[last.end() :]
+    if fold(after) == fold(artist) or (label and fold(before) == fold(stem) and _has_artist(text)):
+        return Names(after, before, album)
     if artist and album and not label and not _has_artist(text):
         return Names(artist, text, album)
     return Names(first, rest[0])
