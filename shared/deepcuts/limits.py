@@ -15,6 +15,9 @@ QUERY_LENGTH = 1000
 MESSAGE_BYTES = 64 * 2**20
 QUERY_SEEDS = 100
 BATCH_TRACKS = 500_000
+# In a batch whose results share no track.
+DISTINCT_REQUESTS, DISTINCT_TRACKS = 100, 10_000
+VARIANT_LENGTH = 64
 SEED_TRACKS = 20_000
 # Over the listeners of a request that names several. One listener may have any number.
 LISTENER_TRACKS = 2_000_000

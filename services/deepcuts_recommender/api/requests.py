@@ -24,6 +24,7 @@ _NO_FILTER = Filter()
 
 def read_request(message: recommender_pb2.RecommendRequest) -> Request:
     settings = _settings(message)
+    fields.text("variant", message.variant, limits.VARIANT_LENGTH)
     if not message.seeds and (
         not message.HasField("filter") or (settings.algorithm and settings.algorithm.is_traversal)
     ):
@@ -48,11 +49,28 @@ def read_request(message: recommender_pb2.RecommendRequest) -> Request:
     )
 
 
-def read_artists_request(message: recommender_pb2.RecommendArtistsRequest) -> Request:
+def as_recommend_request(
+    message: recommender_pb2.RecommendArtistsRequest
+    | recommender_pb2.RecommendAlbumsRequest
+    | recommender_pb2.RankTracksRequest,
+) -> recommender_pb2.RecommendRequest:
+    """The other calls' fields are named after those of Recommend, but they all need seeds."""
     fields.count("seeds", message.seeds, limits.SEEDS, least=1)
-    return read_request(
-        recommender_pb2.RecommendRequest(**{field.name: value for field, value in message.ListFields()})
+    return recommender_pb2.RecommendRequest(
+        **{field.name: value for field, value in message.ListFields() if field.name != "track_ids"}
     )
+
+
+def check_batch(message: recommender_pb2.BatchRecommendRequest) -> None:
+    name, most_requests, most_tracks = (
+        ("requests with distinct", limits.DISTINCT_REQUESTS, limits.DISTINCT_TRACKS)
+        if message.distinct
+        else ("requests", limits.BATCH_SIZE, limits.BATCH_TRACKS)
+    )
+    fields.count(name, message.requests, most_requests)
+    wanted = sum(fields.page_size(max(one.page_size, 0)) for one in message.requests)
+    if wanted > most_tracks:
+        raise InvalidArgument(f"{name} ask for {wanted:,} tracks in all, and the limit is {most_tracks:,}")
 
 
 def _choice(field: str, choices: type[Choice], number: int) -> Choice | None:

@@ -1,7 +1,7 @@
 """Keeps a page from filling up with one artist, one album or one song."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 import numpy as np
 
@@ -16,17 +16,19 @@ from deepcuts_recommender.pipeline.view import View
 
 
 class Diversity:
-    """Counts what a page holds so far. A cap of 0 is no cap."""
+    """Counts what a page holds so far. A cap of 0 is no cap. `taken` songs are refused in any case."""
 
-    def __init__(self, view: View, per_artist: int, per_album: int, one_version: bool) -> None:
+    def __init__(
+        self, view: View, per_artist: int, per_album: int, one_version: bool, taken: Set[Song]
+    ) -> None:
         self._view, self._per_artist, self._per_album, self._one_version = (
             view,
             per_artist,
             per_album,
             one_version,
         )
-        self.is_active = bool(per_artist or per_album or one_version)
-        self._songs: set[Song] = set()
+        self.is_active = bool(per_artist or per_album or one_version or taken)
+        self._songs = set(taken)
         self._heard_versions: dict[Song, set[int]] = {}
         # Heard and barred tracks by lead artist. Their titles are taken apart only if that artist comes up.
         self._unread: dict[str, list[tuple[int, Track, bool]]] = defaultdict(list)
@@ -89,7 +91,8 @@ class Diversity:
         if not self.is_active:
             return True
         if track := self._accepted(row):
-            self._songs.add(track.song)
+            if self._one_version:
+                self._songs.add(track.song)
             self._count(row, track)
         return bool(track)
 
@@ -103,7 +106,7 @@ class Diversity:
             return None
         track = identity_of(self._view.catalogue, metadata)
         self._read_heard(track.lead)
-        if self._one_version and self._is_another_version(row, track.song):
+        if self._is_another_version(row, track.song):
             return None
         album_is_full = self._per_album and self._is_album_full(metadata)
         if album_is_full or (self._per_artist and any(map(self._is_full, (track.lead, *track.guests)))):

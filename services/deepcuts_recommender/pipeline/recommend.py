@@ -22,6 +22,7 @@ from deepcuts_recommender.pipeline.radio import Radio
 from deepcuts_recommender.pipeline.rerank import Reranker
 from deepcuts_recommender.pipeline.seed_artists import artists_rows
 from deepcuts_recommender.pipeline.seeds import Resolved, Seed, default_intent, resolve
+from deepcuts_recommender.pipeline.shown import Shown
 from deepcuts_recommender.pipeline.smooth_order import smooth_order
 from deepcuts_recommender.pipeline.station import CAP_WINDOW, Station, near_first_seed
 from deepcuts_recommender.pipeline.view import View
@@ -47,8 +48,9 @@ class Request:
     explain: bool = False
     smooth_order: bool = False
     matches: Matches = field(default_factory=dict)
-    # False for a page that only serves to rank artists, to which radio's rules do not apply.
+    # False where the tracks are not to be played in their order, so that radio's rules do not apply.
     may_be_radio: bool = True
+    shown: Shown = field(default_factory=Shown)
 
 
 class Entry(NamedTuple):
@@ -79,14 +81,22 @@ class _Nothing:
         return []
 
 
-def recommend(view: View, request: Request) -> Page:
+class Scoring(NamedTuple):
+    algorithm: Algorithm
+    intent: Intent | None
+    seeds: Resolved
+    station: Station | None
+    ranker: Ranker
+
+
+def scoring_for(view: View, request: Request, recent: Sequence[int] = ()) -> Scoring:
+    """What a request's seeds and settings come to, whichever tracks are then scored."""
     if not view.catalogue.track_count:
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
     asked = request.settings.intent or default_intent(request.seeds)
     algorithm = request.settings.algorithm or best_algorithm(view, asked)
     intent = None if algorithm.is_traversal else asked
     seeds = resolve(view, request.seeds, request.matches, intent)
-    recent = view.catalogue.rows(request.recent_track_ids)
     station = _station(view, request, intent, seeds, recent)
     ranker = make_ranker(view, algorithm, asked, request.settings, seeds)
     if request.seeds and not (seeds.tracks or seeds.tags or seeds.votes):
@@ -97,7 +107,12 @@ def recommend(view: View, request: Request) -> Page:
         )
     if station:
         ranker = near_first_seed(view, ranker, seeds)
-    served = _served_rows(view, request)
+    return Scoring(algorithm, intent, seeds, station, ranker)
+
+
+def recommend(view: View, request: Request) -> Page:
+    recent, served = view.catalogue.rows(request.recent_track_ids), _served_rows(view, request)
+    algorithm, intent, seeds, station, ranker = scoring_for(view, request, recent)
     allowed, diversity = _rules(view, request, algorithm, seeds, [*served, *recent])
     diversity.count([row for row, _ in station.plays[-CAP_WINDOW:]] if station else dict.fromkeys(recent))
 
@@ -105,7 +120,11 @@ def recommend(view: View, request: Request) -> Page:
     reranker = Reranker(diversity, view.corpus.tie_keys, request.random_seed)
     picker = Radio(view, station, served, reranker, ranker, allowed) if station else reranker
     candidates = Candidates(ranker, allowed, reranker.candidates_needed(size), picker.refused_rows)
-    filler = () if algorithm.is_traversal else candidates.followed_by(lambda: _filler(view, seeds))
+    filler = (
+        ()
+        if algorithm.is_traversal
+        else candidates.followed_by(lambda: as_filler(view, view.corpus.chart(), seeds))
+    )
     picks, more = picker.fill(candidates, filler, size)
 
     reasons = explain(view, ranker, picks, seeds) if request.explain else repeat(())
@@ -121,7 +140,7 @@ def recommend(view: View, request: Request) -> Page:
 
 
 def _station(
-    view: View, request: Request, intent: Intent | None, seeds: Resolved, recent: list[int]
+    view: View, request: Request, intent: Intent | None, seeds: Resolved, recent: Sequence[int]
 ) -> Station | None:
     """If the request is for radio. Its station then steers the seeds."""
     per_artist = request.filter.max_per_artist
@@ -132,8 +151,8 @@ def _station(
     return station
 
 
-def _filler(view: View, seeds: Resolved) -> Ranker:
-    return avoiding_dislikes(view.corpus, view.corpus.chart(), seeds, _FILLER_AVERSION)
+def as_filler(view: View, ranker: Ranker, seeds: Resolved) -> Ranker:
+    return avoiding_dislikes(view.corpus, ranker, seeds, _FILLER_AVERSION)
 
 
 def _served_rows(view: View, request: Request) -> list[int]:
@@ -151,21 +170,19 @@ def _rules(
     view: View, request: Request, algorithm: Algorithm, seeds: Resolved, given: list[int]
 ) -> tuple[Allowed, Diversity]:
     """`given` are the rows that were served or played already."""
-    filter_, barred = request.filter, seeds.barred.union(given)
+    filter_ = request.filter
     heard = np.concatenate([np.fromiter(seeds.heard, np.int32), *seeds.listeners_rows])
     allowed = with_heard(view, allowed_by(view, filter_), filter_.heard, heard)
-    allowed = allowed.without(np.fromiter(barred, np.int32), *seeds.listeners_unwanted_rows)
+    taken = np.array([*given, *view.catalogue.rows(request.shown.track_ids)], np.int32)
+    allowed = allowed.without(taken, seeds.unwanted_rows)
     if filter_.exclude_seed_artists:
-        rows = np.concatenate(
-            [np.fromiter([*seeds.unordered, *seeds.heard], np.int32), *seeds.listeners_rows]
-        )
-        allowed = allowed.without(artists_rows(view, distinct(rows)))
+        allowed = allowed.without(artists_rows(view, distinct(seeds.own_rows)))
 
     per_artist = filter_.max_per_artist
     if per_artist is None:
         per_artist = 0 if algorithm.is_traversal else DEFAULT_PER_ARTIST
     one_version = not algorithm.is_traversal if filter_.one_version is None else filter_.one_version
-    diversity = Diversity(view, per_artist, filter_.max_per_album, one_version)
+    diversity = Diversity(view, per_artist, filter_.max_per_album, one_version, request.shown.songs)
     diversity.heard(seeds.heard, seeds.listeners_rows)
-    diversity.bar(barred)
+    diversity.bar(seeds.barred.union(given))
     return allowed, diversity

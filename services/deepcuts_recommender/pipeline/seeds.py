@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
@@ -90,8 +92,15 @@ class Resolved(WeightedSeeds):
         return [taste.history.rows for taste, _ in self.tastes]
 
     @property
-    def listeners_unwanted_rows(self) -> list[Ints]:
-        return [taste.history.rows[taste.is_unwanted | (weight <= 0)] for taste, weight in self.tastes]
+    def own_rows(self) -> Ints:
+        """All that the seeds stand for, and all that their listeners have heard. A row may come twice."""
+        return np.concatenate([np.fromiter([*self.unordered, *self.heard], np.int32), *self.listeners_rows])
+
+    @property
+    def unwanted_rows(self) -> Ints:
+        """Those that are never recommended. A row may come twice."""
+        unwanted = [taste.history.rows[taste.is_unwanted | (weight <= 0)] for taste, weight in self.tastes]
+        return np.concatenate([np.fromiter(self.barred, np.int32), *unwanted])
 
     def add(self, rows: Sequence[int], shares: Iterable[float]) -> None:
         """The strongest opinion holds, so a dislike is not lost among a listener's tracks."""

@@ -57,6 +57,8 @@ class Allowed(NamedTuple):
     excluded: Ints
     # So few rows pass the mask that a ranker must not take short cuts.
     narrow: bool = False
+    # The mask's rows in rising order, if the caller listed them. They are all scored, with no search.
+    listed: Ints | None = None
 
     @classmethod
     def among(cls, mask: Mask, *, narrow: bool = False) -> "Allowed":

@@ -59,7 +59,7 @@ class Traversal:
         """`most_visits` asks for wider counters, to get them compiled."""
         edges, tie_keys = self._graph.tag_tracks, self._tie_keys
         with zeroed_totals(len(tie_keys), max(self._most_visits, most_visits)) as visits:
-            mask, excluded, _ = allowed
+            mask, excluded = allowed.mask, allowed.excluded
             return Ranked(
                 *_most_visited(
                     self._tags, self._times, edges, self._beta, mask, excluded, tie_keys, visits, count

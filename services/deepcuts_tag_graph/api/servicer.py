@@ -12,7 +12,7 @@ from deepcuts.tag_graph.v1 import edit_pb2 as edit
 from deepcuts.tag_graph.v1 import import_pb2, model_pb2, tag_graph_pb2_grpc
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.filtering import EVERY_TRACK
+from deepcuts_core.catalogue.filtering import EVERY_TRACK, unknown_attributes
 from deepcuts_core.catalogue.track import Track, write_track
 from deepcuts_core.server import fields
 from deepcuts_core.server.filter_fields import read_selection
@@ -79,7 +79,10 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
         found = search(catalogue, query, page.stop, selection, every_word=request.every_word)
         rows, scores = (column[page.start :].tolist() for column in found)
         response = browse.SearchTracksResponse(
-            revision=catalogue.revision, scores=page.cut(scores)[0], every_word=request.every_word
+            revision=catalogue.revision,
+            scores=page.cut(scores)[0],
+            every_word=request.every_word,
+            unknown_attributes=unknown_attributes(catalogue, selection),
         )
         return _track_page(response, page, list(map(catalogue.metadata, rows)))
 

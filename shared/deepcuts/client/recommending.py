@@ -35,6 +35,7 @@ class RecommenderCalls(BaseClient):
         random_seed: int | None = None,
         smooth_order: bool = False,
         include_tags: bool = False,
+        variant: str = "",
         min_revision: int = 0,
     ) -> RecommendResponse:
         """Tracks that go with the seeds, best first.
@@ -68,6 +69,7 @@ class RecommenderCalls(BaseClient):
                 nothing is varied.
             smooth_order: Orders the page so that neighbouring tracks are alike, instead of by score.
             include_tags: Also returns each track's tags, which makes the response much larger.
+            variant: Your label for one arm of a test. The response's `recommendation_id` carries it.
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
         request = RecommendRequest(
@@ -85,6 +87,7 @@ class RecommenderCalls(BaseClient):
             random_seed=random_seed,
             smooth_order=smooth_order,
             include_tags=include_tags,
+            variant=variant,
             min_revision=min_revision,
         )
         return await self._call(self.recommender, self._recommender_stub.Recommend, request)
@@ -98,6 +101,7 @@ class RecommenderCalls(BaseClient):
         discovery: float | None = None,
         filter: Filter | None = None,
         page_size: int = 0,
+        variant: str = "",
         min_revision: int = 0,
     ) -> recommender_pb2.RecommendArtistsResponse:
         """Artists who go with the seeds, best first. The seeds' own artists are left out.
@@ -111,6 +115,7 @@ class RecommenderCalls(BaseClient):
                 refuse it.
             filter: Only tracks that pass it count toward an artist. Its caps are ignored.
             page_size: How many artists to return, up to 1,000. 0 means 30. There is only one page.
+            variant: Your label for one arm of a test. The response's `recommendation_id` carries it.
             min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
         """
         request = recommender_pb2.RecommendArtistsRequest(
@@ -120,20 +125,106 @@ class RecommenderCalls(BaseClient):
             discovery=discovery,
             filter=filter,
             page_size=page_size,
+            variant=variant,
             min_revision=min_revision,
         )
         return await self._call(self.recommender, self._recommender_stub.RecommendArtists, request)
 
+    async def recommend_albums(
+        self,
+        seeds: Seeds,
+        *,
+        intent: IntentName | None = None,
+        algorithm: AlgorithmName | None = None,
+        discovery: float | None = None,
+        filter: Filter | None = None,
+        page_size: int = 0,
+        variant: str = "",
+        min_revision: int = 0,
+    ) -> recommender_pb2.RecommendAlbumsResponse:
+        """Albums that go with the seeds, best first. The seeds' own albums are left out.
+
+        Args:
+            seeds: What to start from, as in `recommend`. At least one is required.
+            intent: "similar", "mix" or "next", as in `recommend`.
+            algorithm: As in `recommend`. By default, the best one that the catalogue supports.
+            discovery: From the best-known tracks (0) to deep cuts (1), as in `recommend`.
+            filter: Only tracks that pass it count toward an album. Its `max_per_artist` counts albums, and
+                is 3 by default. Its other caps are ignored.
+            page_size: How many albums to return, up to 1,000. 0 means 30. There is only one page.
+            variant: Your label for one arm of a test. The response's `recommendation_id` carries it.
+            min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
+        """
+        request = recommender_pb2.RecommendAlbumsRequest(
+            seeds=_seeds(seeds),
+            intent=intent_value(intent),
+            algorithm=algorithm_value(algorithm),
+            discovery=discovery,
+            filter=filter,
+            page_size=page_size,
+            variant=variant,
+            min_revision=min_revision,
+        )
+        return await self._call(self.recommender, self._recommender_stub.RecommendAlbums, request)
+
+    async def rank_tracks(
+        self,
+        seeds: Seeds,
+        track_ids: Iterable[str],
+        *,
+        intent: IntentName | None = None,
+        algorithm: AlgorithmName | None = None,
+        alpha: float | None = None,
+        beta: float | None = None,
+        discovery: float | None = None,
+        explain: bool = False,
+        include_tags: bool = False,
+        variant: str = "",
+        min_revision: int = 0,
+    ) -> recommender_pb2.RankTracksResponse:
+        """The given tracks, best first for the seeds. None is dropped, and ties keep their order.
+
+        Args:
+            seeds: What to start from, as in `recommend`. At least one is required.
+            track_ids: Up to 10,000 tracks to order. Those that are not in the catalogue come back in the
+                response's `unknown_track_ids`.
+            intent: "similar", "mix" or "next", as in `recommend`.
+            algorithm: As in `recommend`. By default, the best one that the catalogue supports.
+            alpha: For the traversals, as in `recommend`.
+            beta: For the traversals, as in `recommend`.
+            discovery: From the best-known tracks (0) to deep cuts (1), as in `recommend`.
+            explain: Gives each track the reasons for its score.
+            include_tags: Also returns each track's tags, which makes the response much larger.
+            variant: Your label for one arm of a test. The response's `recommendation_id` carries it.
+            min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
+        """
+        request = recommender_pb2.RankTracksRequest(
+            seeds=_seeds(seeds),
+            track_ids=listed(track_ids, str),
+            intent=intent_value(intent),
+            algorithm=algorithm_value(algorithm),
+            alpha=alpha,
+            beta=beta,
+            discovery=discovery,
+            explain=explain,
+            include_tags=include_tags,
+            variant=variant,
+            min_revision=min_revision,
+        )
+        return await self._call(self.recommender, self._recommender_stub.RankTracks, request)
+
     async def batch_recommend(
-        self, requests: Iterable[RecommendRequest]
+        self, requests: Iterable[RecommendRequest], *, distinct: bool = False
     ) -> list[RecommendResponse | errors.DeepcutsError]:
         """A response or an error for each request, in the same order. Errors are returned, not raised.
 
         Args:
             requests: Up to 10,000 requests, which ask for at most 500,000 tracks in all. Their fields are
                 named like the parameters of `recommend`.
+            distinct: No track, or version of it, comes in two responses. The earlier request keeps it. This
+                takes up to 100 requests, which ask for at most 10,000 tracks in all.
         """
-        batch = recommender_pb2.BatchRecommendRequest(requests=requests)
+        batch = recommender_pb2.BatchRecommendRequest(requests=requests, distinct=distinct)
         results = (await self._call(self.recommender, self._recommender_stub.BatchRecommend, batch)).results
         statuses = {status.value[0]: status.name for status in grpc.StatusCode}
         return [

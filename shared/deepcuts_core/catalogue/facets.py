@@ -98,6 +98,12 @@ def attribute_rows(facets: Index, name: str, value: str) -> Ints:
     return facets.rows(_attribute_label(name, value))
 
 
+def has_attribute(facets: Index, name: str) -> bool:
+    """Whether any track has one of this name. A label outlives its last track."""
+    labels = facets.labels.with_prefix(_attribute_label(name, ""))
+    return any(len(facets.rows(facets.labels[int(number)])) for number in labels)
+
+
 def _with_prefix(facets: Index, prefix: str) -> list[str]:
     return [facets.labels[number] for number in facets.labels.with_prefix(prefix).tolist()]
 

@@ -60,6 +60,12 @@ def passing(catalogue: Catalogue, selection: Selection) -> Mask:
     return frozen(mask)
 
 
+def unknown_attributes(catalogue: Catalogue, selection: Selection) -> list[str]:
+    """The selection's attribute names that no track has. Most are misspelt."""
+    names = dict.fromkeys(name for conditions in selection for name, _ in conditions.attributes)
+    return [name for name in names if not facets.has_attribute(catalogue.indexes["facets"], name)]
+
+
 def credited_rows(catalogue: Catalogue, artist: ArtistKey) -> Ints:
     """An id's own tracks, or every track that credits a name."""
     own = facets.artist_rows(catalogue.indexes["facets"], artist)

@@ -31,7 +31,7 @@ class BlendRanker:
             return Ranked(np.empty(0, np.int32), np.empty(0))
         per_source = max(count, CANDIDATES_PER_SOURCE[self._intent])
         retrieval = Retrieval(self._corpus, per_source, allowed, self._retrieval_tilt)
-        candidates = self._searches.retrieve(retrieval)
+        candidates = self._searches.retrieve(retrieval) if allowed.listed is None else allowed.listed
         described = self._searches.describe(candidates)
         scored = score(self._blend, self._intent, described, self._dial, self._dislikes)
         ranked = best_of(candidates, scored.scores, count, allowed, self._corpus.tie_keys)

@@ -55,6 +55,8 @@ class Cosine:
         self._ceilings: Ceilings | None = None
 
     def top(self, count: int, allowed: Allowed) -> Ranked:
+        if allowed.listed is not None:
+            return self._best_of(allowed.listed, count, allowed)
         if self._ceilings is None:
             query, row_count = self._query(self._order), len(self._tie_keys)
             if edge_count(self._profiles, query) * _ROWS_PER_EDGE <= row_count:

@@ -648,7 +648,9 @@ class RecommendAlbumsRequest(_message.Message):
         """Required."""
 
     @_builtins.property
-    def filter(self) -> _filter_pb2.Filter: ...
+    def filter(self) -> _filter_pb2.Filter:
+        """Only tracks that pass it count. `max_per_artist` counts albums here, and its other caps are ignored."""
+
     def __init__(
         self,
         *,
@@ -685,7 +687,7 @@ class AlbumRecommendation(_message.Message):
     """The earliest year among `tracks`, or the one that tells a self-titled album from its namesakes. 0 means unknown."""
     @_builtins.property
     def album(self) -> _track_pb2.AlbumKey:
-        """It works as a seed and in a filter. A compilation has no artist."""
+        """It works as a seed and in a filter. A compilation has no artist, unless its tracks name an `album_artist`."""
 
     @_builtins.property
     def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_track_pb2.Track]:
@@ -833,8 +835,9 @@ class RankTracksResponse(_message.Message):
     recommendation_id: _builtins.str
     @_builtins.property
     def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]:
-        """Every known track once, best first. Equal scores keep the request's order. A track that nothing speaks
-        for scores 0, and is not marked as filler. One that was disliked or only skipped scores 0 too, and comes last.
+        """Every known track once, best first. Ties keep the request's order, and nothing is marked as filler.
+        Three kinds score 0, in this order: tracks that nothing speaks for, those of them that resemble a dislike,
+        and those that Recommend never returns, because they are disliked, only skipped or playing.
         """
 
     @_builtins.property
@@ -873,7 +876,7 @@ class BatchRecommendRequest(_message.Message):
     DISTINCT_FIELD_NUMBER: _builtins.int
     distinct: _builtins.bool
     """No track, or version of it, comes in two of the results. The earlier request keeps it, and the later
-    one fills its page with others. This takes at most 100 requests.
+    one fills its page with others. This takes at most 100 requests, asking for at most 10,000 tracks in all.
     """
     @_builtins.property
     def requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___RecommendRequest]:
