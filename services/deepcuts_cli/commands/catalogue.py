@@ -7,6 +7,8 @@ import typer
 from deepcuts import Client
 from deepcuts.errors import DeepcutsError
 from deepcuts.recommender.v1.recommender_pb2 import Algorithm
+from deepcuts.tag_graph.v1.browse_pb2 import SearchTracksRequest
+from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
 from deepcuts_cli.commands import filter_options as filters
 from deepcuts_cli.connecting import connect
 from deepcuts_cli.options import Address, AsJson, PageSize, option
@@ -53,10 +55,15 @@ def search(
         max_year,
         released_since,
     )
-    with connect(address, "tag_graph") as client:
-        tracks = client.search(" ".join(words), filter=filter_, every_word=every_word, page_size=page_size)
+    request = SearchTracksRequest(
+        query=" ".join(words), filter=filter_, every_word=every_word, page_size=page_size
+    )
+    with connect(address, "tag_graph") as client, client.tag_graph:
+        response = TagGraphServiceStub(client.tag_graph.channel).SearchTracks(request, timeout=client.timeout)
+    filters.report_unknown(unknown := list(response.unknown_attributes))
+    tracks = response.tracks
     if json:
-        print_json({"tracks": [as_json(track) for track in tracks]})
+        print_json({"tracks": [as_json(track) for track in tracks], "unknown_attributes": unknown})
     elif tracks:
         print_tracks(tracks, Album=[track.album for track in tracks])
     else:

@@ -1,9 +1,11 @@
 """The options that say which tracks `deepcuts recommend` and `deepcuts search` may list."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from deepcuts import ArtistKey, Attribute, Filter, limits
 from deepcuts_cli.options import option, pairs
+from deepcuts_cli.output import complain
 
 Many = list[str] | None
 
@@ -48,3 +50,8 @@ def filter_of(
 
 def _attributes(flag: str, given: Many) -> list[Attribute]:
     return [Attribute(name=name, value=value) for name, value in pairs(flag, given, "territory=SE")]
+
+
+def report_unknown(attributes: Iterable[str]) -> None:
+    for name in attributes:
+        complain(f"No track has an attribute named {name!r}.")

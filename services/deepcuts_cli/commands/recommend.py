@@ -20,7 +20,12 @@ from deepcuts import (
 from deepcuts.client import AlgorithmName, IntentName
 from deepcuts.errors import InvalidArgument, NotFound
 from deepcuts.recommender.v1.filter_pb2 import HEARD_UNSPECIFIED
-from deepcuts.recommender.v1.recommender_pb2 import RecommendArtistsResponse, RecommendResponse
+from deepcuts.recommender.v1.recommender_pb2 import (
+    RankTracksResponse,
+    RecommendAlbumsResponse,
+    RecommendArtistsResponse,
+    RecommendResponse,
+)
 from deepcuts_cli.commands import filter_options as filters
 from deepcuts_cli.connecting import connect
 from deepcuts_cli.options import Address, AsJson, PageSize, option
@@ -86,6 +91,18 @@ def recommend(
     smooth: Annotated[bool, option("--smooth", "Order the tracks for smooth transitions.")] = False,
     explain: Annotated[bool, option("--explain", "Say why each track was chosen.")] = False,
     artists: Annotated[bool, option("--artists", "List similar artists, not tracks.")] = False,
+    albums: Annotated[bool, option("--albums", "List similar albums, not tracks.")] = False,
+    rank: Annotated[
+        typer.FileText | None,
+        option(
+            "--rank",
+            "Order these track ids, one on each line, and drop none. - reads standard input.",
+            metavar="FILE",
+            encoding="utf-8-sig",
+            errors="replace",
+        ),
+    ] = None,
+    variant: Annotated[str, option("--variant", "Your label for one arm of a test.")] = "",
     page_size: PageSize = 30,
     format_: Annotated[
         Literal["table", "csv", "m3u"], option("--format", "How to print the tracks.")
@@ -122,23 +139,44 @@ def recommend(
     named += [Seed(text=own) for own in text or ()]
     if not (seeds or dislike or named or filter_.ByteSize()):
         raise InvalidArgument('give a track id or some words, as in: deepcuts recommend "miles davis"')
-    if artists and format_ != "table":
-        raise InvalidArgument(f"--artists prints a table or JSON, and not {format_}")
-    if artists and recent:
-        raise InvalidArgument("--recent applies to tracks, and not to --artists")
+    if artists + albums + bool(rank) > 1:
+        raise InvalidArgument("give only one of --artists, --albums and --rank")
+    groups = "--artists" if artists else "--albums" if albums else ""
+    if groups and format_ != "table":
+        raise InvalidArgument(f"{groups} prints a table or JSON, and not {format_}")
+    if groups and recent:
+        raise InvalidArgument(f"--recent applies to tracks, and not to {groups}")
+    if rank and (filter_.ByteSize() or recent or smooth or random_seed is not None):
+        raise InvalidArgument(
+            "--rank keeps every track and orders by score, so it takes no filter, --recent, --smooth "
+            "or --random-seed"
+        )
     with connect(address, "recommender") as client:
         in_order, disliked = _seeds(client, seeds or [], None), _seeds(client, dislike or [], -1.0)
         # For the next track, the last seed is the one that is playing.
         all_seeds = [*named, *disliked, *in_order] if intent == "next" else [*in_order, *named, *disliked]
-        response: RecommendResponse | RecommendArtistsResponse
-        if artists:
-            response = client.recommend_artists(
+        response: RecommendResponse | RankTracksResponse | RecommendArtistsResponse | RecommendAlbumsResponse
+        if rank:
+            response = client.rank_tracks(
+                all_seeds,
+                filter(None, map(str.strip, rank)),
+                intent=intent,
+                algorithm=algorithm,
+                alpha=alpha,
+                beta=beta,
+                discovery=discovery,
+                explain=explain,
+                variant=variant,
+            )
+        elif groups:
+            response = (client.recommend_artists if artists else client.recommend_albums)(
                 all_seeds,
                 intent=intent,
                 algorithm=algorithm,
                 discovery=discovery,
                 filter=filter_,
                 page_size=page_size,
+                variant=variant,
             )
         else:
             ask = partial(
@@ -151,6 +189,7 @@ def recommend(
                 discovery=discovery,
                 explain=explain,
                 page_size=page_size,
+                variant=variant,
                 recent_track_ids=recent or (),
                 random_seed=random_seed,
                 smooth_order=smooth,
@@ -164,10 +203,17 @@ def recommend(
     for seed in response.unknown_seeds:
         name = seed.query or seed.text or seed.tag or seed.user_id or seed.artist.name or seed.album.title
         complain(f"Nothing matches {name!r}.")
+    if isinstance(response, RankTracksResponse):
+        for track_id in response.unknown_track_ids:
+            complain(f"No track has the id {track_id!r}.")
+    else:
+        filters.report_unknown(response.unknown_attributes)
     if json:
         print_json(as_json(response))
     elif isinstance(response, RecommendArtistsResponse):
         _print_artists(response)
+    elif isinstance(response, RecommendAlbumsResponse):
+        _print_albums(response)
     elif format_ == "table":
         print_recommendations(response)
     else:
@@ -191,13 +237,14 @@ def _seeds(client: Client, words: list[str], weight: float | None) -> list[Seed]
     ]
 
 
-def print_recommendations(response: RecommendResponse) -> None:
+def print_recommendations(response: RecommendResponse | RankTracksResponse) -> None:
     if matched := response.matched_tracks:
         shown = "; ".join(" – ".join(filter(None, (t.artist, t.title))) for t in matched[:_SEEDS_SHOWN])
         more = f"; and {len(matched) - _SEEDS_SHOWN} more" if len(matched) > _SEEDS_SHOWN else ""
         say(f"Seeds: {shown}{more}", "dim")
     if not (entries := response.recommendations):
-        say("No track both goes with the seeds and passes the filter.")
+        is_ranking = isinstance(response, RankTracksResponse)
+        say("No track to rank." if is_ranking else "No track both goes with the seeds and passes the filter.")
         return
     print_tracks(
         [entry.track for entry in entries],
@@ -227,3 +274,21 @@ def _print_artists(response: RecommendArtistsResponse) -> None:
         for place, entry in enumerate(response.artists, 1)
     ]
     print_table(("#", "Artist", "Score", "Tracks"), rows, numeric=("#", "Score"))
+
+
+def _print_albums(response: RecommendAlbumsResponse) -> None:
+    if not response.albums:
+        say("No album both goes with the seeds and passes the filter.")
+        return
+    rows = [
+        (
+            place,
+            entry.album.artist.name or entry.album.artist.artist_id,
+            entry.album.title,
+            entry.year or "",
+            f"{entry.score:.4g}",
+            "; ".join(track.title for track in entry.tracks),
+        )
+        for place, entry in enumerate(response.albums, 1)
+    ]
+    print_table(("#", "Artist", "Album", "Year", "Score", "Tracks"), rows, numeric=("#", "Year", "Score"))

@@ -60,6 +60,8 @@ class Client(BaseClient):
 
     recommend = _blocking(AsyncClient.recommend)
     recommend_artists = _blocking(AsyncClient.recommend_artists)
+    recommend_albums = _blocking(AsyncClient.recommend_albums)
+    rank_tracks = _blocking(AsyncClient.rank_tracks)
     batch_recommend = _blocking(AsyncClient.batch_recommend)
     replica = _blocking(AsyncClient.replica)
 
