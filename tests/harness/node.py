@@ -66,6 +66,12 @@ def refusal(call, *arguments, **options):
     raise AssertionError(f"the call succeeded: {answer}")
 
 
+def without_id(response):
+    """Responses that are otherwise the same differ in their `recommendation_id`."""
+    response.ClearField("recommendation_id")
+    return response
+
+
 def ids(tracks):
     return [track.track_id for track in tracks]
 

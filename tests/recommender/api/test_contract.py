@@ -11,7 +11,7 @@ from deepcuts import Filter, RecommendRequest, Seed, Tag, Track, limits
 from deepcuts.recommender.v1 import recommender_pb2 as messages
 from deepcuts_core.music.text import fold
 from deepcuts_recommender.api.page_token import read_token, write_token
-from tests.harness.node import earned, ids, recommended, refusal, scores
+from tests.harness.node import earned, ids, recommended, refusal, scores, without_id
 from tests.harness.trained import SHANTIES
 from tests.reference.cosine import Profiles
 from tests.reference.traversal import checksum
@@ -302,7 +302,7 @@ def test_paging_ends_at_its_stated_depth(ask, fiction):
 
 def test_a_random_seed_varies_the_page_in_a_way_that_repeats(ask, fiction):
     plain, zero, one, again = (ask(fiction.seeds, random_seed=seed) for seed in (None, 0, 1, 1))
-    assert one == again
+    assert without_id(one) == without_id(again)
     assert len({frozenset(recommended(response)) for response in (plain, zero, one)}) == 3
     assert len(earned(one)) == 30
     assert len(set(recommended(one)) & set(recommended(plain))) >= 10

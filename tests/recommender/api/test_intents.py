@@ -17,7 +17,7 @@ from deepcuts_recommender.pipeline.seeds import Seed, resolve
 from deepcuts_recommender.pipeline.view import prepare
 from deepcuts_recommender.rankers.ranker import Intent, recency_weights
 from tests.harness.in_process import catalogue_from
-from tests.harness.node import recommended, refusal
+from tests.harness.node import recommended, refusal, without_id
 from tests.harness.trained import SHANTIES
 
 BLUE, NAIMA = {"track_id": "blue"}, {"track_id": "naima"}
@@ -28,7 +28,7 @@ def tracks(*track_ids):
 
 
 def ask(node, seeds, **fields):
-    return node.recommender.Recommend(RecommendRequest(seeds=seeds, **fields))
+    return without_id(node.recommender.Recommend(RecommendRequest(seeds=seeds, **fields)))
 
 
 @pytest.mark.parametrize(

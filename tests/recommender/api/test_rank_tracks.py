@@ -63,9 +63,9 @@ def test_a_listeners_favourite_comes_first_and_their_dislike_last(client):
 
 
 def test_what_resembles_a_dislike_comes_after_what_is_unrelated(sample):
-    seeds = [Seed(tag="modal"), Seed(track_id="yoru", weight=-1)]
-    response = sample.client.rank_tracks(seeds, ["yoru", "joga", "007", "blue"])
-    assert recommended(response) == ["blue", "007", "joga", "yoru"]
+    seeds = [Seed(tag="modal"), Seed(track_id="joga", weight=-1)]
+    response = sample.client.rank_tracks(seeds, ["joga", "tutu", "007", "so-what"])
+    assert recommended(response) == ["so-what", "007", "tutu", "joga"]
 
 
 def test_the_playing_track_does_not_come_next(sample):

@@ -20,7 +20,7 @@ def album(title, artist, count, year=0, **fields):
             artist=artist,
             album=title,
             year=year,
-            tags=[Tag(name="folk", weight=100)],
+            tags=[Tag(tag="folk", weight=100)],
             **fields,
         )
         for at in range(count)

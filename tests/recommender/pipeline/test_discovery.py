@@ -7,7 +7,7 @@ import pytest
 
 from deepcuts import Seed, Tag, Track
 from deepcuts.recommender.v1.recommender_pb2 import REASON_KIND_DISLIKE, RecommendArtistsRequest
-from tests.harness.node import earned, ids, recommended, refusal, scores
+from tests.harness.node import earned, ids, recommended, refusal, scores, without_id
 from tests.harness.trained import SHANTIES
 
 # Few artists play jazz here, so the cap would hide a change in its share of a page.
@@ -40,7 +40,7 @@ def test_discovery_raises_the_share_of_little_known_tracks(ask, fiction):
         for dial in (0, None, 1)
     )
     assert none < default < most
-    assert ask(fiction.seeds) == ask(fiction.seeds, discovery=0.5)
+    assert without_id(ask(fiction.seeds)) == without_id(ask(fiction.seeds, discovery=0.5))
 
 
 def test_a_heavier_seed_draws_the_page_toward_itself(ask, fiction, best_known):

@@ -13,7 +13,7 @@ from deepcuts.recommender.v1.recommender_pb2 import (
     BatchRecommendRequest,
     GetReplicaRequest,
 )
-from tests.harness.node import ids, refusal, scores, visits
+from tests.harness.node import ids, refusal, scores, visits, without_id
 from tests.harness.sample import AFTER_SO_WHAT, SAMPLE
 from tests.reference.traversal import TagGraph
 
@@ -56,7 +56,9 @@ def test_alpha_and_beta_default_to_a_half(sample, algorithm, metric):
 def test_the_response_names_the_algorithm_that_was_chosen_for_it(sample, fields, algorithm):
     chosen = sample.recommender.Recommend(request(algorithm=None, **fields))
     assert chosen.algorithm == algorithm
-    assert chosen == sample.recommender.Recommend(request(algorithm=algorithm, **fields))
+    assert without_id(chosen) == without_id(
+        sample.recommender.Recommend(request(algorithm=algorithm, **fields))
+    )
 
 
 def test_a_seed_counts_once_and_is_never_recommended(sample):
@@ -153,7 +155,8 @@ def test_one_bad_request_does_not_fail_its_batch(sample):
     results = sample.client.batch_recommend(
         [good, request(alpha=2), request(seeds=[{"track_id": "7"}]), other]
     )
-    assert [results[0], results[3]] == [sample.recommender.Recommend(one) for one in (good, other)]
+    for result, alone in ((results[0], good), (results[3], other)):
+        assert without_id(result) == without_id(sample.recommender.Recommend(alone))
     assert (type(results[1]), type(results[2])) == (InvalidArgument, NotFound)
     assert "alpha" in str(results[1])
 

@@ -15,7 +15,7 @@ from deepcuts_core.replica.publishing import publish_model
 from deepcuts_core.replica.source import RemoteSource, current_log, load_parts
 from deepcuts_recommender.rankers.blend.model import Model
 from deepcuts_tag_graph.upkeep.collection import collect
-from tests.harness.node import earned, recommended, refusal, scores
+from tests.harness.node import earned, recommended, refusal, scores, without_id
 from tests.harness.sample import SAMPLE
 from tests.harness.stored import active_blobs, flip_a_bit
 from tests.harness.tables import compact_directly, import_directly
@@ -81,7 +81,8 @@ def test_replicas_switch_to_each_new_model_without_a_restart(serve, serve_tables
     assert follower.replica().default_algorithm == ALGORITHM_TAG_COSINE
     revision = train_quickly(first.client).revision
     responses = [
-        client.recommend("a0", page_size=5, min_revision=revision) for client in (first.client, follower)
+        without_id(client.recommend("a0", page_size=5, min_revision=revision))
+        for client in (first.client, follower)
     ]
     assert (responses[0].algorithm, responses[0]) == (ALGORITHM_BLEND, responses[1])
     assert [track_id[0] for track_id in earned(responses[0])] == ["a"] * 5
