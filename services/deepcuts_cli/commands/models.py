@@ -68,7 +68,7 @@ def use(
         # With no deadline, since a running import goes first.
         with progress("Switching"), client.tag_graph:
             stub = TagGraphServiceStub(client.tag_graph.channel)
-            used = stub.UseModel(UseModelRequest(version=version, name=name))
+            used = stub.UseModel(UseModelRequest(version=version, name=name or ""))
         _finish_switch(client, used.model.name, version, used.revision, keep_predictions, json)
 
 
