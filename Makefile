@@ -54,6 +54,7 @@ test-tools:
 	-$(MAKE) --no-print-directory k6
 	-scripts/provide-tool node npm nodejs && scripts/provide-node-packages
 	-scripts/provide-tool grpcurl grpcurl grpcurl
+	-scripts/provide-tool curl curl curl
 	-scripts/provide-chromium
 
 # Pins whatever is installed. To upgrade, upgrade inside .venv first.

@@ -13,6 +13,8 @@ SEEDS = 10_000
 PAGE_SIZE = 1000
 QUERY_LENGTH = 1000
 MESSAGE_BYTES = 64 * 2**20
+# In a request over HTTP, counted by its commas and opening brackets.
+JSON_VALUES = 5_000_000
 QUERY_SEEDS = 100
 BATCH_TRACKS = 500_000
 # In a batch whose results share no track.

@@ -1,5 +1,6 @@
 """Every method gets requests that are well formed and odd in every way that its contract's types allow."""
 
+import json
 import sys
 from contextlib import closing
 from functools import cache
@@ -7,7 +8,7 @@ from functools import cache
 import grpc
 import pyarrow as pa
 import pytest
-from google.protobuf import descriptor_pool, message_factory
+from google.protobuf import descriptor_pool, json_format, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +18,9 @@ from deepcuts.tag_graph.v1.browse_pb2 import ListTagsRequest
 from deepcuts_core.catalogue.ipc import to_bytes
 from deepcuts_core.catalogue.schema import TABLES
 from deepcuts_core.replica import replica
+from deepcuts_core.server.http.json_mapping import to_json
 from deepcuts_tag_graph.recovery import holders
+from tests.harness.http import connect, post, with_http
 from tests.harness.node import Node
 from tests.harness.stored import behind
 from tests.harness.waiting import PATIENCE_SECONDS
@@ -33,6 +36,25 @@ METHODS = [
     method
     for name in SERVICES
     for method in descriptor_pool.Default().FindServiceByName(f"deepcuts.{name}Service").methods
+]
+UNARY = [method for method in METHODS if not (method.client_streaming or method.server_streaming)]
+ODD_JSON = [
+    None,
+    True,
+    -1,
+    1.5,
+    10**400,
+    1e308,
+    "",
+    "1",
+    "NaN",
+    "\ud800",
+    "\0",
+    [],
+    [None],
+    [[]],
+    {},
+    {"": {}},
 ]
 ODD_TEXT = [
     "",
@@ -66,7 +88,7 @@ ARROW = [
 def target(redis_server, trained):
     behind(location := redis_server.location()).replace_contents(behind(trained.location).contents())
     with (
-        closing(Node(location, evaluation=True, language=True)) as node,
+        closing(Node(location, evaluation=True, language=True, settings=with_http())) as node,
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setattr(replica, "MOST_WAIT_SECONDS", 0.001)
@@ -183,3 +205,48 @@ def test_no_request_gets_an_internal_error_or_stops_the_server(target, fiction, 
         revision = target.client.statistics().revision
         for ask in (target.client.replica, target.client.evaluation_replica, target.client.language_replica):
             assert ask(min_revision=revision).revision >= revision
+
+
+def places(value):
+    """Each container in a JSON value, with each of its first keys."""
+    keys = value if isinstance(value, dict) else range(min(len(value), 3)) if isinstance(value, list) else ()
+    for key in keys:
+        yield value, key
+        yield from places(value[key])
+
+
+@pytest.mark.parametrize("method", UNARY, ids=[method.full_name.partition("v1.")[2] for method in UNARY])
+def test_no_request_over_http_gets_an_internal_error_even_with_values_of_the_wrong_type(
+    target, fiction, method
+):
+    name, seen = f"{method.containing_service.full_name}/{method.name}", set()
+    response_class = message_factory.GetMessageClass(method.output_type)
+
+    def send(connection, body, **headers):
+        answer = post(connection, name, body, **headers)
+        seen.add(answer.status)
+        assert answer.status in (200, 400, 404, 409, 429, 503), answer.body
+        return answer
+
+    @settings(max_examples=25)
+    @given(requests(method.input_type, fiction, tuple(target.tokens)), st.data())
+    def check(request, data):
+        answer = send(connection, request.SerializeToString(), content_type="application/proto")
+        if answer.status == 200:
+            response = response_class.FromString(answer.body)
+            assert json.loads(to_json(response)) == json_format.MessageToDict(response)
+        try:
+            fields = json_format.MessageToDict(request)
+        except (json_format.Error, ValueError):
+            # JSON has no way to write some times and field masks.
+            return
+        assert json.loads(to_json(request)) == fields
+        send(connection, fields)
+        if spots := list(places(fields)):
+            container, key = spots[data.draw(st.integers(0, len(spots) - 1))]
+            container[key] = data.draw(st.sampled_from(ODD_JSON))
+            send(connection, fields)
+
+    with closing(connect(target)) as connection:
+        check()
+    assert {200, 404} & seen, "no request got past the first checks"

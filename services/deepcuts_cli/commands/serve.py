@@ -47,6 +47,17 @@ def serve(
     listen: Annotated[
         str, option("--listen", "Port 0 takes a free one.", metavar="HOST:PORT")
     ] = DEFAULT_ADDRESS,
+    http_listen: Annotated[
+        str | None, option("--http-listen", "Also take calls as HTTP and JSON here.", metavar="HOST:PORT")
+    ] = None,
+    http_allow_host: Annotated[
+        list[str] | None,
+        option(
+            "--http-allow-host",
+            "Without tokens, a host name that HTTP answers to. May be repeated.",
+            metavar="NAME",
+        ),
+    ] = None,
     redis: Annotated[
         str | None, option("--redis", "Keep the catalogue in this Redis.", metavar="URL")
     ] = None,
@@ -130,6 +141,8 @@ def serve(
         max_wait,
         max_staleness,
         max_connection_age,
+        http_listen,
+        http_allow_host or (),
     )
     server = Server(listen, settings)
     running: list[Service] = []

@@ -14,7 +14,7 @@ from grpc_health.v1 import health
 
 from deepcuts.errors import DeepcutsError, InvalidArgument, ResourceExhausted, Unauthenticated
 from deepcuts_core.replica.replica import Replica
-from deepcuts_core.server.access import Role, Tokens, denial, role_needed
+from deepcuts_core.server.access import Metadata, Role, Tokens, denial, role_needed
 from deepcuts_core.server.admission.pools import InlineExecutor, WorkerPool, drop_if_late
 from deepcuts_core.server.consistency import Consistency
 from deepcuts_core.server.listeners import names_listener
@@ -24,7 +24,6 @@ log = structlog.get_logger()
 
 # Details travel in a header, which clients refuse beyond 8 KiB. Escaping can make a character 12 bytes.
 _MOST_DETAIL = 600
-_OVERLOADED = ResourceExhausted("the server is overloaded. Try again later, or add replicas")
 # A caller hangs up at its own deadline. The server's is later, by the time in transit and by rounding.
 _DEADLINE_SLACK_SECONDS, _DEADLINE_SLACK_SHARE = 0.05, 0.01
 _INLINE = InlineExecutor()
@@ -38,7 +37,7 @@ class Route(NamedTuple):
     replica: Replica[Any] | None = None
 
 
-class _Method:
+class Method:
     """To gRPC, every method takes a stream of bytes. It would drop a unary call that expired in the queue
     without a word, and that call would go uncounted."""
 
@@ -52,7 +51,7 @@ class _Method:
     ) -> None:
         self.pool, self._replica = route
         self.role, self._consistency = role_needed(name), consistency
-        self._name, self._check, self._seconds = name, check, CALL_SECONDS.labels(name)
+        self.name, self._check, self._seconds = name, check, CALL_SECONDS.labels(name)
         self._removes = name.partition("/")[2].startswith(("Delete", "Erase", "SetAttributes"))
         sides = handler.request_streaming, handler.response_streaming
         self._behaviour = getattr(handler, "_".join("stream" if side else "unary" for side in sides))
@@ -60,14 +59,14 @@ class _Method:
         kind, answer = (
             (grpc.stream_stream_rpc_method_handler, self._stream)
             if handler.response_streaming
-            else (grpc.stream_unary_rpc_method_handler, self._answer)
+            else (grpc.stream_unary_rpc_method_handler, self.answer)
         )
         self.handler: Any = kind(_on(self.pool, answer), response_serializer=handler.response_serializer)
         # A counter that starts at its first error would hide that error from rate().
         for status in ("OK", "INTERNAL", "UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED"):
             _calls(name, status)
 
-    def _answer(self, received: Iterator[bytes], context: grpc.ServicerContext) -> object:
+    def answer(self, received: Iterator[bytes], context: grpc.ServicerContext) -> Any:
         with self._counted(context):
             return self._response(self._call(received, context))
 
@@ -106,7 +105,7 @@ class _Method:
         if self._replica and self.role is Role.WRITE:
             outcome = getattr(response, "summary", response)
             if (revision := getattr(outcome, "revision", 0)) and getattr(outcome, "applied", True):
-                if self._takes_stream or self._name.endswith("/UseModel"):
+                if self._takes_stream or self.name.endswith("/UseModel"):
                     self._consistency.after_publishing(self._replica, revision)
                 else:
                     self._consistency.after_edit(self._replica, revision, removes=self._removes)
@@ -122,7 +121,7 @@ class _Method:
             status, message = self._failure(context, error)
         finally:
             seconds = time.monotonic() - admitted_at
-            _calls(self._name, _abandonment(context, seconds) or status).inc()
+            self.count(_abandonment(context, seconds) or status)
             self._seconds.observe(seconds)
         if status != "OK":
             context.abort(grpc.StatusCode[status], message)
@@ -132,12 +131,11 @@ class _Method:
             return error.status, str(error)[:_MOST_DETAIL]
         if isinstance(error, grpc.RpcError) and not context.is_active():
             return "CANCELLED", "the caller went away"
-        log.error("call failed", method=self._name, exc_info=error)
+        log.error("call failed", method=self.name, exc_info=error)
         return "INTERNAL", "internal error: the server's log has the details"
 
-    def refusal(self, error: DeepcutsError) -> Any:
-        _calls(self._name, error.status).inc()
-        return _refusal(error.status, str(error))
+    def count(self, status: str) -> None:
+        _calls(self.name, status).inc()
 
 
 def _abandonment(context: grpc.ServicerContext, seconds: float) -> str | None:
@@ -177,29 +175,40 @@ class Dispatcher(grpc.ServerInterceptor):
     ) -> None:
         self._routes, self._tokens, self._needs_tls = routes, tokens, needs_tls
         self._consistency = consistency
-        self._methods: dict[str, _Method] = {}
+        self._methods: dict[str, Method] = {}
 
     def intercept_service(
         self,
         continuation: Callable[[grpc.HandlerCallDetails], Any],
         handler_call_details: grpc.HandlerCallDetails,
     ) -> Any:
-        path = handler_call_details.method
-        if (method := self._methods.get(path)) is None:
-            handler, name = continuation(handler_call_details), path.removeprefix("/")
-            route = self._routes.get(name) or self._routes.get(name.partition("/")[0])
-            if handler is None or route is None:
-                return handler if name.startswith(f"{health.SERVICE_NAME}/") else None
-            method = self._methods[path] = _Method(name, handler, route, self._check, self._consistency)
-        metadata = handler_call_details.invocation_metadata
+        if (method := self.method(continuation, handler_call_details)) is None:
+            is_health = handler_call_details.method.startswith(f"/{health.SERVICE_NAME}/")
+            return continuation(handler_call_details) if is_health else None
         try:
-            _role.set(self._tokens.role(metadata, method.role) if method.role else Role.READ)
+            self.admit(method, handler_call_details.invocation_metadata)
         except DeepcutsError as error:
-            return method.refusal(error)
-        if method.pool.is_overloaded():
-            return method.refusal(_OVERLOADED)
-        _admitted_at.set(time.monotonic())
+            method.count(error.status)
+            return _refusal(error.status, str(error))
         return method.handler
+
+    def method(
+        self, find_handler: Callable[[grpc.HandlerCallDetails], Any], details: grpc.HandlerCallDetails
+    ) -> Method | None:
+        if (method := self._methods.get(details.method)) is None:
+            name = details.method.removeprefix("/")
+            route = self._routes.get(name) or self._routes.get(name.partition("/")[0])
+            if route and (handler := find_handler(details)):
+                method = Method(name, handler, route, self._check, self._consistency)
+                self._methods[details.method] = method
+        return method
+
+    def admit(self, method: Method, metadata: Metadata) -> None:
+        """Raises the refusal, if there is one. The call must run in this `contextvars` context."""
+        _role.set(self._tokens.role(metadata, method.role) if method.role else Role.READ)
+        if method.pool.is_overloaded():
+            raise ResourceExhausted("the server is overloaded. Try again later, or add replicas")
+        _admitted_at.set(time.monotonic())
 
     def _check(self, context: grpc.ServicerContext) -> None:
         drop_if_late(context)

@@ -47,6 +47,9 @@ class Readiness:
         """Takes the replica of each gRPC service."""
         threading.Thread(target=self._follow, args=(replicas, address), daemon=True).start()
 
+    def is_ready(self) -> bool:
+        return self._states[""]
+
     def leave(self) -> None:
         with self._lock:
             self._leaving.set()

@@ -1,4 +1,4 @@
-"""One gRPC port for any set of services, with health, reflection, metrics and draining."""
+"""One gRPC port for any set of services, with HTTP beside it, health, reflection, metrics and draining."""
 
 import gc
 import signal
@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 import grpc
 import structlog
@@ -21,10 +21,14 @@ from deepcuts.errors import FailedPrecondition
 from deepcuts_core.server.admission.pools import WorkerPool
 from deepcuts_core.server.consistency import Consistency
 from deepcuts_core.server.dispatch import Dispatcher, Route
+from deepcuts_core.server.handlers import Handlers
 from deepcuts_core.server.metrics import Monitored, serve_metrics
 from deepcuts_core.server.readiness import Readiness
 from deepcuts_core.server.settings import ServerSettings, host_and_port
 from deepcuts_core.server.tracing import tracing_interceptors
+
+if TYPE_CHECKING:
+    from deepcuts_core.server.http.port import HttpPort
 
 log = structlog.get_logger()
 
@@ -75,7 +79,8 @@ class Server:
 
     def __init__(self, listen: str, settings: ServerSettings | None = None) -> None:
         self._settings = settings = settings or ServerSettings()
-        settings.refuse_exposure(listen)
+        for exposed in filter(None, (listen, settings.http_listen)):
+            settings.refuse_exposure(exposed)
         tls = settings.tls()
         self._routes = {
             reflection.SERVICE_NAME: Route(WorkerPool("reflection", _REFLECTION_THREADS, settings.max_wait))
@@ -86,12 +91,10 @@ class Server:
         self.warm = self._readiness.warm
         # Before `grpc.server` is looked up, since this undoes the launcher's patch of it.
         tracers = tracing_interceptors()
+        self._dispatcher = Dispatcher(self._routes, settings.tokens, tls is not None, self._consistency)
         self._server = grpc.server(
             ThreadPoolExecutor(_HEALTH_THREADS, "health"),
-            interceptors=[
-                Dispatcher(self._routes, settings.tokens, tls is not None, self._consistency),
-                *tracers,
-            ],
+            interceptors=[self._dispatcher, *tracers],
             # A client that is sent away looks the name up again, and so finds new replicas.
             options=[*_OPTIONS, ("grpc.max_connection_age_ms", int(settings.max_connection_age * 1000))],
         )
@@ -100,6 +103,19 @@ class Server:
         self.address = f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"
         self.inner_address = _bind(self._server, "127.0.0.1:0", "--listen") if tls else self.address
         self.inner_credentials = Credentials(settings.tokens.inner if tls or settings.tokens.required else "")
+        self._handlers = Handlers(self._server, tracers)
+        self.http = self._bind_http(settings.http_listen) if settings.http_listen else None
+
+    def _bind_http(self, listen: str) -> "HttpPort":
+        # Only a server with this port spends the time and memory to load aiohttp.
+        from deepcuts_core.server.http.calls import Calls
+        from deepcuts_core.server.http.port import HttpPort
+
+        calls = Calls(self._dispatcher, self._handlers.find)
+        try:
+            return HttpPort(listen, self._settings, calls, self._readiness.is_ready)
+        except (OSError, TypeError):
+            raise _cannot_listen(listen, "--http-listen") from None
 
     def start(self, services: Sequence[Service]) -> None:
         replicas = {name.partition("/")[0]: one.replica for one in services for name in one.threads}
@@ -107,7 +123,7 @@ class Server:
         self._open_side_ports(services)
         self._services = services
         for service in services:
-            service.register(self._server)
+            service.register(cast(grpc.Server, self._handlers))
             service.replica.max_staleness = self._settings.max_staleness or None
             self._consistency.add(service.replica)
             for name, size in service.threads.items():
@@ -119,6 +135,9 @@ class Server:
         self._readiness.watch(replicas, self._listen)
         self._server.start()
         log.info("listening", address=self._listen)
+        if self.http:
+            self.http.start()
+            log.info("listening for HTTP", address=self.http.address)
         for service in services:
             service.start()
 
@@ -140,10 +159,14 @@ class Server:
         self._readiness.leave()
         time.sleep(delay_seconds)
         drained = self._server.stop(drain_seconds)
+        if self.http:
+            self.http.drain(drain_seconds)
         self._consistency.drain()
         for service in reversed(self._services):
             service.drain()
         drained.wait()
+        if self.http:
+            self.http.close()
         for service in reversed(self._services):
             service.stop()
         for pool, _ in self._routes.values():

@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 import ssl
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,6 +28,8 @@ class ServerSettings:
     # 0 sets no limit.
     max_staleness: float = MAX_STALENESS_SECONDS
     max_connection_age: float = MAX_CONNECTION_SECONDS
+    http_listen: str | None = None
+    http_allowed_hosts: Sequence[str] = ()
 
     def refuse_exposure(self, listen: str) -> None:
         if not (self.tokens.required or self.trust_mesh or _is_loopback(host_and_port(listen)[0])):
@@ -52,6 +55,18 @@ class ServerSettings:
                 f"{self.tls_key} must be the unencrypted key of the certificate in {self.tls_cert}"
             ) from None
         return grpc.ssl_server_credentials([pair], client_ca, require_client_auth=bool(client_ca))
+
+    def http_tls(self) -> ssl.SSLContext | None:
+        """The same certificates, once `tls` has checked them."""
+        if not self.tls_cert:
+            return None
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.tls_cert, self.tls_key, password="")
+        context.set_alpn_protocols(["http/1.1"])
+        if self.tls_client_ca:
+            context.load_verify_locations(self.tls_client_ca)
+            context.verify_mode = ssl.CERT_REQUIRED
+        return context
 
 
 def host_and_port(listen: str) -> tuple[str, int]:
