@@ -18,6 +18,7 @@ from deepcuts_tag_graph.importing.intake import Upload
 from deepcuts_tag_graph.importing.matching import Matching
 from deepcuts_tag_graph.importing.pinned import Pinned
 from deepcuts_tag_graph.importing.screening import Rejection, Screening
+from deepcuts_tag_graph.importing.whole_minutes import at_stored_times
 
 
 class Importer:
@@ -165,6 +166,8 @@ class Importer:
         counts.unchanged = matched - counts.changed
 
     def _merge_listens(self, rows: pa.Table, mode: Mode) -> Merge:
+        if mode != "replace":
+            rows = at_stored_times(rows, self.tables["play_events"])
         uncounted = listens.uncounted(rows) if mode == "update" else None
         if uncounted is not None and uncounted is not rows:
             guards.check_single_plays(merge_listens(dict(self.tables), uncounted, mode))

@@ -65,6 +65,22 @@ def test_a_playlists_label_may_have_the_title_first(empty, bring):
     assert stored(empty, "tracks", 0, 1, 2) == before
 
 
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_plays_that_come_to_the_minute_and_to_the_second_count_once(empty, bring, order):
+    def log(ids, *times):
+        rows = (f"{ids},Ava Lune,Harbour,2024-03-25 21:{time}\n" for time in times)
+        return "track_id,artist,title,played_at\n" + "".join(rows)
+
+    logs = {
+        "a": log("", "05", "09", "13", "17", "30"),
+        "b": log("t1", "01:10", "05:21", "09:00", "13:42", "17:03", "17:50"),
+    }
+    for name in order:
+        bring({f"{name}.csv": logs[name]})
+    assert plays(empty) == {"t1": 7}
+    assert not any(bring({f"{name}.csv": logs[name]}).applied for name in order)
+
+
 def test_scrobbles_match_or_make_tracks_and_a_second_import_changes_nothing(empty, bring):
     import_directly(empty.location, CATALOGUE)
     summary = bring({"scrobbles.csv": SCROBBLES})
