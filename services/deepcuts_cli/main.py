@@ -11,6 +11,7 @@ import typer
 
 from deepcuts.errors import DeepcutsError
 from deepcuts_cli.commands import catalogue, evaluation, language, models, recommend, serve, train, transfer
+from deepcuts_cli.commands.export_recommendations import export_recommendations
 from deepcuts_cli.demo.command import demo
 from deepcuts_cli.output import complain, say
 from deepcuts_cli.playground.command import playground
@@ -28,6 +29,7 @@ app.command()(playground)
 app.command("import")(transfer.import_)
 app.command()(transfer.export)
 app.command()(recommend.recommend)
+app.command()(export_recommendations)
 app.command()(train.train)
 app.command()(evaluation.score)
 app.command()(evaluation.experiment)

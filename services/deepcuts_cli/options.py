@@ -33,6 +33,10 @@ PublishNothing = Annotated[bool, option("--dry-run", "Train and validate, but pu
 Encoding = Annotated[str | None, option("--encoding", "The text encoding, such as shift_jis.")]
 RandomSeed = Annotated[int, option("--random-seed", "The same value repeats a run.", min=0, max=2**63)]
 PageSize = Annotated[int, option("--page-size", "How many tracks.", "-n", min=1, max=limits.PAGE_SIZE)]
+# For `Shard.parse`.
+ShardText = Annotated[
+    str, option("--shard", "Do only part I of N, counting from 0. The parts make up one run.", metavar="I/N")
+]
 
 
 def pairs(flag: str, given: list[str] | None, example: str) -> list[tuple[str, str]]:

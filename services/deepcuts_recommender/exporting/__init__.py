@@ -1,0 +1,1 @@
+"""Writes every listener's recommendations to a file."""
