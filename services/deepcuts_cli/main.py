@@ -10,7 +10,17 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 import typer
 
 from deepcuts.errors import DeepcutsError
-from deepcuts_cli.commands import catalogue, evaluation, language, models, recommend, serve, train, transfer
+from deepcuts_cli.commands import (
+    catalogue,
+    evaluation,
+    language,
+    models,
+    outcomes,
+    recommend,
+    serve,
+    train,
+    transfer,
+)
 from deepcuts_cli.commands.export_recommendations import export_recommendations
 from deepcuts_cli.demo.command import demo
 from deepcuts_cli.output import complain, say
@@ -34,6 +44,7 @@ app.command()(train.train)
 app.command()(evaluation.score)
 app.command()(evaluation.experiment)
 app.command()(evaluation.evaluate)
+app.command()(outcomes.outcomes)
 app.add_typer(language.app, name="language")
 app.add_typer(models.app, name="models")
 app.command()(catalogue.search)

@@ -24,6 +24,7 @@ SEED_TRACKS = 20_000
 # Over the listeners of a request that names several. One listener may have any number.
 LISTENER_TRACKS = 2_000_000
 PAGING_DEPTH = 5000
+COMPARED_VARIANTS = 100
 SCORED_TRACKS = 2_000_000
 # A line of a text file, or one object of a JSON document.
 RECORD_BYTES = 16 * 2**20

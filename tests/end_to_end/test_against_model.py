@@ -19,6 +19,7 @@ from hypothesis.stateful import (
 from deepcuts import ArtistKey, Listen, RecommendRequest, Track
 from deepcuts.errors import NotFound
 from deepcuts.recommender.v1.recommender_pb2 import ALGORITHM_TAG_COSINE
+from deepcuts_core.outcomes.ids import new_recommendation_id
 from deepcuts_recommender.pipeline.view import prepare
 from deepcuts_tag_graph.upkeep.collection import collect
 from tests.harness.in_process import answer, catalogue_from
@@ -65,9 +66,12 @@ plays, seldom, times = (
     one_of(None, None, False, True),
     one_of(None, 1000, 2000, 3000),
 )
-listens = rows_of(users, track_ids, plays, seldom, flags, times, st.none(), seldom)
+ORIGINS = [new_recommendation_id(variant, ALGORITHM_TAG_COSINE).partition(".")[0] for variant in "AB"]
+recommendation_ids = one_of(None, "foreign", f"{ORIGINS[0]}.1", f"{ORIGINS[0]}.3", f"{ORIGINS[1]}.2")
+reactions = (plays, seldom, flags, times, st.none(), seldom, *[st.none()] * 4, recommendation_ids)
+listens = rows_of(users, track_ids, *reactions)
 # These meet on the same few pairs, as counts, events and their repeats.
-crowded = rows_of(one_of("ann"), one_of("a", "b"), plays, seldom, flags, times, st.none(), seldom)
+crowded = rows_of(one_of("ann"), one_of("a", "b"), *reactions)
 
 
 def with_counts(rows):
@@ -165,7 +169,7 @@ def track_message(track):
     )
 
 
-def listen_message(user, track, plays, skipped, saved, seconds, _=None, disliked=None):
+def listen_message(user, track, plays, skipped, saved, seconds, _=None, disliked=None, *rest):
     time = seconds and {"seconds": seconds}
     return Listen(
         user_id=user,
@@ -175,6 +179,7 @@ def listen_message(user, track, plays, skipped, saved, seconds, _=None, disliked
         saved=saved,
         played_at=time,
         disliked=disliked,
+        recommendation_id=rest[-1] if rest else None,
     )
 
 

@@ -14,6 +14,7 @@ def catalogue_from(model):
     """A snapshot that holds a reference model's tables."""
     rows = model.tables()
     rows.pop("feedback", None)
+    rows.pop("outcomes", None)
     rows["listens"] = [
         (*key, pair.plays, pair.saved, pair.played_at, pair.disliked, pair.skips)
         for key, pair in model.listens.items()

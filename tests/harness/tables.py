@@ -136,6 +136,7 @@ def exported(client):
 
     A listen is (user, track, plays, saved, played_at in seconds). Its (user, track, skips, disliked) come
     apart as `feedback`, where it has either. An event is (user, track, played_at, plays).
+    An outcome is (user, track, played_at or 0, recommendation id, plays, skips, saves).
     Tracks end at their language, unless one of them has a later column.
     """
     with tempfile.TemporaryDirectory() as folder:
@@ -146,7 +147,12 @@ def exported(client):
             {n: v for n, v in track.items() if n not in _SELDOM_GIVEN} for track in tables["tracks"]
         ]
     listens, events = tables.get("listens", ()), tables.get("play_events", ())
+    outcomes = [
+        _columns(row, "played_at", "recommendation_id", "outcome_plays", "outcome_skips", "outcome_saves")
+        for row in tables.get("listen_outcomes", ())
+    ]
     tables = {name: rows for name, rows in tables.items() if name in TABLES} | {
+        "outcomes": [row | {"played_at": row["played_at"] or 0} for row in outcomes],
         "listens": [_columns(row, "plays", "saved", "played_at") for row in listens],
         "feedback": [
             _columns(row, "skips", "disliked") for row in listens if row.get("skips") or row.get("disliked")

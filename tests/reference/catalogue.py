@@ -6,6 +6,7 @@ Imports take tables of full rows, in which None means "not brought".
 from collections import Counter, defaultdict
 
 from tests.reference.listens import Pair, Row
+from tests.reference.outcomes import Outcomes
 from tests.reference.traversal import TagGraph, tag_identity
 
 BLANK_TRACK = {"title": "", "artist": "", "artist_id": "", "album": "", "year": 0, "language": ""}
@@ -24,7 +25,13 @@ def _labelled(table, pairs):
 
 def _identity(row):
     flags = (row.skipped, row.saved, row.disliked)
-    return *row[:2], 1 if row.plays is None else row.plays, row.played_at, *map(bool, flags)
+    return (
+        *row[:2],
+        1 if row.plays is None else row.plays,
+        row.played_at,
+        *map(bool, flags),
+        row.recommendation_id,
+    )
 
 
 def _grouped(rows):
@@ -41,6 +48,7 @@ class Model:
         self.attributes = {}  # track -> {(name, value)}
         self.lyrics = {}
         self.listens = {}  # (user, track) -> Pair
+        self.outcomes = Outcomes()
         self.playlists = {}
         self.deleted, self.erased, self.counted = set(), set(), {}
         self.pins = defaultdict(
@@ -104,6 +112,7 @@ class Model:
         for row in (Row(*listen) for listen in listens):
             if row.brings_something:
                 self.listens.setdefault(row[:2], Pair()).add_live(row)
+                self.outcomes.add([row], adding=True)
         self._drop_orphans()
 
     def upsert_playlists(self, playlists):
@@ -113,6 +122,7 @@ class Model:
     def erase_listener(self, user):
         self.erased.add(user)
         self.listens = {key: listen for key, listen in self.listens.items() if key[0] != user}
+        self.outcomes.keep(self.listens)
 
     def _drop_orphans(self):
         for name in BY_TRACK:
@@ -120,6 +130,7 @@ class Model:
                 self, name, {key: rows for key, rows in getattr(self, name).items() if key in self.tracks}
             )
         self.listens = {key: listen for key, listen in self.listens.items() if key[1] in self.tracks}
+        self.outcomes.keep(self.listens)
         known = {key: [track for track in ids if track in self.tracks] for key, ids in self.playlists.items()}
         self.playlists = {key: ids for key, ids in known.items() if ids}
 
@@ -130,7 +141,7 @@ class Model:
         for name in emptied:
             setattr(self, name, {})
         if "listens" in emptied:
-            self.counted = {}
+            self.counted, self.outcomes = {}, Outcomes()
 
         for track_id, *values in tables.get("tracks", ()):
             if track_id not in self.deleted:
@@ -163,6 +174,7 @@ class Model:
             rows = [row for row in rows if row.track in uncounted or row.is_imported_event]
             self.counted[source] = uncounted - self.tracks.keys()
         usable = [(row[:2], row) for row in rows if row.user not in self.erased and row.brings_something]
+        self.outcomes.add([row for _, row in usable], adding=add_plays)
         for key, group in _grouped(usable):
             self.listens.setdefault(key, Pair()).add_imported([row for (row,) in group], add_plays)
 
@@ -178,6 +190,7 @@ class Model:
                 if pair.untimed_skips or pair.disliked
             ],
             "play_events": [(*key, *event) for key, pair in pairs for event in pair.events.items()],
+            "outcomes": self.outcomes.rows(),
             "playlists": [(key, t, at) for key, ids in self.playlists.items() for at, t in enumerate(ids)],
             "attributes": [(key, *pair) for key, own in self.attributes.items() for pair in own],
             "lyrics": [(key, text) for key, text in self.lyrics.items() if text],

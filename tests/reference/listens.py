@@ -15,6 +15,11 @@ class Row(NamedTuple):
     played_at: int | None = None
     after_erasure: None = None
     disliked: bool | None = None
+    skips: None = None
+    date_only: None = None
+    event_plays: None = None
+    counted_until: None = None
+    recommendation_id: str | None = None
 
     @property
     def is_imported_event(self):

@@ -1,4 +1,4 @@
-"""A catalogue with all that scoring derives from it."""
+"""A catalogue with all that the service derives from it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,14 +9,16 @@ import pyarrow as pa
 
 from deepcuts_core.catalogue import snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.catalogue.flattening import current_tables
 from deepcuts_core.catalogue.listener_counts import count_listeners
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, encode, frozen, numbers
 from deepcuts_core.metrics.ranking import long_tail, self_information
 from deepcuts_core.music.credits import lead_id, main_artists
 from deepcuts_core.music.text import fold
+from deepcuts_evaluation.outcomes.arms import Arm, arms_of
 from deepcuts_evaluation.scores.audience import Audience, ListenerChange, StoredCounts
 
-PARTS = snapshot.GRAPH_PARTS | snapshot.BASKET_PARTS | snapshot.HISTORY_PARTS
+PARTS = snapshot.GRAPH_PARTS | snapshot.BASKET_PARTS | snapshot.HISTORY_PARTS | {"outcomes"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class View:
         counts = self.basket_counts.copy()
         counts[list(self.catalogue.overlay.deleted_rows)] = 0
         return counts
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        return arms_of(current_tables(self.catalogue, ["outcomes"])["outcomes"])
 
     @cached_property
     def tail(self) -> Mask:

@@ -9,6 +9,7 @@ from deepcuts.type.v1 import track_pb2
 from deepcuts_core.catalogue import schema, values
 from deepcuts_core.catalogue.release_dates import year_of
 from deepcuts_core.catalogue.track import Track, write_track
+from deepcuts_core.outcomes.ids import origin_of
 from deepcuts_core.server import fields
 from deepcuts_core.server.fields import stored_number, stored_text
 
@@ -154,6 +155,7 @@ def listens(request: edit_pb2.AddListensRequest) -> list[edit_pb2.Listen]:
             skipped=given.skipped,
             saved=given.saved,
             disliked=given.disliked if given.HasField("disliked") else None,
+            recommendation_id=given.recommendation_id.strip() if origin_of(given.recommendation_id) else "",
         )
         if given.HasField("played_at"):
             if not 0 <= given.played_at.seconds <= latest:

@@ -57,6 +57,10 @@ def _digest(rows: pa.Table) -> str:
             if (values != blank).any():
                 digest.update(name.encode())
                 keys.append(values - min(values.min(), 0))
+    if "recommendation_id" in rows.column_names and rows["recommendation_id"].null_count < len(rows):
+        codes, values = encode_sorted(rows["recommendation_id"].fill_null(""))
+        digest.update(repr(values.to_pylist()).encode())
+        keys.append(codes)
     order = order_by(*keys)
     for key in keys:
         digest.update(key[order].data)

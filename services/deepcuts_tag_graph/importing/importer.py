@@ -7,9 +7,10 @@ from deepcuts.tag_graph.v1 import import_pb2
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.flattening import renumbered
 from deepcuts_core.catalogue.merging import Merge, Mode, merge
+from deepcuts_core.catalogue.outcomes import differ, merge_outcomes
 from deepcuts_core.catalogue.records import Records
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.totals import LISTENING, merge_listens, values_of
+from deepcuts_core.catalogue.totals import merge_listens, values_of
 from deepcuts_core.catalogue.track import table_of
 from deepcuts_core.kernels.arrays import LONG_TEXT, among, encode_sorted, keep, positions, whole
 from deepcuts_core.kernels.ordering import order_by
@@ -96,7 +97,9 @@ class Importer:
         if not uploaded:
             return []
         before = self.records.tables()
-        erased_at = {name: self.records.erasure_times(self.tables[name]["user_id"]) for name in LISTENING}
+        erased_at = {
+            name: self.records.erasure_times(self.tables[name]["user_id"]) for name in schema.BY_LISTENER
+        }
         self.records.merge(uploaded)
         tracks = self.tables["tracks"]
         self.tables["tracks"] = keep(tracks, ~among(tracks["track_id"], self.records.deleted_tracks))
@@ -115,7 +118,7 @@ class Importer:
         is_emptied = self._options.replace_all or (
             self.replaces_catalogue and table is schema.PREDICTED_LANGUAGES
         )
-        for name in LISTENING if table is schema.LISTENS else [table.name]:
+        for name in schema.BY_LISTENER if table is schema.LISTENS else [table.name]:
             stored = self.tables[name]
             if is_emptied and table.name not in self._uploaded:
                 self.tables[name] = table_of(schema.STORED[name], [])
@@ -168,6 +171,7 @@ class Importer:
     def _merge_listens(self, rows: pa.Table, mode: Mode) -> Merge:
         if mode != "replace":
             rows = at_stored_times(rows, self.tables["play_events"])
+        rows, outcomes = listens.apart_from_outcomes(rows)
         uncounted = listens.uncounted(rows) if mode == "update" else None
         if uncounted is not None and uncounted is not rows:
             guards.check_single_plays(merge_listens(dict(self.tables), uncounted, mode))
@@ -179,7 +183,18 @@ class Importer:
         self.changes_anything |= mode == "replace" and _differ(events, self.tables["play_events"])
         if self._guarded:
             guards.check_size("play events", len(events), len(self.tables["play_events"]))
+        self._merge_outcomes(outcomes, mode)
         return merged
+
+    def _merge_outcomes(self, sent: pa.Table, mode: Mode) -> None:
+        before = self.tables["outcomes"]
+        after, is_changed = merge_outcomes(
+            before[: 0 if mode == "replace" else None], sent, adding=mode == "add"
+        )
+        self.changes_anything |= differ(before, after) if mode == "replace" else is_changed
+        if self._guarded:
+            guards.check_size("outcomes", len(before), len(after))
+        self.tables["outcomes"] = after
 
     def _drop_predictions(self, tracks: Merge) -> None:
         """Drops the predicted languages of tracks whose title or artist changed."""

@@ -1,11 +1,16 @@
 """Says what each imported row of listens is: a count, an event, a play with no time, or only feedback."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
 from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.outcomes import COUNTS, attributed
 from deepcuts_core.catalogue.records import NEVER, Records
-from deepcuts_core.kernels.arrays import Mask, keep, numbers, with_columns
+from deepcuts_core.catalogue.totals import values_of
+from deepcuts_core.catalogue.track import table_of
+from deepcuts_core.kernels.arrays import Ints, Mask, keep, numbers, with_columns
 
 
 def _column(rows: pa.Table, name: str) -> pa.ChunkedArray | pa.Array:
@@ -84,7 +89,44 @@ def classified(rows: pa.Table) -> tuple[pa.Table, Mask]:
     if "played_at" in rows.column_names and is_untimed_skip.any():
         columns["played_at"] = rows["played_at"].take(pa.array(np.arange(len(rows)), mask=is_untimed_skip))
     names = [column.name for column in schema.TOTALS.columns if column.name in rows.column_names]
+    if "recommendation_id" in rows.column_names:
+        columns |= _outcome_columns(rows, plays, saved, skipped)
+        columns["is_event"] = is_event & ~columns["is_outcome_only"]
+        brings = brings | columns["is_outcome_only"]
     return with_columns(rows.select(names), **columns), ~brings
+
+
+def _outcome_columns(rows: pa.Table, plays: Ints, saved: Mask, skipped: Mask) -> dict[str, Any]:
+    """What each row tells of its response, for `apart_from_outcomes`."""
+    is_restored = _is_given(rows, "outcome_plays")
+    untimed_skips = numbers(_column(rows, "skips").fill_null(0))
+    # Even beside a count, a time of day tells one listen from another. Several skips cannot share it.
+    is_timed = _is_after(rows, 0) & (is_restored | ~_is_set(rows, "date_only")) & (untimed_skips == 0)
+    counts = {"plays": plays, "skips": np.maximum(untimed_skips, skipped), "saves": saved}
+    return {
+        "recommendation_id": rows["recommendation_id"],
+        "is_outcome_only": is_restored,
+        "outcome_played_at": values_of(rows, "played_at") * is_timed,
+        **{
+            f"outcome_{name}": np.where(
+                is_restored, numbers(_column(rows, f"outcome_{name}").fill_null(0)), own
+            )
+            for name, own in counts.items()
+        },
+    }
+
+
+def apart_from_outcomes(sent: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Splits classified rows into those for `merge_listens` and those for `merge_outcomes`."""
+    if "recommendation_id" not in sent.column_names:
+        return sent, table_of(schema.OUTCOMES, [])
+    names = {f"outcome_{name}": name for name in ("played_at", *COUNTS)}
+    outcomes = sent.select([*schema.LISTENS.key, "recommendation_id", *names]).rename_columns(names)
+    # An event may have been given the time that it is stored with.
+    times = np.where(numbers(sent["is_event"]), values_of(sent, "played_at"), numbers(outcomes["played_at"]))
+    outcomes = with_columns(outcomes, played_at=times)
+    totals = sent.drop_columns(["recommendation_id", "is_outcome_only", *names])
+    return keep(totals, ~numbers(sent["is_outcome_only"])), attributed(outcomes)
 
 
 def uncounted(sent: pa.Table) -> pa.Table | None:

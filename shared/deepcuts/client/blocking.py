@@ -65,6 +65,7 @@ class Client(BaseClient):
     batch_recommend = _blocking(AsyncClient.batch_recommend)
     replica = _blocking(AsyncClient.replica)
 
+    outcomes = _blocking(AsyncClient.outcomes)
     score_playlists = _blocking(AsyncClient.score_playlists)
     evaluation_replica = _blocking(AsyncClient.evaluation_replica)
 

@@ -32,6 +32,21 @@ class EvaluationCalls(BaseClient):
             request.playlists.add(track_ids=track_ids)
         return await self._call(self.evaluation, self._evaluation_stub.ScorePlaylists, request)
 
+    async def outcomes(
+        self, variants: Iterable[str] = (), *, min_revision: int = 0
+    ) -> evaluation_pb2.ListOutcomesResponse:
+        """Plays, skips and saves by variant, and which variant won. It needs the listener token.
+
+        Args:
+            variants: The arms of one test, at most 100. By default every variant is listed, and those that
+                have a name are compared.
+            min_revision: Answer from this revision or a later one, waiting up to 5 s for it. 0 accepts any.
+        """
+        request = evaluation_pb2.ListOutcomesRequest(
+            variants=[variants] if isinstance(variants, str) else variants, min_revision=min_revision
+        )
+        return await self._call(self.evaluation, self._evaluation_stub.ListOutcomes, request)
+
     async def evaluation_replica(self, *, min_revision: int = 0) -> evaluation_pb2.GetReplicaResponse:
         """What an evaluation service is serving.
 

@@ -27,6 +27,7 @@ class Listen(NamedTuple):
     played_at: int
     # Format 1 logged it. Its plays are added as a count, which covers the events up to its time.
     is_count: bool
+    recommendation_id: str
 
     @property
     def is_event(self) -> bool:
@@ -157,7 +158,14 @@ class Draft:
             # Format 1 took times in the far future.
             seconds = 0 if is_count and listen.played_at.seconds > latest_time() else listen.played_at.seconds
             added = Listen(
-                row, plays, listen.skipped, listen.saved, disliked, seconds, is_count and plays > 0
+                row,
+                plays,
+                listen.skipped,
+                listen.saved,
+                disliked,
+                seconds,
+                is_count and plays > 0,
+                listen.recommendation_id,
             )
             self.listens.setdefault(listen.user_id, []).append(added)
 

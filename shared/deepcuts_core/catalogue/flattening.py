@@ -10,6 +10,7 @@ from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.merging import merge
 from deepcuts_core.catalogue.newness import recent_arrivals
+from deepcuts_core.catalogue.outcomes import COUNTS, attributed, merge_outcomes
 from deepcuts_core.catalogue.records import Records, Takedown
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.totals import LISTENING, merge_listens
@@ -33,6 +34,8 @@ def current_tables(catalogue: Catalogue, names: Collection[str] = schema.STORED)
         tables["playlists"] = renumbered(tables["playlists"])
     if has_listening and len(live := _live_listens(catalogue)):
         merge_listens(tables, live, "add")
+    if "outcomes" in names and (sent := _live_outcomes(catalogue)):
+        tables["outcomes"], _ = merge_outcomes(tables["outcomes"], sent, adding=True)
     return {name: tables[name] for name in names}
 
 
@@ -72,7 +75,7 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
     if table is schema.PREDICTED_LANGUAGES:
         rows[list(overlay.renamed_rows)] = True
     outdated: Mask = rows[numbers(whole(stored["track_id"]).indices)]
-    if table.name in LISTENING and overlay.erased_listeners:
+    if table.name in schema.BY_LISTENER and overlay.erased_listeners:
         outdated |= among(stored["user_id"], overlay.erased_listeners)
     if table is schema.PLAYLISTS and overlay.playlists:
         outdated |= among(stored["playlist_id"], overlay.playlists)
@@ -106,3 +109,23 @@ def _live_listens(catalogue: Catalogue) -> pa.Table:
                 kinds.append(kind)
     is_event, is_count = np.array(kinds, np.bool_).reshape(-1, 2).T
     return with_columns(table_of(schema.TOTALS, rows), is_event=is_event, is_count=is_count)
+
+
+def _live_outcomes(catalogue: Catalogue) -> pa.Table | None:
+    overlay, track_ids = catalogue.overlay, catalogue.track_ids
+    rows = [
+        (
+            user_id,
+            track_ids[one.row],
+            one.recommendation_id,
+            one.played_at,
+            one.plays,
+            int(one.skipped),
+            int(one.saved),
+        )
+        for user_id, listens in overlay.listens.items()
+        for one in listens
+        if one.recommendation_id and one.row not in overlay.deleted_rows
+    ]
+    names = ["user_id", "track_id", "recommendation_id", "played_at", *COUNTS]
+    return attributed(pa.table(list(map(list, zip(*rows, strict=True))), names)) if rows else None

@@ -11,6 +11,7 @@ from deepcuts_core.catalogue.adjacency import Kind
 from deepcuts_core.catalogue.facets import facet_entries
 from deepcuts_core.catalogue.index import index_parts
 from deepcuts_core.catalogue.names import tie_keys_of
+from deepcuts_core.catalogue.outcomes import outcomes_part
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.snapshot import RECENT_EVENTS, Snapshot
 from deepcuts_core.catalogue.tag_tracks import Edges, in_visiting_order, term_frequencies
@@ -52,6 +53,7 @@ def pack(tables: Tables) -> Tables:
     tags = tables["tags"]
     parts |= _graph("tag", positions(tags["track_id"], track_ids), tags, tracks)
     parts |= _listens(tables["listens"], tables["play_events"], track_ids)
+    parts["outcomes"] = outcomes_part(tables["outcomes"], track_ids)
     parts |= _playlists(tables["playlists"], track_ids)
     parts |= {table.name: _details(table, tables[table.name], track_ids) for table in schema.DETAILS}
     parts |= {name: tables[name] for name in schema.RECORDS}

@@ -127,6 +127,10 @@ LISTENS = Table(
         # An export gives its events these two: their plays, and their pair's `counted_until`.
         _count("event_plays"),
         Column("counted_until", pa.int64(), default=None, most=_MOST_EXACT, keep="max"),
+        # It has no limit, since an id that deepcuts did not write is ignored and must not cost the listen.
+        Column("recommendation_id", default=None, most=2**31 - 1),
+        # An export's outcomes have these three, and add nothing to the totals, which hold them already.
+        *map(_count, ("outcome_plays", "outcome_skips", "outcome_saves")),
     ),
     key=("user_id", "track_id"),
     scope=2,
@@ -150,6 +154,19 @@ PLAY_EVENTS = Table(
     "play_events",
     tuple(map(LISTENS.column, (*LISTENS.key, "played_at", "plays"))),
     key=(*LISTENS.key, "played_at"),
+)
+# The listens that came back with a recommendation id, whose two halves are `origin` and `serial`.
+OUTCOMES = Table(
+    "outcomes",
+    (
+        *map(LISTENS.column, LISTENS.key),
+        Column("origin"),
+        Column("serial", pa.int64(), default=0),
+        # In seconds since 1970, or 0 for no time.
+        Column("played_at", pa.int64(), default=0),
+        *map(_count, ("plays", "skips", "saves")),
+    ),
+    key=(*LISTENS.key, "origin", "serial", "played_at"),
 )
 PLAYLISTS = Table(
     "playlists",
@@ -201,7 +218,9 @@ PREDICTED_LANGUAGES = Table(
 # Tables that only describe a track. They are all stored alike.
 DETAILS = (ATTRIBUTES, GENRES, REGIONS, LYRICS, AUDIO_LANGUAGES, PREDICTED_LANGUAGES)
 TABLES = {table.name: table for table in (TRACKS, TAGS, LISTENS, PLAYLISTS, *DETAILS)}
-STORED = TABLES | {table.name: table for table in (TOTALS, PLAY_EVENTS)}
+STORED = TABLES | {table.name: table for table in (TOTALS, PLAY_EVENTS, OUTCOMES)}
+# An erasure takes a listener's rows from all of these.
+BY_LISTENER = (TOTALS.name, PLAY_EVENTS.name, OUTCOMES.name)
 
 # What imports must remember. An export holds these too, and `records.py` says what they mean.
 DELETED_TRACKS = Table(

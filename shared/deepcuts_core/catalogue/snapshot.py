@@ -37,7 +37,11 @@ BASKET_PARTS = frozenset({"listeners", "listens", "feedback", "playlists", "play
 HISTORY_PARTS = frozenset({"listen_counts", "recent_events"})
 TRACK_DETAIL_PARTS = frozenset({"genres", "attributes", "lyrics"})
 TABLE_PARTS = (
-    GRAPH_PARTS | BASKET_PARTS | HISTORY_PARTS | {"older_events"} | {table.name for table in schema.DETAILS}
+    GRAPH_PARTS
+    | BASKET_PARTS
+    | HISTORY_PARTS
+    | {"older_events", "outcomes"}
+    | {table.name for table in schema.DETAILS}
 )
 RECORD_PARTS = frozenset(schema.RECORDS)
 
@@ -200,6 +204,9 @@ class Snapshot:
         if name in ("listens", "play_events"):
             own = TOTAL_PARTS if name == "listens" else EVENT_PARTS
             return self.listening(schema.STORED[name], [part for part in own if part in parts])
+        if name == "outcomes":
+            outcomes = with_columns(parts[name], track_id=tracks_in(name))
+            return outcomes.select([column.name for column in schema.OUTCOMES.columns])
         if name == "playlists":
             lists = each("playlists", "track_count")
             position = np.arange(len(lists)) - starts_of(numbers(parts["playlists"]["track_count"]))[lists]

@@ -28,7 +28,7 @@ _ROWS = {
     "tracks": ("tracks", ("track_id",)),
     "track_tags": ("tags", schema.TAGS.key),
     "playlist_tracks": ("playlists", (*schema.PLAYLISTS.key, "track_id")),
-    **{table.name: (table.name, table.key) for table in schema.DETAILS},
+    **{table.name: (table.name, table.key) for table in (*schema.DETAILS, schema.OUTCOMES)},
 }
 # The same for parts that hold only some of a table's rows: the table, and the part with their values.
 _LISTENING = {

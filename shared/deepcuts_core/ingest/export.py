@@ -14,12 +14,14 @@ from deepcuts.tag_graph.v1.browse_pb2 import GetStatisticsRequest
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.flattening import current_tables
+from deepcuts_core.catalogue.outcomes import COUNTS
 from deepcuts_core.catalogue.records import NEVER, Records
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.totals import LISTENING, counted_until_of, values_of
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.ingest.private_files import open_private
-from deepcuts_core.kernels.arrays import with_columns
+from deepcuts_core.kernels.arrays import numbers, with_columns
+from deepcuts_core.outcomes.columns import joined_ids
 from deepcuts_core.replica.records import records_of
 from deepcuts_core.replica.rescue import ReceivedCopy, find_copy
 from deepcuts_core.replica.source import Log, RemoteSource, current_log, load_catalogue
@@ -30,6 +32,7 @@ _ROWS_PER_GROUP = 250_000
 _FILES = {name: table.columns for name, table in schema.IMPORTABLE.items()} | {
     "listens": tuple(column for column in schema.LISTENS.columns if column.name != "counted_until"),
     "play_events": schema.LISTENS.columns,
+    "listen_outcomes": schema.LISTENS.columns,
 }
 
 
@@ -65,6 +68,8 @@ def export_tables(
     def rows_of(name: str) -> pa.Table:
         if name in record_tables:
             return record_tables[name]
+        if name == "listen_outcomes":
+            return _marked(_with_whole_ids(current_tables(catalogue, ["outcomes"])["outcomes"]), records)
         if name not in LISTENING:
             return current_tables(catalogue, [name])[name]
         if not listening:
@@ -82,6 +87,17 @@ def _as_listens(events: pa.Table, totals: pa.Table) -> pa.Table:
     plays, counted_until = values_of(events, "plays"), counted_until_of(events, totals)
     return with_columns(
         events.drop_columns("plays"), skipped=plays == 0, event_plays=plays, counted_until=counted_until
+    )
+
+
+def _with_whole_ids(outcomes: pa.Table) -> pa.Table:
+    """Outcomes as rows of listens. Their counts have names of their own, so that they add to no totals."""
+    times = numbers(outcomes["played_at"])
+    return with_columns(
+        outcomes.select(schema.LISTENS.key),
+        played_at=pa.array(times, schema.TIME, mask=times == 0),
+        recommendation_id=joined_ids(outcomes["origin"], outcomes["serial"]),
+        **{f"outcome_{name}": outcomes[name] for name in COUNTS},
     )
 
 

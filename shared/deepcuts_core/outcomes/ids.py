@@ -12,8 +12,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 # Arrow's regular expressions read this too.
-PATTERN = r"^\s*(?P<origin>r[A-Za-z0-9_-]{8,1000})\.(?P<serial>[0-9]{1,18})\s*$"
-_ID = re.compile(PATTERN, re.ASCII)
+PATTERN = r"^[ \t]*(?P<origin>r[A-Za-z0-9_-]{8,1000})\.[0-9]{1,18}[ \t]*$"
+_ID = re.compile(PATTERN)
 
 
 class Origin(NamedTuple):
@@ -32,7 +32,7 @@ def new_recommendation_id(variant: str, algorithm: int, model_version: str = "")
 
 def origin_of(recommendation_id: str) -> Origin | None:
     """None for an id that deepcuts did not write, or whose origin was garbled."""
-    found = _ID.match(recommendation_id)
+    found = _ID.fullmatch(recommendation_id)
     return read_origin(found["origin"]) if found else None
 
 

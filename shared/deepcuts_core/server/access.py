@@ -14,6 +14,8 @@ from deepcuts.errors import InvalidArgument, PermissionDenied, Unauthenticated
 
 # Its streams carry every listener's listens.
 _SYNC = "deepcuts.tag_graph.v1.SyncService"
+# An arm with few listeners shows what those listeners did.
+_ABOUT_LISTENERS = {"deepcuts.evaluation.v1.EvaluationService/ListOutcomes"}
 Metadata = Iterable[tuple[str, str | bytes]]
 
 
@@ -27,8 +29,8 @@ class Role(IntEnum):
 
 
 _DENIALS = {
-    Role.LISTENER: "a request that names a listener needs the listener token (DEEPCUTS_LISTENER_TOKEN), "
-    "the replica token or the write token",
+    Role.LISTENER: "a request that names a listener or asks for outcomes needs the listener token "
+    "(DEEPCUTS_LISTENER_TOKEN), the replica token or the write token",
     Role.REPLICA: "this call needs the replica token or the write token",
     Role.WRITE: "this call needs the write token",
 }
@@ -46,6 +48,8 @@ def role_needed(method: str) -> Role | None:
     options = descriptor_pool.Default().FindServiceByName(service).methods_by_name[name].GetOptions()
     if options.idempotency_level != descriptor_pb2.MethodOptions.NO_SIDE_EFFECTS:
         return Role.WRITE
+    if method in _ABOUT_LISTENERS:
+        return Role.LISTENER
     return Role.REPLICA if service == _SYNC else Role.READ
 
 

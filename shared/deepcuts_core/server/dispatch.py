@@ -87,7 +87,7 @@ class Method:
             return self._behaviour(requests, context)
         if (request := next(requests, None)) is None:
             raise InvalidArgument("the call came without a request")
-        if self._replica and self.role is Role.READ:
+        if self._replica and self.role in (Role.READ, Role.LISTENER):
             self._consistency.before_read(self._replica, context)
         return self._behaviour(request, context)
 

@@ -264,11 +264,11 @@ class Outcome(_message.Message):
     """Empty for requests that named none."""
     listeners: _builtins.int
     listens: _builtins.int
-    """Plays and skips. A track that was saved with neither counts as one too."""
+    """Plays and skips. Saves can come with neither, so each listener has at least as many listens as saves."""
     plays: _builtins.int
     skips: _builtins.int
     saves: _builtins.int
-    """A listener's save of a track counts once for each response."""
+    """The listens that were marked as saved."""
     skip_rate: _builtins.float
     """`skips` divided by `listens`."""
     save_rate: _builtins.float

@@ -71,10 +71,14 @@ _NAMES = {
         "reason_end": "reasonend",
         "disliked": "disliked dislike isdisliked thumbsdown thumbeddown downvoted banned hated",
         "skips": "skips skipcount numskips timesskipped",
+        "recommendation_id": "recommendationid",
         # Only exports hold these.
         "after_erasure": "aftererasure",
         "event_plays": "eventplays",
         "counted_until": "counteduntil",
+        "outcome_plays": "outcomeplays",
+        "outcome_skips": "outcomeskips",
+        "outcome_saves": "outcomesaves",
     },
     "playlists": {
         "playlist_id": "playlistid playlist pid playlisturi listid playlistname playlisttitle / name",
@@ -121,7 +125,7 @@ _KNOWN = {name for table in _NAMES.values() for names in table.values() for name
 _OTHER_TABLE_NAMES = {
     "tracks": "songs catalog catalogue",
     "tags": "tracktags songtags",
-    "listens": "plays playcounts playevents scrobbles listeninghistory",
+    "listens": "plays playcounts playevents listenoutcomes scrobbles listeninghistory",
     "playlists": "playlisttracks",
     "genres": "trackgenres songgenres",
 }

@@ -22,6 +22,7 @@ from deepcuts_core.ingest.frames import Cells, Frame, as_objects
 from deepcuts_core.ingest.options import LISTS, ReadOptions
 from deepcuts_core.ingest.results import Batch, Lines, Rejected
 from deepcuts_core.kernels.arrays import numbers, with_columns
+from deepcuts_core.outcomes.columns import split_ids
 
 _BATCH_ROWS = 1_000_000
 # What tells a skip from a play. These are read, but not stored.
@@ -144,9 +145,18 @@ class RowReader:
             ) from None
         values, reasons = converted.values, converted.reasons
         if (
+            name == "recommendation_id"
+            and (is_foreign := numbers(values.is_valid()) & ~split_ids(values)[0]).any()
+        ):
+            reasons = pc.if_else(
+                is_foreign,
+                "no deepcuts response has this id",
+                pa.scalar(None, TEXT) if reasons is None else reasons,
+            )
+        if (
             reasons is not None
             and name != "track_id"
-            and (layout.beside or name in (*EXTRAS, MS_PLAYED.name, "playlist_title"))
+            and (layout.beside or name in (*EXTRAS, MS_PLAYED.name, "playlist_title", "recommendation_id"))
         ):
             row = pc.index(reasons.is_valid(), True).as_py()
             count, first = self._passed_over.get(name, (0, f"line {lines[row]}: {reasons[row]}"))

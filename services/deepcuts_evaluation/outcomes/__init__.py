@@ -1,0 +1,1 @@
+"""What listeners did with each variant's recommendations, and which variant won."""
