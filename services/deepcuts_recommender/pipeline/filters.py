@@ -10,6 +10,7 @@ from deepcuts_core.kernels.arrays import Ints, frozen
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Allowed
 
+DEFAULT_PER_ARTIST = 3
 _NARROW_SHARE = 0.2
 
 

@@ -12,9 +12,9 @@ from deepcuts_core.catalogue.albums import VARIOUS_ARTISTS, Album, Albums
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.music.credits import as_written
-from deepcuts_recommender.pipeline.filters import Heard
+from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Heard
 from deepcuts_recommender.pipeline.identity import identity_of
-from deepcuts_recommender.pipeline.recommend import DEFAULT_PER_ARTIST, Page, Request, recommend
+from deepcuts_recommender.pipeline.recommend import Page, Request, recommend
 from deepcuts_recommender.pipeline.view import View
 
 Key = TypeVar("Key", bound=Hashable)

@@ -15,7 +15,7 @@ from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, best_a
 from deepcuts_recommender.pipeline.candidates import Candidates
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import explain
-from deepcuts_recommender.pipeline.filters import Filter, allowed_by, with_heard
+from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter, allowed_by, with_heard
 from deepcuts_recommender.pipeline.personal import personalised
 from deepcuts_recommender.pipeline.queries import Matches
 from deepcuts_recommender.pipeline.radio import Radio
@@ -30,7 +30,6 @@ from deepcuts_recommender.rankers.aversion import avoiding_dislikes
 from deepcuts_recommender.rankers.ranker import Allowed, Intent, Ranked, Ranker
 from deepcuts_recommender.rankers.reasons import Reason
 
-DEFAULT_PER_ARTIST = 3
 # Nothing speaks for filler, so whatever resembles a dislike goes to the back, however popular it is.
 _FILLER_AVERSION = 60.0
 
@@ -103,7 +102,7 @@ def scoring_for(view: View, request: Request, recent: Sequence[int] = ()) -> Sco
         ranker = _Nothing()
     if intent:
         ranker = personalised(
-            view.corpus, ranker, seeds, intent, request.filter.heard, request.settings.discovery
+            view.corpus, ranker, seeds, intent, request.filter, request.settings.discovery, request.page_size
         )
     if station:
         ranker = near_first_seed(view, ranker, seeds)
