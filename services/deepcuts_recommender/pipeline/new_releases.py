@@ -11,9 +11,10 @@ from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.catalogue.newness import new_tracks
 from deepcuts_core.kernels.arrays import Ints, Mask, distinct
-from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter
+from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter, allowed_by
 from deepcuts_recommender.pipeline.identity import Identity, identity_of
 from deepcuts_recommender.pipeline.seeds import Resolved
+from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.fair_start import FairStart, Release
 from deepcuts_recommender.rankers.ranker import Ranker
@@ -25,6 +26,15 @@ _TRACKS_READ, _MOST_ARTISTS = 2000, 100
 # An artist is followed with this many plays and this share of the taste, or with the larger share alone.
 _PLAYS, _SHARE, _LARGE_SHARE = 3, 0.01, 0.2
 _MOST_TRACKS = 50
+_TELLING_LISTENERS = 5
+
+
+def is_unplayed_shelf(view: View, filter_: Filter) -> bool:
+    """Whether it asks for new releases that few have played yet, which the blend can hardly tell apart."""
+    if not filter_.selection.include.released_since:
+        return False
+    listeners = view.corpus.popularity.listeners[allowed_by(view, filter_).mask]
+    return bool(2 * np.count_nonzero(listeners < _TELLING_LISTENERS) > len(listeners))
 
 
 def with_fair_start(

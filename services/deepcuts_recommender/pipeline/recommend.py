@@ -16,6 +16,7 @@ from deepcuts_recommender.pipeline.candidates import Candidates
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import explain
 from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter, allowed_by, with_heard
+from deepcuts_recommender.pipeline.new_releases import is_unplayed_shelf
 from deepcuts_recommender.pipeline.personal import personalised
 from deepcuts_recommender.pipeline.queries import Matches
 from deepcuts_recommender.pipeline.radio import Radio
@@ -93,7 +94,10 @@ def scoring_for(view: View, request: Request, recent: Sequence[int] = ()) -> Sco
     if not view.catalogue.track_count:
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
     asked = request.settings.intent or default_intent(request.seeds)
-    algorithm = request.settings.algorithm or best_algorithm(view, asked)
+    by_content = asked is not Intent.NEXT and is_unplayed_shelf(view, request.filter)
+    algorithm = request.settings.algorithm or (
+        Algorithm.TAG_COSINE if by_content else best_algorithm(view, asked)
+    )
     intent = None if algorithm.is_traversal else asked
     seeds = resolve(view, request.seeds, request.matches, intent)
     station = _station(view, request, intent, seeds, recent)

@@ -6,7 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from deepcuts import Listen, Seed, Track
-from deepcuts.recommender.v1.recommender_pb2 import REASON_KIND_NEW_RELEASE
+from deepcuts.recommender.v1.recommender_pb2 import (
+    ALGORITHM_BLEND,
+    ALGORITHM_TAG_COSINE,
+    REASON_KIND_NEW_RELEASE,
+)
 from deepcuts_core.catalogue import newness
 from tests.harness.commands import run_here
 from tests.harness.node import ids, recommended, refusal
@@ -88,6 +92,13 @@ def test_a_trained_blend_gives_the_same_start(serve, trained_location, fiction):
     client.add_listens([Listen(user_id="fan", track_id=key, plays=5) for key in heard])
     release(client, artist=artist)
     assert raised(client, Seed(user_id="fan"), algorithm="blend", page_size=5) == ["new-0-0"]
+
+
+def test_a_shelf_that_few_have_played_is_ranked_by_content(serve, trained_location, fiction):
+    client, seeds = serve(trained_location).client, fiction.seeds[:3]
+    release(client, 3, release_date="9000")
+    assert client.recommend(seeds, filter={"released_since": "1900"}).algorithm == ALGORITHM_BLEND
+    assert client.recommend(seeds, filter={"released_since": "9000"}).algorithm == ALGORITHM_TAG_COSINE
 
 
 def test_a_page_raises_one_track_of_an_album_and_three_in_all(client):
