@@ -12,7 +12,7 @@ from deepcuts_recommender.rankers.themes.playlists import TitledPlaylists
 
 PARTS = snapshot.GRAPH_PARTS | snapshot.TRAIT_PARTS | snapshot.FACET_PARTS | snapshot.BASKET_PARTS
 # An edit that leaves a track's genres and attributes alone is indexed with those that it had.
-PARTS |= {"genres", "attributes"} | snapshot.HISTORY_PARTS | {"new_arrivals"}
+PARTS |= {"genres", "attributes"} | snapshot.HISTORY_PARTS | {"arrival_times"}
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def recent_arrivals(catalogue: Catalogue, earlier: Mapping[str, int]) -> dict[st
 
 
 def new_tracks(catalogue: Catalogue) -> Mask:
-    """By row, or empty if there are none. Needs the facets and the part `new_arrivals`."""
+    """By row, or empty if there are none. Needs the facets and the part `arrival_times`."""
     facets, today = catalogue.indexes["facets"], datetime.now(UTC).date()
     if (mask := facets.memo.get(key := ("new", today))) is None:
         # It is tomorrow already in some places.
@@ -59,7 +59,7 @@ def _new_between(catalogue: Catalogue, first: str, stop: str) -> Mask:
 def _stored_arrivals(catalogue: Catalogue) -> tuple[Ints, Longs]:
     """The rows and their times."""
     if (found := _stored.get(catalogue.snapshot)) is None:
-        part = catalogue.snapshot.parts[schema.NEW_ARRIVALS.name]
+        part = catalogue.snapshot.parts[schema.ARRIVAL_TIMES.name]
         known = (catalogue.row(track_id) for track_id in part["track_id"].to_pylist())
         rows = np.array([-1 if row is None else row for row in known], np.int32)
         is_stored = (rows >= 0) & (rows < len(catalogue.snapshot.parts["tracks"]))

@@ -82,7 +82,7 @@ class Records:
             self.counted_sources[digest] = frozenset(track_ids & self.counted_sources.get(digest, track_ids))
         for track_id, name, changed_at, value, allowed in rows(schema.PINNED_ATTRIBUTES):
             self.pins.merge(track_id, name, Pin(changed_at, value or "", allowed))
-        for track_id, arrived_at in rows(schema.NEW_ARRIVALS):
+        for track_id, arrived_at in rows(schema.ARRIVAL_TIMES):
             self.arrivals[track_id] = max(self.arrivals.get(track_id, NEVER), arrived_at)
 
     def tables(self) -> Tables:

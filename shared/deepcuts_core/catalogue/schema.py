@@ -252,9 +252,9 @@ PINNED_ATTRIBUTES = Table(
     ),
     key=ATTRIBUTES.key,
 )
-NEW_ARRIVALS = Table("new_arrivals", (_TRACK_ID, _microseconds("arrived_at")), key=("track_id",))
+ARRIVAL_TIMES = Table("arrival_times", (_TRACK_ID, _microseconds("arrived_at")), key=("track_id",))
 RECORDS = {
     table.name: table
-    for table in (DELETED_TRACKS, ERASED_LISTENERS, COUNTED_SOURCES, PINNED_ATTRIBUTES, NEW_ARRIVALS)
+    for table in (DELETED_TRACKS, ERASED_LISTENERS, COUNTED_SOURCES, PINNED_ATTRIBUTES, ARRIVAL_TIMES)
 }
 IMPORTABLE = TABLES | RECORDS
