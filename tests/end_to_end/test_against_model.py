@@ -23,8 +23,9 @@ from deepcuts_core.outcomes.ids import new_recommendation_id
 from deepcuts_recommender.pipeline.view import prepare
 from deepcuts_tag_graph.upkeep.collection import collect
 from tests.harness.in_process import answer, catalogue_from
-from tests.harness.node import Node, ids, scores
+from tests.harness.node import Node, ids, scores, without_id
 from tests.harness.tables import (
+    arrival_times,
     compact_directly,
     exported,
     histories_of,
@@ -291,7 +292,8 @@ class Life(RuleBasedStateMachine):
 
     def check_rankings(self, client, model):
         """They are exactly those of a catalogue that got the same rows in one import."""
-        catalogue, newest = catalogue_from(model), with_histories(self.location).histories.newest
+        catalogue = catalogue_from(model, arrival_times=arrival_times(self.location))
+        newest = with_histories(self.location).histories.newest
         # Until a compaction, ages still count from the newest listen even if it has been erased.
         assert newest >= catalogue.histories.newest
         histories = replace(catalogue.histories, newest=newest)
@@ -301,8 +303,8 @@ class Life(RuleBasedStateMachine):
             for fields in cosine_requests(sorted(model.tracks))
         ]
         for request, served in zip(requests, client.batch_recommend(requests), strict=True):
-            expected = found(lambda request=request: answer(fresh, request))
-            assert (None if isinstance(served, NotFound) else served) == expected, request
+            expected = found(lambda request=request: without_id(answer(fresh, request)))
+            assert (None if isinstance(served, NotFound) else without_id(served)) == expected, request
 
     def check_tracks(self, client, model):
         for key in IDS:

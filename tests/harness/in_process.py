@@ -10,8 +10,8 @@ from deepcuts_core.catalogue.track import table_of
 from deepcuts_recommender.api.servicer import RecommenderServicer
 
 
-def catalogue_from(model):
-    """A snapshot that holds a reference model's tables."""
+def catalogue_from(model, **records):
+    """A snapshot that holds a reference model's tables, and these records."""
     rows = model.tables()
     rows.pop("feedback", None)
     rows.pop("outcomes", None)
@@ -19,7 +19,7 @@ def catalogue_from(model):
         (*key, pair.plays, pair.saved, pair.played_at, pair.disliked, pair.skips)
         for key, pair in model.listens.items()
     ]
-    return Catalogue.load(pack({name: table_of(STORED[name], own) for name, own in rows.items()}))
+    return Catalogue.load(pack({name: table_of(STORED[name], own) for name, own in rows.items()} | records))
 
 
 def answer(view, request):

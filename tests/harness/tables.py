@@ -20,6 +20,7 @@ from deepcuts_core.catalogue.ipc import to_bytes
 from deepcuts_core.catalogue.schema import TABLES
 from deepcuts_core.catalogue.snapshot import BASKET_PARTS, GRAPH_PARTS, HISTORY_PARTS
 from deepcuts_core.ingest.export import export_tables
+from deepcuts_core.replica.records import records_of
 from deepcuts_core.replica.source import current_log, load_catalogue
 from deepcuts_tag_graph.importing.job import import_job
 from deepcuts_tag_graph.store.feed import Feed
@@ -113,6 +114,14 @@ def with_histories(location):
     with closing(location.open()) as store:
         feed = Feed(store)
         return load_catalogue(feed, current_log(feed), GRAPH_PARTS | BASKET_PARTS | HISTORY_PARTS)
+
+
+def arrival_times(location):
+    with closing(location.open()) as store:
+        log = current_log(feed := Feed(store))
+        return records_of(load_catalogue(feed, log, GRAPH_PARTS | {"arrival_times"}), log).tables()[
+            "arrival_times"
+        ]
 
 
 def histories_of(location, *user_ids):

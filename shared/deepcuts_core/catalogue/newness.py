@@ -26,7 +26,8 @@ def recent_arrivals(catalogue: Catalogue, earlier: Mapping[str, int]) -> dict[st
     """By id, the time of each of the earlier arrivals and the overlay's that is still recent."""
     created, oldest = catalogue.overlay.created_tracks, _oldest_arrival()
     sizes, most = Counter(created.values()), min(_MOST_ARRIVING_TOGETHER, catalogue.track_count / 2)
-    arrivals = {**earlier, **{track_id: at for track_id, at in created.items() if sizes[at] <= most}}
+    arrivals = {track_id: at for track_id, at in earlier.items() if track_id not in created}
+    arrivals |= {track_id: at for track_id, at in created.items() if sizes[at] <= most}
     return {track_id: at for track_id, at in arrivals.items() if at >= oldest}
 
 
