@@ -127,7 +127,9 @@ def test_recommend_takes_a_history_in_order_with_its_skips(deepcuts, sample):
 
 def test_train_prints_the_baselines_and_returns_once_the_model_is_served(deepcuts, empty):
     import_directly(empty.location, households())
-    report = json.loads(deepcuts("train", "--dry-run", "--json", on=empty.address).stdout)
+    dry_run = deepcuts("train", "--dry-run", "--json", on=empty.address)
+    assert dry_run.stderr.startswith("[0:0")
+    report = json.loads(dry_run.stdout)
     assert (report["baskets"], report["held_out"], report["revision"]) == (60, 12, None)
     assert report["scores"]["Blend"]["ndcg"]["low"] > report["scores"]["Most popular"]["ndcg"]["value"]
 

@@ -1,6 +1,7 @@
 """`deepcuts models`, with really trained models."""
 
 import json
+import re
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -158,7 +159,7 @@ def test_a_language_model_rolls_back_with_its_predictions_and_moves_to_unlabelle
         train(node.client.tag_graph)
     trained = deepcuts(node, "language", "train", "--languages", "de,en", "--json")
     new = json.loads(trained.out)["version"]
-    assert trained.err.splitlines()[0].endswith("] Loading the catalogue")
+    assert re.fullmatch(r"(\[0:\d\d:\d\d\] [\w ,]+\n)+", trained.err)
     deepcuts(node, "language", "tag")
     deepcuts(node, "models", "use", old)
     assert (node.client.language_replica().model.version, predicted_by(node)) == (old, {old})
