@@ -92,6 +92,11 @@ def test_a_last_track_may_be_called_total(read_file):
     assert not read_file("tracks.csv", f"{TRACKS}total,Total,Ava Lune\n").rejected
 
 
+def test_rows_may_end_in_carriage_returns_while_cells_hold_line_feeds(read_file):
+    outcome = read_file("tracks.csv", 'id,title,artist\rt1,"Two\nlines",A\rt2,B,C')
+    assert outcome.rows["tracks"] == [("t1", "Two\nlines", "A"), ("t2", "B", "C")]
+
+
 def test_a_header_alone_gives_one_empty_batch(read_file):
     outcome = read_file("listens.csv", "user_id,track_id,plays,saved,played_at\n")
     assert [(batch.table, batch.rows.shape) for batch in outcome.batches] == [("listens", (0, 5))]

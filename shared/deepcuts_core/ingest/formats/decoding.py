@@ -65,8 +65,7 @@ class Text:
                 raise self.too_long("the line", line, limits.RECORD_BYTES)
             rest += chunk
             if not newline:
-                # A lone carriage return ends lines only in files without line feeds. Elsewhere it is text.
-                newline = b"\n" if b"\n" in rest else b"\r" if b"\r" in rest[:-1] else b""
+                newline = _newline(rest)
         # DOS tools end a file with Ctrl-Z.
         if rest := rest.removesuffix(b"\x1a"):
             yield _with_line_feeds(rest.removesuffix(b"\n") + b"\n", newline)
@@ -109,6 +108,16 @@ class Text:
                 except UnicodeError:
                     break
         return line
+
+
+def _newline(start: bytes) -> bytes:
+    """Blank if it is too soon to tell. Old Mac spreadsheets keep line feeds for the breaks within cells."""
+    if b"\n" not in start:
+        return b"\r" if b"\r" in start[:-1] else b""
+    if not re.match(rb"[^\r\n]*\r[^\r\n]", start):
+        return b"\n"
+    unquoted = re.sub(rb'"[^"]*"', b"x", start)
+    return b"\r" if unquoted.count(b"\r") > 1 and b"\n" not in unquoted.partition(b'"')[0] else b"\n"
 
 
 def _with_line_feeds(block: bytes, newline: bytes) -> bytes:
