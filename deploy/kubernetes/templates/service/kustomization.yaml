@@ -9,6 +9,8 @@ resources:
   - network-policy.yaml
 components:
   - ../../settings
+  # For HTTP and JSON:
+  # - ../../http
 labels:
   - pairs:
       app.kubernetes.io/name: deepcuts
