@@ -32,7 +32,7 @@ class Running:
     seconds_to_ready: float
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
 
@@ -48,7 +48,7 @@ def _process(*command: str, variables: Mapping[str, str] = {}) -> Iterator[psuti
 
 @contextmanager
 def redis_server(scratch: Path, *, durable: bool = True) -> Iterator[str]:
-    port, folder = _free_port(), tempfile.mkdtemp(dir=scratch)
+    port, folder = free_port(), tempfile.mkdtemp(dir=scratch)
     settings = ("--appendonly", "yes", "--appendfsync", "always") if durable else ()
     with _process(
         "redis-server", "--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", "", *settings
@@ -64,7 +64,7 @@ def redis_server(scratch: Path, *, durable: bool = True) -> Iterator[str]:
 
 @contextmanager
 def serve(*arguments: str, variables: Mapping[str, str] = {}) -> Iterator[Running]:
-    address, began = f"127.0.0.1:{_free_port()}", time.perf_counter()
+    address, began = f"127.0.0.1:{free_port()}", time.perf_counter()
     command = (*DEEPCUTS, "serve", *arguments, "--listen", address, "--log-level", "warning")
     with _process(*command, variables=variables) as process:
         connection = Connection(address)

@@ -1,15 +1,21 @@
 """Times every call and command against a minimal baseline, on inputs that nothing was tuned to."""
 
+import json
 import random
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import closing
+from http.client import HTTPConnection
 from itertools import islice
+
+from google.protobuf.json_format import MessageToJson
 
 from benchmarks.cases import listeners, seed_lists
 from benchmarks.measuring import beside, median_milliseconds
-from benchmarks.stack import DEEPCUTS, Bench, serve
+from benchmarks.stack import DEEPCUTS, Bench, free_port, serve
 from deepcuts import HEARD_ONLY, ArtistKey, Client, Filter, Listen, RecommendRequest, Seed, Song, Track
+from deepcuts.recommender.v1.recommender_pb2 import RecommendResponse
 
 _CASES = 26
 _BARE_START = (sys.executable, "-c", "import grpc, google.protobuf.message, typer, rich.table")
@@ -126,6 +132,45 @@ def _commands(seeds: list[list[str]], addresses: dict[str, str]) -> dict[str, Ca
     }
 
 
+def _transports(
+    client: Client, connection: HTTPConnection, seeds: list[list[str]], size: int
+) -> dict[str, Call]:
+    def request(at: int) -> RecommendRequest:
+        return RecommendRequest(seeds=[Seed(track_id=seeds[at][0])], page_size=size)
+
+    def post(body: bytes, codec: str) -> bytes:
+        path = "/deepcuts.recommender.v1.RecommenderService/Recommend"
+        connection.request("POST", path, body, {"Content-Type": f"application/{codec}"})
+        response = connection.getresponse()
+        if response.status != 200:
+            raise RuntimeError(response.read())
+        return response.read()
+
+    # Whichever came first would fill the caches for the others.
+    for at in range(_CASES):
+        client.recommend(seeds[at][0], page_size=size)
+    return {
+        f"A page of {size:,}, gRPC": lambda at: client.recommend(seeds[at][0], page_size=size),
+        f"A page of {size:,}, HTTP and protobuf": lambda at: RecommendResponse.FromString(
+            post(request(at).SerializeToString(), "proto")
+        ),
+        f"A page of {size:,}, HTTP and JSON": lambda at: json.loads(
+            post(MessageToJson(request(at)).encode(), "json")
+        ),
+    }
+
+
+def time_http(bench: Bench, seeds: list[list[str]]) -> None:
+    address, source = f"127.0.0.1:{free_port()}", bench.deployment.tag_graph.address
+    with (
+        serve("recommender", "--tag-graph-address", source, "--http-listen", address) as recommender,
+        Client(recommender.address) as client,
+        closing(HTTPConnection(address)) as connection,
+    ):
+        for size in (10, 1000):
+            _time(bench, "http", _transports(client, connection, seeds, size))
+
+
 def _time(bench: Bench, table: str, *groups: dict[str, Call], cases: int = _CASES) -> None:
     """The first call is the baseline."""
     times = {name: ms for group in groups for name, ms in median_milliseconds(group, range(cases)).items()}
@@ -138,6 +183,7 @@ def run(bench: Bench) -> None:
     deployment, seeds = bench.deployment, seed_lists(bench.data, 1, _CASES, 500)
     catalogue, ranker, source = deployment.catalogue, deployment.ranker, deployment.tag_graph.address
     tracks = [catalogue.get_track(own[0]) for own in seeds]
+    time_http(bench, seeds)
     with (
         serve("evaluation", "language", "--tag-graph-address", source) as others,
         Client(others.address) as client,
