@@ -19,7 +19,8 @@ SERVICES = (
 # A field that can hold a listener's id must have `user` or `listener` in its name. Any other goes here.
 NOT_LISTENERS = """
     album artist artist_id exclude_languages exclude_tags exclude_track_ids genres languages lyrics name
-    page_token prefix query recent_track_ids tag tags title track_id track_ids value
+    page_token prefix query recent_track_ids released_since tag tags text title track_id track_ids value
+    variant
 """
 
 
@@ -34,6 +35,8 @@ def calls(client, user_id):
     return (
         lambda: client.recommend(seeds),
         lambda: client.recommend_artists(seeds),
+        lambda: client.recommend_albums(seeds),
+        lambda: client.rank_tracks(seeds, ["blue"]),
         lambda: client.batch_recommend(batch),
     )
 
@@ -46,7 +49,7 @@ def test_a_read_token_cannot_name_a_listener_or_tell_whether_one_exists(guarded)
         assert client.batch_recommend([RecommendRequest(seeds=[Seed(track_id="ann"), Seed(tag="jazz")])])
     for token in ("personal", "follower", "writer"):
         with Client(guarded.address, token=token) as client:
-            assert list(map(outcome, calls(client, "ann"))) == ["OK"] * 3
+            assert list(map(outcome, calls(client, "ann"))) == ["OK"] * 5
 
 
 def test_every_text_field_of_a_read_is_known_to_name_a_listener_or_not():
