@@ -1,7 +1,9 @@
 """The experiment and the comparison of rankers, from a running server to their files."""
 
 import csv
+import html
 import json
+import re
 from contextlib import closing
 from functools import partial
 
@@ -10,11 +12,13 @@ import pytest
 from pyarrow import parquet
 
 from deepcuts.errors import FailedPrecondition, InvalidArgument, NotFound
+from deepcuts.tag_graph.v1.browse_pb2 import GetTagDistributionResponse
 from deepcuts_core.metrics.holdout import Contender, Lineup
 from deepcuts_core.reports.report import Report, Section, Table, refuse_foreign
 from deepcuts_evaluation.comparison import job
+from deepcuts_evaluation.comparison.winners import judge_winner
 from deepcuts_evaluation.experiment import inputs, runs
-from deepcuts_evaluation.experiment.write_up import write_up
+from deepcuts_evaluation.experiment.write_up import _distribution, write_up
 from deepcuts_recommender.pipeline.view import PARTS
 from deepcuts_recommender.training import contenders, fitting, networks
 from tests.harness.node import Node, ids
@@ -77,6 +81,35 @@ def test_the_experiment_reports_what_the_services_give(client, tmp_path):
     assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<svg") == 2
 
 
+@pytest.mark.parametrize(
+    ("counts", "labels"),
+    [([1], "1 2 5 10"), ([3, 40], "1 2 5 10 20 50 100"), ([12, 70_000], "10 100 1,000 10,000 100,000")],
+)
+def test_figure_2_has_labelled_ticks_on_both_sides_of_its_points(counts, labels):
+    figure = _distribution(GetTagDistributionResponse(document_counts=counts, tag_counts=counts[::-1])).figure
+    assert re.findall(r">([\d,]+)</text>", figure) == labels.split() * 2
+
+
+def test_only_a_clear_lead_wins_and_the_advice_names_a_ranker_that_is_served():
+    noise = np.random.default_rng(0).random((2, 200))
+    lineup = {
+        name: Contender(list, discovery)
+        for name, discovery in (("Blend", 0.5), ("Blend, discovery 0", 0), ("EASE", None))
+    }
+
+    def verdict(*ndcg):
+        return judge_winner(
+            "mix", {name: {"NDCG": own} for name, own in zip(lineup, ndcg, strict=True)}, lineup
+        )
+
+    clear = verdict(noise[0] + 0.1, noise[0] + 0.1 + 1e-9, noise[0])
+    assert (clear.marks, "clearly ahead of EASE" in clear.finding) == ({"Blend, discovery 0": "winner"}, True)
+    assert "--intent mix --algorithm blend --discovery 0`" in clear.advice
+    close = verdict(noise[0], noise[0] - 0.1, noise[0][::-1] + 0.001)
+    assert (close.marks, "no clear winner" in close.finding) == ({"EASE": "narrow lead"}, True)
+    assert "The best that you can ask deepcuts for is Blend:" in close.advice
+
+
 def test_too_few_listens_are_said_plainly(serve, sample_location, tmp_path):
     client = serve(sample_location, evaluation=True).client
     report = experiment(client, ["miles davis", "björk"], tmp_path)
@@ -130,6 +163,24 @@ def test_the_comparison_trains_its_own_blend_and_publishes_nothing(client, tmp_p
     assert blend["Coverage"] == pytest.approx(rows["Blend"]["Coverage"] - rows["ALS"]["Coverage"])
     assert blend["Coverage low"] < blend["Coverage"] < blend["Coverage high"]
     assert blend["NDCG"] == pytest.approx(rows["Blend"]["NDCG"] - rows["ALS"]["NDCG"])
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.findall("<td>([^<]+) <mark>", page)[::2] == [
+        max(report["tables"][table], key=lambda row: row[measure])["Ranker"]
+        for table, measure in (("rankers", "NDCG"), ("next", "MRR"))
+    ]
+    named = {
+        word
+        for table in ("rankers", "similar", "next")
+        for row in report["tables"][table]
+        for word in (row["Ranker"], *row)
+    }
+    unexplained = named - set(re.findall("<dt>(.+?)\\.</dt>", html.unescape(page)))
+    assert {word for word in unexplained if not re.search(" low| high|, discovery", word)} == {
+        "Ranker",
+        "Random",
+        "Most popular",
+    }
+    assert page.count("<code>deepcuts recommend SEED --intent") == 3
     similar, next_ = ({row["Ranker"]: row for row in report["tables"][name]} for name in ("similar", "next"))
     assert rows["EASE"]["NDCG"] > rows["Most popular"]["NDCG"]
     assert similar["Blend"]["Likeness"] > similar["Most popular"]["Likeness high"]

@@ -13,15 +13,17 @@ from deepcuts_core.metrics.ranking import CUTOFF, NEXT_CUTOFF, estimate, top_sha
 from deepcuts_core.metrics.rivals.tuning import RIVAL_NAMES
 from deepcuts_core.reports.report import Cell, Section, Table, shown
 from deepcuts_evaluation.comparison.split import Split
+from deepcuts_evaluation.comparison.terms import explained
+from deepcuts_evaluation.comparison.winners import Verdict, judge_winner
 
 _BLEND = "Blend"
 _DECIDING = {SIMILAR: (NDCG, LIKENESS), MIX: (NDCG,), NEXT: (MRR,)}
 _METHODS = {
     SIMILAR: f"One track of each held-out listener or playlist is the seed, and the top {CUTOFF} are scored "
-    "against the rest. Likeness is the mean cosine between the tags of the seed and of its top ten. The last "
-    "column is the share of all top-ten places that the 20 most recommended tracks take.",
+    "against the rest, which are hidden. NDCG times likeness decides the winner, or NDCG alone without tags.",
     NEXT: f"Up to {HISTORY} tracks of a held-out run are the seeds, and the one that followed is sought in "
-    f"the top {NEXT_CUTOFF}. Discovery is 0, and any track but the playing one may come again.",
+    f"the top {NEXT_CUTOFF}. Discovery is 0, and any track but the playing one may come again. "
+    "MRR decides the winner.",
 }
 
 
@@ -31,8 +33,9 @@ def report_intents(
     lineup: Lineup,
     mix: Mapping[str, Values],
     progress: Callable[[str], None],
-) -> tuple[list[str], list[Section]]:
-    """Findings and sections. The mix has been scored already."""
+) -> tuple[dict[str, Verdict], list[str], list[Section]]:
+    """Each intent's verdict, further findings, and sections. The mix has been scored already."""
+    verdicts = {MIX: judge_winner(MIX, mix, lineup.contenders[MIX])}
     judge, scores, sections = Judge.of(catalogue, split.seen), {MIX: mix}, []
     for intent in (intent for intent in _METHODS if intent in lineup.contenders):
         progress(f"Ranking for {intent}")
@@ -49,7 +52,11 @@ def report_intents(
         method = [_METHODS[intent], f"There are {len(cases):,} cases."]
         if intent == NEXT and split.replays:
             method.append("Of timed listens, the latest runs are held out.")
-        sections.append(Section(intent.capitalize(), [" ".join(method)], table=Table(intent, header, rows)))
+        verdicts[intent] = judge_winner(intent, scores[intent], lineup.contenders[intent])
+        table = Table(intent, header, rows, marks=verdicts[intent].marks)
+        sections.append(
+            Section(intent.capitalize(), [" ".join(method)], table=table, terms=explained(header))
+        )
 
     findings = [line for intent, own in scores.items() for line in _against_best_rival(intent, own)]
     if NEXT not in split.by_intent:
@@ -60,7 +67,8 @@ def report_intents(
     if lineup.left_out:
         progress("Ranking with each source left out")
         sections.append(_left_out(split, lineup, judge, scores))
-    return [*findings, *lineup.caveats], [*sections, *_settings(lineup)]
+    rankers = Section("The rankers", terms=explained(name for own in scores.values() for name in own))
+    return verdicts, [*findings, *lineup.caveats], [*sections, rankers, *_settings(lineup)]
 
 
 def _against_best_rival(intent: str, scores: Mapping[str, Values]) -> list[str]:
@@ -78,7 +86,8 @@ def _replays(split: Split, lists: Lists) -> Section:
     rows = [(name, estimate(own), estimate(own - scores[replays.HALVED])) for name, own in scores.items()]
     method = (
         f"At the time of the split, each of {len(cases):,} listeners is given {CUTOFF} tracks that they have "
-        f"played before. These are scored against those that they played again within {replays.DAYS} days."
+        f"played before. These are scored against those that they played again within {replays.DAYS} days. "
+        "The last column is the lead in NDCG over a ranking by play counts that fade with time."
     )
     return Section("Replays", [method], table=Table("replays", ("Ranker", NDCG, "Minus halved counts"), rows))
 

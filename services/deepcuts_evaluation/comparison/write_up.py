@@ -5,10 +5,13 @@ from itertools import cycle
 
 from matplotlib.axes import Axes
 
+from deepcuts_core.metrics.intents import MIX
 from deepcuts_core.metrics.ranking import CUTOFF, Estimate, estimate
 from deepcuts_core.reports.plots import INK, svg
 from deepcuts_core.reports.report import Cell, Report, Section, Table, shown
 from deepcuts_evaluation.comparison.measuring import Measured
+from deepcuts_evaluation.comparison.terms import explained
+from deepcuts_evaluation.comparison.winners import Verdict
 
 _FEW_CASES = 100
 
@@ -41,9 +44,9 @@ def _discovery_plot(results: Mapping[str, Measured]) -> str:
                 axes.errorbar(*point, _bars(up), _bars(across), "o", color=INK, elinewidth=0.7)
                 axes.annotate(f"{discovery:g}", point, xytext=(6, 6), textcoords="offset points", color=INK)
         axes.margins(0.1)
-        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        axes.figure.legend(frameon=False, loc="outside lower center", ncols=2)
 
-    return svg(draw, "Tail recall", "NDCG")
+    return svg(draw, "Tail recall", "NDCG", height=5.2)
 
 
 def write_up(
@@ -51,6 +54,7 @@ def write_up(
     baseline: str,
     case_count: int,
     settings: Mapping[str, str | int],
+    verdicts: Mapping[str, Verdict],
     notes: Sequence[str],
     more: Sequence[Section],
 ) -> Report:
@@ -70,9 +74,7 @@ def write_up(
         for at in range(case_count)
     ]
     best = max(results, key=lambda name: results[name].values["NDCG"].mean())
-    findings = [
-        f"Most accurate for a mix: {best}, with an NDCG of {shown(estimate(results[best].values['NDCG']))}."
-    ]
+    findings = [verdict.finding for verdict in verdicts.values()]
     findings += [
         f"{name} minus {baseline}: NDCG {shown(own['NDCG'])}, tail recall {shown(own['Tail recall'])}."
         for name, own in differences.items()
@@ -84,24 +86,40 @@ def write_up(
         )
     method = (
         f"Each held-out listener or playlist gives up to 10 tracks as seeds, and the top {CUTOFF} are "
-        "scored against the rest. No ranker saw them in training, and no artist cap applies. Intervals are "
-        "95% bootstrap intervals."
+        "scored against the rest, which are hidden. No ranker saw them in training, and no artist cap "
+        "applies. NDCG decides the winner."
     )
+    reading = (
+        "Each test hides some real listening, and asks every ranker to predict it. The range in brackets is "
+        "a 95% bootstrap interval: how far a figure could move with other listeners. Compare rankers within "
+        "a table, since figures from other catalogues differ in scale. These tests replay the past, so "
+        "confirm a close result with your own listeners."
+    )
+    header = ("Ranker", *metrics, "Coverage")
     paired: list[Sequence[Cell]] = [
         (name, *own.values(), results[name].coverage_estimate(results[baseline]))
         for name, own in differences.items()
     ]
     sections = [
-        Section("Mix", [method], table=Table("rankers", ("Ranker", *metrics, "Coverage"), means)),
+        Section("How to use this", [*(verdict.advice for verdict in verdicts.values()), reading]),
+        Section(
+            "Mix",
+            [method],
+            table=Table("rankers", header, means, marks=verdicts[MIX].marks),
+            terms=explained(header),
+        ),
         Section(
             "Accuracy against discovery",
-            ["The line follows the blend as its dial turns from 0 to 1."],
+            [
+                "Higher is more accurate, and further right finds more of the less known tracks. "
+                "The line follows the blend as its discovery turns from 0 to 1."
+            ],
             _discovery_plot(results),
         ),
         Section(
             f"Differences from {baseline}",
             ["These intervals are paired, case by case. One that leaves out 0 is a clear difference."],
-            table=Table("differences", ("Ranker", *metrics, "Coverage"), paired),
+            table=Table("differences", header, paired),
         ),
         *more,
         Section(

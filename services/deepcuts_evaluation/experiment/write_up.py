@@ -1,9 +1,10 @@
 """The experiment's report."""
 
+import math
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import NullFormatter
 
 from deepcuts.tag_graph.v1.browse_pb2 import GetTagDistributionResponse
 from deepcuts_core.metrics.ranking import estimate
@@ -67,11 +68,20 @@ def _methods(runs: Runs) -> Section:
     )
 
 
+def _log_ticks(counts: Sequence[int]) -> list[int]:
+    """Whole powers of ten on both sides of the counts, with 2 and 5 between them where there is room."""
+    low = math.floor(math.log10(min(counts)))
+    high = max(math.ceil(math.log10(max(counts))), low + 1)
+    steps = (1, 2, 5) if high - low <= 3 else (1,)
+    return [*(step * 10**power for power in range(low, high) for step in steps), 10**high]
+
+
 def _distribution(tags: GetTagDistributionResponse) -> Section:
     def draw(axes: Axes) -> None:
-        axes.loglog(tags.document_counts or [1], tags.tag_counts or [1], ".", color=INK, alpha=0.6)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axes.loglog(tags.document_counts, tags.tag_counts, ".", color=INK, alpha=0.6)
+        for axis, counts in ((axes.xaxis, tags.document_counts), (axes.yaxis, tags.tag_counts)):
+            ticks = _log_ticks(counts)
+            axis.set_ticks(ticks, [f"{tick:,}" for tick in ticks])
             axis.set_minor_formatter(NullFormatter())
 
     rows = list(zip(tags.document_counts, tags.tag_counts, strict=True))

@@ -2,9 +2,10 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeAlias
@@ -19,6 +20,8 @@ from deepcuts_core.reports.spreadsheets import write_csv
 # None is a value that was not measured.
 Cell: TypeAlias = str | int | float | Estimate | None
 
+_COMMAND = re.compile("`(deepcuts [^`]*)`")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -28,6 +31,8 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     # Long tables start folded in the page.
     folded: bool = False
+    # Labels such as "winner" for the page, by the first cell of a row.
+    marks: Mapping[str, str] = field(default_factory=dict)
 
     def columns(self) -> dict[str, list[str | int | float | None]]:
         """Plain values, with an estimate's interval in two columns of its own."""
@@ -52,6 +57,8 @@ class Section:
     # From `plots.svg`.
     figure: str = ""
     table: Table | None = None
+    # What the words in it mean.
+    terms: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,9 @@ class Report:
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
         template = environment.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))
         page = folder / "report.html"
-        page.write_text(template.render(report=self, shown=shown), encoding="utf-8")
+        page.write_text(
+            template.render(report=self, shown=shown, split_commands=_COMMAND.split), encoding="utf-8"
+        )
         return page
 
 
