@@ -82,10 +82,12 @@ def _play(client: Client, port: int, votes: Path, no_browser: bool) -> None:
     from deepcuts_cli.playground.server import PageServer
 
     # A port that is taken should fail before the training does its work.
-    with PageServer(client, port, votes) as server:
+    with PageServer(client, port, votes, fictional=True) as server:
         train_with_progress(client, examples=_EXAMPLES)
         language.train_with_progress(client)
         language.tag_with_progress(client)
+        address = client.recommender.address
+        say(f"The gRPC API is at {address}. Try `deepcuts recommend --tag rock --address {address}`.")
         serve_until_stopped(server, no_browser)
 
 

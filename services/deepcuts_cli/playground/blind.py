@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections import deque
 from dataclasses import asdict
 from itertools import combinations
 
@@ -9,9 +10,10 @@ from deepcuts import Client, Filter, Track, limits
 from deepcuts.client import AlgorithmName
 from deepcuts.errors import FailedPrecondition, NotFound
 from deepcuts_cli.playground.choices import ALGORITHMS, Choices, Fields
-from deepcuts_cli.playground.votes import VoteLog
+from deepcuts_cli.playground.votes import LEAST_TRACKS, VoteLog
 
 _MOST_OPEN_ROUNDS = 100
+_MOST_NAMED_LISTS = 200
 # The algorithms' defaults differ, and ten tracks by one artist would give the paper's away.
 _SAME_RULES = Filter(max_per_artist=3, one_version=True)
 # A larger draw is made only when few tracks pass the filter, so those that do still fit on one page.
@@ -22,6 +24,8 @@ class BlindTest:
     def __init__(self, client: Client, votes: VoteLog) -> None:
         self._client, self._votes = client, votes
         self._open: dict[str, Fields] = {}
+        # A list is known by how it opens, so another length or a dial that it ignores does not make it new.
+        self._named: deque[list[str]] = deque(maxlen=_MOST_NAMED_LISTS)
         self._lock = threading.Lock()
 
     def new_round(self, choices: Choices) -> Fields:
@@ -32,15 +36,7 @@ class BlindTest:
             for algorithm in ALGORITHMS
             if algorithm != "blend" or replica.ranker_version
         } | {"random": self._random(choices)}
-        pairs = [
-            pair
-            for pair in combinations(lists, 2)
-            if any(one != other for one, other in zip(lists[pair[0]], lists[pair[1]], strict=False))
-        ]
-        if not pairs:
-            raise FailedPrecondition(
-                "these choices give no two different lists. Try other seeds or languages"
-            )
+        pairs = self._fair_pairs({name: [t.track_id for t in tracks] for name, tracks in lists.items()})
         rng = secrets.SystemRandom()
         sides = dict(zip("ab", rng.sample(rng.choice(pairs), 2), strict=True))
         length = min(len(lists[name]) for name in sides.values())
@@ -64,7 +60,30 @@ class BlindTest:
                 raise NotFound("this round is over. Ask for the next pair")
             self._votes.add(record | {"preferred": preferred})
             del self._open[round_id]
+            self._named.extend(record[f"{side}_track_ids"][:LEAST_TRACKS] for side in "ab")
         return {"a": record["a"], "b": record["b"]}
+
+    def _fair_pairs(self, lists: dict[str, list[str]]) -> list[tuple[str, str]]:
+        """Of lists that are long enough, that differ, and that no vote has named."""
+        pairs = [
+            (a, b)
+            for a, b in combinations(lists, 2)
+            if min(len(lists[a]), len(lists[b])) >= LEAST_TRACKS
+            and any(one != other for one, other in zip(lists[a], lists[b], strict=False))
+        ]
+        if not pairs:
+            raise FailedPrecondition(
+                f"these choices give no two different lists of at least {LEAST_TRACKS} tracks, which a fair "
+                "vote needs. Try other seeds or more languages."
+            )
+        with self._lock:
+            known = {name for name, track_ids in lists.items() if track_ids[:LEAST_TRACKS] in self._named}
+        if not (pairs := [pair for pair in pairs if known.isdisjoint(pair)]):
+            raise FailedPrecondition(
+                "you have seen the lists for these choices with their names, so another vote would not be "
+                "blind. Change the seeds for a new pair."
+            )
+        return pairs
 
     def _ranked(self, choices: Choices, algorithm: AlgorithmName) -> list[Track]:
         arguments = choices.arguments(algorithm)

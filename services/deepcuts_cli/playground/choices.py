@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar, get_args
 
-from deepcuts import Filter, Seed
+from deepcuts import Filter, Seed, limits
 from deepcuts.client import AlgorithmName, IntentName
 from deepcuts.errors import InvalidArgument
+from deepcuts_core.music.codes import language_code
 
 Fields = dict[str, Any]
 Name = TypeVar("Name", bound=str)
@@ -21,6 +22,8 @@ MOST_ITEMS = 100
 class Choices:
     liked: list[str]
     disliked: list[str]
+    # Moods and titles.
+    texts: list[str]
     languages: list[str]
     discovery: float
     length: int
@@ -29,19 +32,19 @@ class Choices:
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        discovery, length = fields.get("discovery", 0.5), fields.get("length", 10)
+        discovery, length = fields.get("discovery", 0.5), count(fields, "length", 10, MOST_ITEMS)
         if type(discovery) not in (int, float) or not 0 <= discovery <= 1:
             raise InvalidArgument("discovery must be a number from 0 to 1")
-        if type(length) is not int or not 1 <= length <= MOST_ITEMS:
-            raise InvalidArgument(f"length must be a whole number from 1 to {MOST_ITEMS}")
-        if not (liked := texts(fields, "liked")):
-            raise InvalidArgument("liked must name at least one track")
+        liked, disliked, moods = (texts(fields, name) for name in ("liked", "disliked", "texts"))
+        if not (liked or moods):
+            raise InvalidArgument("liked or texts must hold at least one seed")
         intent = None if fields.get("intent") in (None, "") else one_of(fields, "intent", INTENTS)
-        return cls(liked, texts(fields, "disliked"), texts(fields, "languages"), discovery, length, intent)
+        return cls(liked, disliked, moods, languages(fields), discovery, length, intent)
 
     def arguments(self, algorithm: AlgorithmName) -> dict[str, Any]:
         """For `Client.recommend`. They are also the names of the request's fields."""
-        seeds, filter_ = [Seed(track_id=liked) for liked in self.liked], Filter(languages=self.languages)
+        seeds = [Seed(text=mood) for mood in self.texts] + [Seed(track_id=liked) for liked in self.liked]
+        filter_ = Filter(languages=self.languages)
         arguments: Fields = {
             "seeds": seeds,
             "algorithm": algorithm,
@@ -72,6 +75,22 @@ def texts(fields: Fields, name: str) -> list[str]:
     if len(values) > MOST_ITEMS:
         raise InvalidArgument(f"{name} takes at most {MOST_ITEMS} items")
     return values
+
+
+def count(fields: Fields, name: str, default: int, most: int) -> int:
+    if type(value := fields.get(name, default)) is not int or not 1 <= value <= most:
+        raise InvalidArgument(f"{name} must be a whole number from 1 to {most:,}")
+    return value
+
+
+def language(name: str) -> str:
+    if not (code := language_code(name := name[: limits.QUERY_LENGTH])):
+        raise InvalidArgument(f'"{name}" is no language. Give a name or a code, such as Swedish or sv')
+    return code
+
+
+def languages(fields: Fields) -> list[str]:
+    return [language(name) for name in texts(fields, "languages")]
 
 
 def one_of(fields: Fields, name: str, allowed: Collection[Name]) -> Name:

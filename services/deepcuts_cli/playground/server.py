@@ -13,6 +13,7 @@ from typing import Any
 from deepcuts import Client
 from deepcuts.errors import DeepcutsError, InvalidArgument
 from deepcuts_cli.playground.calls import Calls
+from deepcuts_cli.playground.messages import PASSING
 
 MOST_BODY_BYTES = 2**18
 
@@ -37,8 +38,8 @@ class PageServer(ThreadingTCPServer):
     # A browser asks for all of the page's files at once.
     request_queue_size = 64
 
-    def __init__(self, client: Client, port: int, votes: Path) -> None:
-        self.calls = Calls(client, votes).by_path()
+    def __init__(self, client: Client, port: int, votes: Path, *, fictional: bool = False) -> None:
+        self.calls = Calls(client, votes, fictional).by_path()
         self.files = {
             f"/{file.name}": (file.read_bytes(), kind)
             for file in (files(__package__) / "page").iterdir()
@@ -86,6 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(*refusal.args)
         except InvalidArgument as error:
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
+        except PASSING as error:
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         except DeepcutsError as error:
             self._refuse(HTTPStatus.CONFLICT, str(error))
 

@@ -15,6 +15,8 @@ from deepcuts_cli.playground.choices import Fields
 
 # What each verdict means for list A and for list B.
 VERDICTS = {"a": ("won", "lost"), "b": ("lost", "won"), "tie": ("tied", "tied")}
+# A vote on shorter lists is about a song or two, and says little of the algorithms.
+LEAST_TRACKS = 5
 _Z_95 = 1.96
 
 
@@ -67,7 +69,8 @@ class VoteLog:
             # One damaged line is no reason to lose the rest.
             with suppress(ValueError, LookupError, TypeError):
                 vote = json.loads(line)
-                yield str(vote["a"]), str(vote["b"]), VERDICTS[vote["preferred"]]
+                if "a_track_ids" not in vote or len(vote["a_track_ids"]) >= LEAST_TRACKS:
+                    yield str(vote["a"]), str(vote["b"]), VERDICTS[vote["preferred"]]
 
     def _failure(self, error: OSError) -> FailedPrecondition:
         return FailedPrecondition(

@@ -18,8 +18,8 @@ from tests.harness.waiting import PATIENCE_SECONDS
 
 
 class Playground:
-    def __init__(self, client, votes):
-        self.server = PageServer(client, 0, votes)
+    def __init__(self, client, votes, **options):
+        self.server = PageServer(client, 0, votes, **options)
         self.url = self.server.url
         threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
 
@@ -47,7 +47,7 @@ def votes(tmp_path):
 def playground(votes):
     """Starts a playground over a client, until the test ends."""
     with ExitStack() as stack:
-        yield lambda client: stack.enter_context(closing(Playground(client, votes)))
+        yield lambda client, **options: stack.enter_context(closing(Playground(client, votes, **options)))
 
 
 @pytest.fixture(scope="session")
@@ -75,13 +75,14 @@ def visit(browser, playground):
     """Opens a playground's page. It must not throw, break its security policy or ask anyone else."""
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         page, faults, requested, own = context.new_page(), [], [], []
+        page.clock.install()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda request: requested.append(request.url.removeprefix("blob:")))
 
-        def open_page(client):
-            own.append(playground(client).url + "/")
-            page.goto(own[-1])
+        def open_page(client, link="", **options):
+            own.append(playground(client, **options).url + "/")
+            page.goto(own[-1] + link)
             return page
 
         yield open_page

@@ -10,10 +10,12 @@ def kept(votes):
 
 
 def test_rounds_look_alike_whoever_contends_and_on_whichever_side(playground, trained, fiction, votes):
-    page, rounds = playground(trained.client), []
+    rounds = []
     liked, disliked = fiction.seeds[:2], fiction.seeds[2:]
     # A contender misses a side in all of these about once in 10^9 runs.
     for _ in range(100):
+        # One that has named a list would not deal it again.
+        page = playground(trained.client)
         rounds.append(page.call("round", liked=liked, disliked=disliked, languages=["en"], length=5))
         page.call("vote", round=rounds[-1]["round"], preferred="a")
         if all(len({vote[side] for vote in kept(votes)}) == 5 for side in "ab"):
@@ -42,9 +44,10 @@ def test_a_vote_counts_once_and_outlives_the_playground(playground, sample):
     ]
 
 
-def test_the_tally_pools_both_sides_and_passes_over_a_torn_line(playground, sample, votes):
+def test_the_tally_pools_both_sides_and_passes_over_torn_lines_and_short_lists(playground, sample, votes):
     cast = [("blend", "random", "a")] * 5 + [("random", "blend", verdict) for verdict in (*"bbbaa", "tie")]
     lines = [json.dumps({"a": a, "b": b, "preferred": verdict}) for a, b, verdict in cast]
+    lines.append(json.dumps({"a": "blend", "b": "random", "preferred": "a", "a_track_ids": ["too short"]}))
     votes.parent.mkdir()
     votes.write_text("\n".join([*lines, "[]", '{"a": "bl']))
     page = playground(sample.client)
@@ -59,6 +62,15 @@ def test_the_tally_pools_both_sides_and_passes_over_a_torn_line(playground, samp
 def test_no_round_is_dealt_when_all_lists_are_the_same(playground, sample):
     answer = playground(sample.client).call("round", liked=["so-what"], languages=["ja"])
     assert "no two different lists" in answer["error"]
+
+
+def test_another_length_does_not_make_a_named_list_new(playground, trained, fiction):
+    page, named = playground(trained.client), []
+    for length in (5, 6, 7, 8, 9):
+        if round_id := page.call("round", liked=fiction.seeds[:1], length=length).get("round"):
+            named += page.call("vote", round=round_id, preferred="a").values()
+    assert sorted(name for name in named if name != "random") == sorted(set(named) - {"random"}) != []
+    assert "round" in page.call("round", liked=fiction.seeds[1:2])
 
 
 def test_a_vote_that_cannot_be_kept_says_so_and_names_no_list(playground, sample, votes):

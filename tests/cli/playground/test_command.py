@@ -11,6 +11,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 import trustme
 
+from deepcuts import Client
+from deepcuts_cli.demo import command as demo
 from deepcuts_core.server.access import Tokens
 from deepcuts_core.server.settings import ServerSettings
 from tests.cli.playground.awkward import QUOTED_ID
@@ -66,6 +68,18 @@ def test_the_command_uses_the_token_and_tls_and_keeps_them_from_the_page(serve, 
     assert "s3cret" not in json.dumps(answer)
     assert by_python(answer, **variables) == shown(answer) == ["markup", "formula", "long"]
     assert by_grpcurl(answer, **variables) == shown(answer)
+
+
+def test_the_demo_prints_an_address_that_serves_its_fictional_catalogue(monkeypatch, capsys, votes, sample):
+    served = []
+    monkeypatch.setattr(
+        demo, "serve_until_stopped", lambda server, _: served.append(server.calls["/api/catalogue"]({}))
+    )
+    for module, job in ((demo, "train"), (demo.language, "train"), (demo.language, "tag")):
+        monkeypatch.setattr(module, f"{job}_with_progress", lambda *_, **__: None)
+    demo._play(sample.client, 0, votes, no_browser=True)
+    with Client(re.search(r"The gRPC API is at (\S+)\. ", capsys.readouterr().out)[1]) as client:
+        assert (client.replica().tracks, True) == (served[0]["tracks"], served[0]["fictional"])
 
 
 def test_a_taken_port_is_a_plain_error(playground, sample):

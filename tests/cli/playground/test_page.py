@@ -2,16 +2,24 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
+from contextlib import closing, suppress
+from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect
 
 from deepcuts import Client, Filter, Seed, Track
 from deepcuts_cli.playground.choices import ALGORITHMS
+from deepcuts_core.metrics.ranking import Estimate
+from deepcuts_core.reports.plots import svg
+from deepcuts_core.reports.report import Report, Section, Table
 from tests.cli.playground.awkward import MARKUP, QUOTED_ID
-from tests.harness.node import recommended
+from tests.harness.node import Node, recommended
 from tests.harness.processes import free_address
+from tests.harness.tables import import_directly
+from tests.harness.trained import households, train_quickly
 
 
 def column(page, side):
@@ -26,6 +34,23 @@ def pick(page, words):
     page.get_by_label("Find a track").fill(words)
     page.keyboard.press("Enter")
     expect(page.locator("#compare ol > li").first).to_be_visible()
+
+
+def soon(page, expectation, *arguments):
+    """Hurries the page's clock, so that no test waits for its next look at the catalogue."""
+    for _ in range(200):
+        page.clock.fast_forward(2000)
+        with suppress(AssertionError):
+            return expectation(*arguments, timeout=150)
+    return expectation(*arguments)
+
+
+def link(*fields):
+    return f"#{urlencode(fields)}"
+
+
+def in_plain_words(page):
+    return not re.search(r"`|[A-Z]{2,}_[A-Z]+", page.locator("body").inner_text())
 
 
 def tab_to(page, target, key="Tab"):
@@ -116,18 +141,16 @@ def test_by_keyboard_alone_a_person_picks_compares_and_votes(visit, trained, vot
     expect(page.locator("#blind .pair h2")).to_have_text(["List A", "List B"])
 
 
-def test_a_double_click_on_next_pair_casts_no_vote(visit, awkward, votes):
-    page = visit(awkward.client)
-    pick(page, "seed")
-    page.get_by_role("radio", name="Blind test").check()
-    for cast in ("1 vote.", "2 votes."):
-        expect(page.locator("#question")).to_contain_text("Which")
-        page.get_by_role("button", name="No preference").click()
-        expect(page.locator("#tally")).to_contain_text(cast)
-        page.get_by_role("button", name="Next pair").click()
-        expect(page.get_by_role("button", name="I prefer B")).to_be_visible()
-        page.mouse.down(click_count=2)
-        page.mouse.up(click_count=2)
+def test_a_double_click_on_next_pair_casts_no_vote(visit, trained, fiction, votes):
+    page = visit(trained.client, link(("like", fiction.seeds[0]), ("mode", "blind")))
+    page.get_by_role("button", name="No preference").click()
+    expect(page.locator("#tally")).to_contain_text("1 vote.")
+    page.get_by_role("button", name="Next pair").click()
+    expect(page.get_by_role("button", name="I prefer B")).to_be_visible()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.get_by_role("button", name="No preference").click()
+    expect(page.locator("#tally")).to_contain_text("2 votes.")
     assert [json.loads(line)["preferred"] for line in votes.read_text().splitlines()] == ["tie", "tie"]
 
 
@@ -182,16 +205,200 @@ def test_an_untrained_blend_says_how_to_train_it_and_leaves_the_other_list(visit
     expect(column(page, "Second").get_by_role("alert")).to_contain_text("deepcuts train")
     expect(column(page, "Second").get_by_label("Download CSV")).to_be_disabled()
     expect(column(page, "First").locator(".title")).to_have_count(3)
+    assert in_plain_words(page)
 
 
-def test_a_missing_server_and_an_empty_catalogue_get_plain_messages(visit, serve, redis_server):
+def test_the_page_waits_for_a_server_and_for_tracks_and_outlasts_an_outage(
+    visit, serve, redis_server, capsys
+):
     with Client(address := free_address()) as client:
         page = visit(client)
-        expect(page.get_by_role("alert")).to_contain_text(f"No deepcuts server answers at {address}")
-        node = serve(redis_server.location(), listen=address)
-        client.recommender.wait(10)
-        page.get_by_role("button", name="Try again").click()
-        expect(page.get_by_role("alert")).to_contain_text("deepcuts import")
-        node.client.replica(min_revision=node.client.upsert_tracks([Track(track_id="untitled")]))
-        page.get_by_role("button", name="Try again").click()
-        expect(page.get_by_role("list", name="Popular tracks").locator(".title")).to_have_text(["untitled"])
+        trouble = expect(page.locator("#trouble"))
+        trouble.to_contain_text(f"The deepcuts server at {address} is not answering")
+        assert in_plain_words(page)
+        assert f"no deepcuts server answers at {address}" in capsys.readouterr().out
+        with closing(Node(location := redis_server.location(), listen=address)) as node:
+            soon(page, trouble.to_contain_text, "“deepcuts import PATH”")
+            node.client.upsert_tracks([Track(track_id="untitled"), Track(track_id="other", title="Other")])
+            soon(page, expect(page.get_by_label("Pick untitled")).to_be_visible)
+        page.get_by_label("Pick untitled").click()
+        page.get_by_label("Find a track").fill("other")
+        for part in (column(page, "First"), page.locator("#search-note")):
+            expect(part).to_contain_text("is not answering")
+        serve(location, listen=address)
+        soon(page, expect(page.locator("body")).not_to_contain_text, "is not answering")
+        expect(column(page, "First").locator(".title")).to_have_text(["Other"])
+        expect(page.locator("#matches .title")).to_have_text(["Other"])
+
+
+def test_training_and_tagging_show_without_a_reload(visit, serve, redis_server):
+    import_directly(location := redis_server.location(), households())
+    client = serve(location).client
+    page = visit(client, link(("like", "a0")))
+    first = column(page, "First")
+    expect(first.get_by_role("combobox")).to_contain_text("Blend (not trained)")
+    train_quickly(client)
+    soon(page, expect(first.get_by_role("combobox")).to_have_value, "blend")
+    expect(first.get_by_role("combobox")).not_to_contain_text("not trained")
+    expect(first).to_have_attribute("aria-busy", "false")
+    first.locator("summary").first.click()
+    best = recommended(client.recommend("a0", algorithm="blend"))[0]
+    client.upsert_tracks([Track(track_id=best, language="sv")])
+    soon(page, expect(first.locator(".badge:not(.shared)")).to_have_text, ["Swedish"])
+    expect(page.get_by_role("checkbox", name="Swedish")).to_be_attached()
+    expect(first.locator("details[open]")).to_have_count(1)
+
+
+def test_a_link_gives_another_browser_the_same_choices_and_lists(visit, awkward):
+    page = visit(awkward.client)
+    pick(page, "seed")
+    page.get_by_label("Find a track").fill(mood := "<b>other</b> & more #1")
+    page.get_by_role("button", name="as a mood or playlist title").click()
+    column(page, "First").get_by_label("Dislike =1+1").click()
+    page.get_by_role("checkbox", name="English").check()
+    page.get_by_label("Intent").select_option("next")
+    page.get_by_label("Discovery").fill("0")
+    page.get_by_label("Second algorithm").select_option("tf")
+    page.get_by_label("Tracks in a list").select_option("20")
+    expect(page).to_have_url(re.compile("length=20"))
+    shared = urlsplit(page.url).fragment
+
+    # Another port is another site, which has nothing of the first but the link.
+    page = visit(awkward.client, f"#{shared}")
+    expect(page.locator("#seeds .title")).to_have_text([f"Seed {MARKUP}", mood, "=1+1"])
+    expect(page.locator("#seeds .disliked")).to_contain_text("=1+1")
+    expect(page.get_by_role("checkbox", name="English")).to_be_checked()
+    chosen = {"Intent": "next", "Discovery": "0", "Second algorithm": "tf", "Tracks in a list": "20"}
+    for label, value in chosen.items():
+        expect(page.get_by_label(label)).to_have_value(value)
+    expect(column(page, "First").locator(".title")).to_have_text(["Long" * 60])
+    page.get_by_text("Skip to the results").press("Enter")
+    expect(page.locator("#results")).to_be_focused()
+    assert (urlsplit(page.url).fragment, page.locator("main :is(img, b, i, u)").count()) == (shared, 0)
+
+
+def test_a_link_keeps_only_what_the_page_offers(visit, sample):
+    odd = {"title": "x", "user_id": "ann", "token": "s3cret", "mode": '"]', "discovery": "9", "length": "-1"}
+    page = visit(
+        sample.client, link(*odd.items(), ("algorithm", "random"), ("like", "tutu"), ("like", "tutu"))
+    )
+    expect(page.locator("#seeds .title")).to_have_text(["Tutu"])
+    expect(column(page, "First").locator(".title")).to_have_count(6)
+    assert urlsplit(page.url).fragment == "like=tutu&title=Tutu&artist=Miles+Davis"
+    page.evaluate("location.hash = 'like=naima'")
+    expect(page.locator("#seeds .title")).to_have_text(["Naima"])
+
+
+def test_a_seed_follows_its_name_when_its_id_stands_for_another_track(visit, client):
+    moved = ("like", "tutu"), ("title", "Naima"), ("artist", "John Coltrane")
+    lost = ("like", "blue"), ("title", MARKUP), ("artist", "Miles Davis")
+    page = visit(client, link(*moved, *lost))
+    expect(page.locator("#gone")).to_contain_text(f"no longer has it: “{MARKUP}”")
+    expect(page.locator("#seeds .title")).to_have_text(["Naima"])
+    expect(column(page, "First").locator(".title")).to_have_text(titles(client.recommend("naima")))
+    client.upsert_tracks([Track(track_id="naima", title="Another Song")])
+    soon(page, expect(page.locator("#gone")).to_contain_text, "“Naima”")
+    expect(page.locator("#seeds li")).to_have_count(0)
+
+
+def test_a_mood_is_a_seed_and_one_that_matches_nothing_says_so(visit, trained):
+    page = visit(trained.client)
+    page.get_by_label("Find a track").fill("sea shanty")
+    page.get_by_role("button", name="Use “sea shanty” as a mood").click()
+    expected = trained.client.recommend(Seed(text="sea shanty"), algorithm="blend", page_size=10)
+    expect(column(page, "First").locator(".title")).to_have_text(titles(expected))
+    page = visit(trained.client, link(("text", "qqqq")))
+    expect(column(page, "First").get_by_role("alert")).to_have_text(
+        "No playlist title or tag matches “qqqq”. "
+        "Nothing goes with your choices, so these are just popular tracks."
+    )
+
+
+def test_a_short_or_empty_list_says_why(visit, sample):
+    page = visit(sample.client, link(("like", "so-what")))
+    first, second = (expect(column(page, side).get_by_role("alert")) for side in ("First", "Second"))
+    first.to_contain_text(
+        "popular tracks fill the list. The list is short because the catalogue has no other"
+    )
+    second.to_contain_text("short because this walk follows only your seeds’ strongest tags")
+    page.get_by_role("checkbox", name="Japanese").check()
+    second.to_contain_text("empty because this walk")
+    page.get_by_role("checkbox", name="Japanese").uncheck()
+    page.get_by_role("checkbox", name="Instrumental").check()
+    for alert in (first, second):
+        alert.to_have_text("The list is empty because the catalogue has no other tracks in these languages.")
+
+
+def test_a_download_is_the_list_on_screen_after_the_catalogue_has_changed(visit, client):
+    page = visit(client, link(("like", "so-what")))
+    rows = column(page, "First").locator(".title")
+    expect(rows).to_have_count(6)
+    page.route("**/api/catalogue", lambda route: route.abort())
+    client.replica(min_revision=client.delete_tracks(["blue"]))
+    with page.expect_download() as download:
+        column(page, "First").get_by_label("Download CSV").click()
+    saved = [row["title"] for row in csv.DictReader(download.value.path().read_text().splitlines())]
+    assert (saved, "Blue in Green" in saved) == (rows.all_text_contents(), True)
+
+
+def test_search_offers_more_matches_until_there_are_none(visit, trained):
+    page = visit(trained.client)
+    matches, more = page.locator("#matches .title"), page.get_by_role("button", name="Show more matches")
+    page.get_by_label("Find a track").fill("rock")
+    expect(matches).to_have_count(20)
+    more.click()
+    expect(matches).to_have_text([track.title for track in trained.client.search("rock", page_size=40)])
+    expect(page.locator("#matches li").nth(20).get_by_role("button").first).to_be_focused()
+    page.get_by_label("Find a track").fill("ninguem")
+    expect(matches).to_have_text(["Samba"])
+    expect(more).to_be_hidden()
+
+
+def test_the_blind_test_deals_no_list_that_it_has_named(visit, trained, fiction):
+    page, named = visit(trained.client, link(("like", fiction.seeds[0]), ("mode", "blind"))), []
+    question = page.locator("#question")
+    for _ in range(len(ALGORITHMS) + 1):
+        expect(question).to_contain_text(re.compile("Which|no pair"))
+        if "no pair" in question.text_content():
+            break
+        page.get_by_role("button", name="I prefer A").click()
+        expect(question).to_contain_text("You preferred")
+        named += [tuple(page.locator(f"#list-{side} .title").all_text_contents()) for side in "ab"]
+        page.get_by_role("button", name="Next pair").click()
+    assert len(set(named)) == len(named) >= 4
+    expect(page.locator("#blind").get_by_role("alert")).to_contain_text("Change the seeds for a new pair")
+
+
+def test_one_track_against_one_is_not_put_to_the_vote(visit, awkward):
+    page = visit(awkward.client, link(("like", "markup"), ("language", "en"), ("mode", "blind")))
+    expect(page.locator("#blind").get_by_role("alert")).to_contain_text("at least 5 tracks")
+    expect(page.locator("#ballot").get_by_role("button")).to_have_count(0)
+
+
+def test_reasons_show_whole_at_1280_px_and_only_the_demo_is_called_fictional(visit, trained, fiction):
+    for fictional in (True, False):
+        page = visit(trained.client, link(("like", fiction.seeds[0])), fictional=fictional)
+        page.set_viewport_size({"width": 1280, "height": 800})
+        expect(column(page, "First").locator("summary")).to_have_count(10)
+        expect(page.get_by_text("fictional catalogue")).to_be_visible(visible=fictional)
+    hidden = "all => all.map(one => one.scrollWidth - one.clientWidth + one.scrollHeight - one.clientHeight)"
+    assert set(page.locator("summary").evaluate_all(hidden)) == {0}
+
+
+def test_a_report_fits_a_phone_and_follows_dark_mode(browser, tmp_path):
+    header = ["Ranker", *(f"Measure {number}" for number in range(8))]
+    table = Table(
+        "rankers", header, [[name, *[Estimate(0.5, 0.4, 0.6)] * 8] for name in "AB"], marks={"B": "winner"}
+    )
+    section = Section("Mix", ["Run `deepcuts train`."], svg(lambda axes: axes.plot([1, 2]), "x", "y"), table)
+    path = Report("Rankers", {"Split": "long" * 50}, ["long" * 50], [section]).write(tmp_path)
+    with browser.new_context(viewport={"width": 360, "height": 700}, color_scheme="dark") as context:
+        page = context.new_page()
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        background = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert max(map(int, re.findall(r"\d+", background))) < 64
+        expect(page.locator("svg")).to_have_css("filter", re.compile("invert"))
+        expect(page.locator("code")).to_have_text("deepcuts train")
+        page.locator("td.number").last.scroll_into_view_if_needed()
+        expect(page.get_by_role("cell", name="B winner")).to_be_in_viewport(ratio=0.9)

@@ -1,13 +1,13 @@
 // The blind test. The server names the lists only in its answer to the vote.
 
 import { call, latest } from "./calls.js";
-import { counted, element, find } from "./elements.js";
+import { counted, element, find, setText } from "./elements.js";
 import { CONTENDERS } from "./names.js";
 import { choices } from "./state.js";
 import { naming } from "./tracks.js";
 
 const askRound = latest("round"), askTally = latest("tally");
-const question = find("#question"), next = find("#next"), problem = find("#blind .problem");
+const question = find("#question"), next = find("#next");
 const ballots = document.querySelectorAll("#ballot [value]");
 const percent = (share) => `${Math.round(share * 100)}%`;
 const QUESTIONS = {
@@ -15,13 +15,15 @@ const QUESTIONS = {
   mix: "Which goes better with your seeds?",
   next: "Which would you rather hear next?",
 };
-let round = null;
+let round = null, dealt = false;
 
 function setStage(open, heading) {
   question.textContent = heading;
   for (const button of ballots) button.hidden = !open;
-  next.hidden = open;
+  next.hidden = open || !dealt;
 }
+
+export const retryRound = () => dealt || showRound();
 
 export async function showRound() {
   round = null;
@@ -30,7 +32,8 @@ export async function showRound() {
   const outcome = await askRound(choices());
   if (!outcome) return;
   round = outcome.answer?.round;
-  problem.textContent = outcome.error ?? "";
+  dealt = Boolean(round);
+  setText("#blind .problem", outcome.error ?? "");
   for (const side of "ab") {
     const card = find(`#list-${side}`), tracks = outcome.answer?.[side] ?? [];
     card.hidden = !round;
@@ -58,7 +61,7 @@ async function vote(preferred) {
     const [first, second] = (preferred === "b" ? [names.b, names.a] : [names.a, names.b]).map((name) => CONTENDERS[name]);
     setStage(false, preferred === "tie" ? `A tie between ${first} and ${second}.` : `You preferred ${first} to ${second}.`);
   } catch (error) {
-    problem.textContent = error.message;
+    setText("#blind .problem", error.message);
     setStage(false, "The vote was not recorded.");
   }
   next.focus();

@@ -1,5 +1,14 @@
 // Calls to the playground's server. A failure is an Error whose message is fit to show.
 
+let retry = false;
+
+// Whether a call has failed, since this was last asked, for a reason that may have passed.
+export function takeRetry() {
+  const wanted = retry;
+  retry = false;
+  return wanted;
+}
+
 export async function call(name, fields = {}) {
   let response, answer;
   try {
@@ -10,8 +19,10 @@ export async function call(name, fields = {}) {
     });
     answer = await response.json();
   } catch {
+    retry = true;
     throw new Error("The playground does not answer. Is it still running in your terminal?");
   }
+  retry ||= response.status === 503;
   if (!response.ok) throw new Error(answer.error.replace(/^(?!deepcuts)./, (first) => first.toUpperCase()));
   return answer;
 }

@@ -1,8 +1,8 @@
 // Two algorithms side by side, and the ways to take a list with you.
 
-import { call, latest } from "./calls.js";
-import { counted, element, find, refill } from "./elements.js";
-import { CONTENDERS, titleOf } from "./names.js";
+import { latest } from "./calls.js";
+import { counted, element, find, refill, setText } from "./elements.js";
+import { ALGORITHMS, CONTENDERS } from "./names.js";
 import { choices, choose, state } from "./state.js";
 import { scoredRow } from "./tracks.js";
 
@@ -18,14 +18,13 @@ class Column {
   ask = latest("recommend");
   entries = [];
 
-  constructor(side, place) {
+  constructor(side) {
     this.card = find("#column").content.firstElementChild.cloneNode(true);
     this.card.ariaLabel = `${side} list`;
-    this.problem = find(".problem", this.card);
     this.select = find("select", this.card);
     this.select.ariaLabel = `${side} algorithm`;
-    this.select.append(...Object.keys(ABOUT).map((name) => new Option(CONTENDERS[name], name)));
-    this.select.onchange = () => choose({ algorithms: state.algorithms.with(place, this.select.value) });
+    this.select.append(...ALGORITHMS.map((name) => new Option(CONTENDERS[name], name)));
+    this.select.onchange = () => choose({ algorithms: columns.map((column) => column.select.value) });
     this.buttons = this.card.querySelectorAll("button");
     for (const button of this.buttons) {
       const { format, code } = button.dataset;
@@ -38,33 +37,29 @@ class Column {
     this.select.value = algorithm;
     find("[value=blend]", this.select).text = trained ? CONTENDERS.blend : "Blend (not trained)";
     find(".about", this.card).textContent = ABOUT[algorithm];
-    const fields = { ...choices(), algorithm };
     this.card.ariaBusy = "true";
-    const outcome = await this.ask(fields);
+    const outcome = await this.ask({ ...choices(), algorithm });
     if (!outcome) return;
-    Object.assign(this, { fields, answer: outcome.answer, entries: outcome.answer?.recommendations ?? [] });
-    const best = Math.max(...this.entries.map((entry) => entry.score));
-    refill(find("ol", this.card), this.entries.map((entry) => scoredRow(entry, best)));
-    this.problem.textContent = outcome.error ?? remark(outcome.answer);
+    const entries = outcome.answer?.recommendations ?? [];
+    if (JSON.stringify(entries) !== JSON.stringify(this.entries)) this.draw(entries);
+    Object.assign(this, { algorithm, entries, answer: outcome.answer });
+    setText(".problem", outcome.error ?? outcome.answer.remark, this.card);
     for (const button of this.buttons) button.disabled = !outcome.answer;
     this.card.ariaBusy = "false";
   }
 
-  async download(format) {
-    try {
-      const href = URL.createObjectURL(new Blob([await call("playlist", { ...this.fields, format })]));
-      element("a", { href, download: `deepcuts-${this.fields.algorithm}.${format}` }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    } catch (error) {
-      this.problem.textContent = error.message;
-    }
+  // The catalogue can change while someone reads a track's reasons, so those stay open.
+  draw(entries) {
+    const list = find("ol", this.card), best = Math.max(...entries.map((entry) => entry.score));
+    const open = this.entries.filter((_, row) => find("[open]", list.children[row])).map((entry) => entry.track.track_id);
+    refill(list, entries.map((entry) => scoredRow(entry, best, open.includes(entry.track.track_id))));
   }
-}
 
-function remark({ recommendations, unknown_seeds: unknown }) {
-  const gone = state.seeds.filter(({ track }) => unknown.some((seed) => seed.track_id === track.track_id));
-  if (gone.length) return `No longer in the catalogue: ${gone.map(({ track }) => titleOf(track)).join(", ")}.`;
-  return recommendations.length ? "" : "No track goes with these seeds and languages.";
+  download(format) {
+    const href = URL.createObjectURL(new Blob([this.answer[format]]));
+    element("a", { href, download: `deepcuts-${this.algorithm}.${format}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
 }
 
 async function copy(kind, code) {
@@ -82,11 +77,11 @@ async function copy(kind, code) {
   }
 }
 
-const columns = ["First", "Second"].map((side, place) => new Column(side, place));
+const columns = ["First", "Second"].map((side) => new Column(side));
 
 export async function showComparison({ trained }) {
-  state.algorithms ??= [trained ? "blend" : "tag-cosine", "tf-idf"];
-  await Promise.all(columns.map((column, place) => column.show(state.algorithms[place], trained)));
+  const algorithms = state.algorithms ?? [trained ? "blend" : "tag-cosine", "tf-idf"];
+  await Promise.all(columns.map((column, place) => column.show(algorithms[place], trained)));
   const [first, second] = columns.map((column) => column.entries.map((entry) => entry.track.track_id));
   const shared = first.filter((id) => second.includes(id));
   for (const { card, entries } of columns) {

@@ -8,6 +8,12 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+// A screen reader reads an alert out each time that it is written, even with the same words.
+export function setText(selector, text, within = document) {
+  const target = find(selector, within);
+  if (target.textContent !== text) target.textContent = text;
+}
+
 export function announce(message) {
   find("#announcer").textContent = message;
 }

@@ -1,26 +1,32 @@
-// Loads the catalogue, and shows the view that the choices call for.
+// Follows the catalogue, and shows the view that the choices call for.
 
-import { showRound, showTally } from "./blind.js";
-import { call, debounced, latest } from "./calls.js";
+import { writeAddress } from "./address.js";
+import { retryRound, showRound, showTally } from "./blind.js";
+import { call, debounced, latest, takeRetry } from "./calls.js";
 import { showComparison } from "./compare.js";
 import { showControls } from "./controls.js";
-import { counted, find, refill } from "./elements.js";
-import { choices, state } from "./state.js";
+import { counted, find, refill, setText } from "./elements.js";
+import { seedName } from "./names.js";
+import { retrySearch } from "./search.js";
+import { renewSeeds, state } from "./state.js";
 import { pickableRow } from "./tracks.js";
 
+const WATCH_MILLISECONDS = 2000;
 const askPopular = latest("popular");
 let catalogue;
 
 async function showPopular() {
   const outcome = await askPopular({ languages: state.languages });
   if (!outcome) return;
-  find("#start .problem").textContent = outcome.error ?? (outcome.answer.length ? "" : "No track is in these languages.");
+  setText("#start .problem", outcome.error ?? (outcome.answer.length ? "" : "No track is in these languages."));
   refill(find("#start ul"), (outcome.answer ?? []).map(pickableRow));
 }
 
-function showResults() {
-  const views = { start: showPopular, compare: showComparison, blind: showRound };
-  const view = choices().liked.length ? state.mode : "start";
+// Only new choices take away a blind pair that the person is looking at.
+function showResults(chosen) {
+  writeAddress(state);
+  const views = { start: showPopular, compare: showComparison, blind: chosen ? showRound : retryRound };
+  const view = state.seeds.some((seed) => seed.liked) ? state.mode : "start";
   for (const name in views) {
     const part = find(`#${name}`);
     if (name !== view && part.contains(document.activeElement)) find("#results").focus({ preventScroll: true });
@@ -32,23 +38,35 @@ function showResults() {
   views[view](catalogue);
 }
 
-async function start() {
-  try {
-    catalogue = await call("catalogue");
-  } catch (error) {
-    find("#trouble").hidden = false;
-    find("#trouble p").textContent = error.message;
-    return;
-  }
-  find("#trouble").hidden = true;
+async function followCatalogue() {
+  const asked = state.seeds.filter((seed) => seed.track);
+  const { seeds, ...now } = await call("catalogue", { seeds: asked.map((seed) => seed.track) });
+  const gone = asked.filter((_, place) => !seeds[place]).map((seed) => `“${seedName(seed)}”`);
+  if (gone.length) setText("#gone", `Left out, since the catalogue no longer has ${gone.length > 1 ? "them" : "it"}: ${gone.join(", ")}.`);
+  const renewed = renewSeeds(new Map(asked.map((seed, place) => [seed, seeds[place]])));
+  const first = !catalogue, retry = takeRetry();
+  if (!renewed && !retry && JSON.stringify(now) === JSON.stringify(catalogue)) return;
+  catalogue = now;
   find("#app").hidden = false;
+  find("#fictional").hidden = !catalogue.fictional;
   find("#catalogue").textContent = counted(catalogue.tracks, "track");
   showControls(catalogue);
-  showResults();
-  find("#search").focus();
+  showResults(first || renewed);
+  if (retry) retrySearch();
+  if (first) find("#search").focus({ preventScroll: true });
 }
 
-document.addEventListener("chosen", () => showControls(catalogue));
-document.addEventListener("chosen", debounced(showResults, 60));
-find("#trouble button").onclick = start;
-start();
+async function watch() {
+  if (!document.hidden || !catalogue) setText("#trouble", await followCatalogue().then(() => "", (error) => error.message));
+  setTimeout(watch, WATCH_MILLISECONDS);
+}
+
+document.addEventListener("chosen", () => {
+  setText("#gone", "");
+  showControls(catalogue);
+});
+document.addEventListener("chosen", debounced(() => showResults(true), 60));
+// The page's own changes to the address fire no event, so this is another link.
+addEventListener("hashchange", () => location.reload());
+find(".skip").onclick = () => find("#results").focus();
+watch();

@@ -8,6 +8,8 @@ export const CONTENDERS = {
   random: "Random",
 };
 
+export const ALGORITHMS = Object.keys(CONTENDERS).filter((name) => name !== "random");
+
 const languages = new Intl.DisplayNames("en", { type: "language" });
 
 export function languageName(code) {
@@ -19,3 +21,4 @@ export function languageName(code) {
 }
 
 export const titleOf = (track) => track.title || track.track_id;
+export const seedName = (seed) => seed.text ?? titleOf(seed.track);

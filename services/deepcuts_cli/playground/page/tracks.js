@@ -17,14 +17,14 @@ export function pickableRow(entry) {
   return element("li", {}, naming(entry.track, languageBadge(entry)), seedButtons(entry.track));
 }
 
-export function scoredRow(entry, best) {
+export function scoredRow(entry, best, open) {
   const shared = element("span", { className: "badge shared", hidden: true }, "in both");
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--share", best > 0 ? Math.max(entry.score / best, 0) : 0);
   const score = element("div", { className: "score" },
-    element("span", { className: "unseen" }, "Score "), entry.filler ? "filler" : figure(entry.score), bar);
+    element("span", { className: "unseen" }, "Score "), entry.filler ? "popular" : figure(entry.score), bar);
   return element("li", {},
-    naming(entry.track, languageBadge(entry), shared), score, seedButtons(entry.track), reasons(entry.reasons));
+    naming(entry.track, languageBadge(entry), shared), score, seedButtons(entry.track), reasons(entry.reasons, open));
 }
 
 function languageBadge({ track, predicted_language: predicted, language_confidence: confidence }) {
@@ -42,12 +42,12 @@ function seedButtons(track) {
       className: `round ${liked ? "like" : "dislike"}`,
       title: verb,
       ariaLabel: `${verb} ${titleOf(track)}`,
-      onclick: () => setSeed(track, liked),
+      onclick: () => setSeed({ track, liked }),
     }, sign);
   return element("div", { className: "buttons" }, button("+", "Pick", true), button("−", "Dislike", false));
 }
 
-function reasons(all) {
+function reasons(all, open) {
   if (!all.length) return null;
   // A shared tag or seed says more than popularity does, even when it counts for less.
   const first = all.find((reason) => reason.contribution > 0 && (reason.label || reason.seed_track_id)) ?? all[0];
@@ -57,5 +57,5 @@ function reasons(all) {
   const summary = element("summary", {},
     element("span", { className: "when-closed" }, first.text),
     element("span", { className: "when-open" }, "What the score is made of"));
-  return element("details", { className: "quiet" }, summary, element("ul", {}, ...rows));
+  return element("details", { className: "quiet", open }, summary, element("ul", {}, ...rows));
 }
