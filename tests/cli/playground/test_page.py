@@ -350,7 +350,7 @@ def test_search_offers_more_matches_until_there_are_none(visit, trained):
     expect(matches).to_have_text([track.title for track in trained.client.search("rock", page_size=40)])
     expect(page.locator("#matches li").nth(20).get_by_role("button").first).to_be_focused()
     page.get_by_label("Find a track").fill("ninguem")
-    expect(matches).to_have_text(["Samba"])
+    expect(matches).to_have_text([track.title for track in trained.client.search("ninguem")])
     expect(more).to_be_hidden()
 
 
