@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from deepcuts_core.metrics.intents import MIX
 from deepcuts_core.metrics.ranking import CUTOFF, Estimate, estimate
 from deepcuts_core.reports.plots import INK, svg
-from deepcuts_core.reports.report import Cell, Report, Section, Table, shown
+from deepcuts_core.reports.report import Cell, Report, Section, Table
 from deepcuts_evaluation.comparison.measuring import Measured
 from deepcuts_evaluation.comparison.terms import explained
 from deepcuts_evaluation.comparison.winners import Verdict
@@ -73,13 +73,7 @@ def write_up(
         for name, one in results.items()
         for at in range(case_count)
     ]
-    best = max(results, key=lambda name: results[name].values["NDCG"].mean())
     findings = [verdict.finding for verdict in verdicts.values()]
-    findings += [
-        f"{name} minus {baseline}: NDCG {shown(own['NDCG'])}, tail recall {shown(own['Tail recall'])}."
-        for name, own in differences.items()
-        if name == best or results[name].discovery == 0.5
-    ]
     if case_count < _FEW_CASES:
         findings.insert(
             0, f"Only {case_count} listeners and playlists could be held out, so trust no small difference."
