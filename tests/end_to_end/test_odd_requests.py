@@ -56,6 +56,7 @@ ODD_JSON = [
     {},
     {"": {}},
 ]
+NEED_TWO_FIELDS = ("Listen", "Playlist", "Attribute", "SetAttributesRequest")
 ODD_TEXT = [
     "",
     " ",
@@ -139,7 +140,7 @@ def requests(descriptor, fiction, tokens):
         named = chosen.flatmap(
             lambda names: st.fixed_dictionaries({name: own[name] for name in sorted(names)})
         )
-        needed = kind.fields[: 2 if kind.name in ("Listen", "Playlist", "Attribute") else 1]
+        needed = kind.fields[: 2 if kind.name in NEED_TWO_FIELDS else 1]
         first = st.fixed_dictionaries({field.name: own[field.name] for field in needed})
         fields = st.one_of(st.builds(dict.__or__, first, named), st.builds(dict.__or__, first, named), named)
         return fields.map(lambda given: message_factory.GetMessageClass(kind)(**given))
