@@ -2,33 +2,24 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 import typer
 
 from deepcuts import Tag, Track
 from deepcuts_cli.main import app
+from tests.core.ingest.test_exports import EXTENDED, zipped
+from tests.docs.pages import COOKBOOK, ROOT, blocks, commands
 from tests.harness.commands import run_here
 from tests.harness.tables import write_files
 from tests.harness.waiting import eventually
 
-ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 # These never end, take minutes or need data that we lack, so here they are only parsed.
 PARSED_ONLY = re.compile(
     r"deepcuts (serve|demo|playground|train|evaluate|experiment|language evaluate|import track_m)"
 )
 ARTISTS = ("Miles Davis", "Portishead", "Björk")
-
-
-def blocks(page, kind):
-    return re.findall(rf"^```{kind}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    return [re.split(" [>&]", line)[0] for line in lines if line.startswith("deepcuts ")]
 
 
 def parse(words):
@@ -47,28 +38,32 @@ def reader(serve, trained_location, tmp_path, monkeypatch):
         Track(track_id=name, title="Song", artist=name, tags=tags) for name in ARTISTS
     )
     eventually(lambda: node.client.replica().revision, revision)
-    (songs,) = blocks(ROOT / "docs/files.md", "csv")
+    (songs,) = blocks((ROOT / "docs/files.md").read_text(), "csv")
     for folder in ("my-catalogue", "dump"):
         (tmp_path / folder).mkdir()
         write_files(tmp_path / folder, {"tracks.csv": songs})
     write_files(tmp_path, {"songs.csv": songs})
+    (tmp_path / "my_spotify_data.zip").write_bytes(zipped(EXTENDED))
     (tmp_path / "split").mkdir()
     (tmp_path / "theirs.csv").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DEEPCUTS_ADDRESS", node.address)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if commands(page) or blocks(page, "python")], ids=lambda page: page.name
-)
+def has_examples(page):
+    """The cookbook has tests of its own."""
+    return page != COOKBOOK and (commands(text := page.read_text()) or blocks(text, "python"))
+
+
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(reader, page, capfd):
-    for line in commands(page):
+    for line in commands(page.read_text()):
         words = shlex.split(line, comments=True)[1:]
         if PARSED_ONLY.match(line):
             parse(words)
         else:
             assert run_here(capfd, *words).out.strip(), line
-    for code in blocks(page, "python"):
+    for code in blocks(page.read_text(), "python"):
         exec(compile(code, page.name, "exec"), {"__name__": "__main__"})
         assert capfd.readouterr().out.strip(), code
 
