@@ -9,8 +9,8 @@ from deepcuts.errors import Unavailable
 from deepcuts.tag_graph.v1.edit_pb2 import DeleteTracksRequest
 from deepcuts.tag_graph.v1.model_pb2 import ModelPiece, PublishModelRequest
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
-from deepcuts_tag_graph import service
 from deepcuts_tag_graph.api import edit_checks
+from deepcuts_tag_graph.upkeep.models import ModelHistory
 from tests.harness.node import refusal, visits
 from tests.harness.processes import free_address
 from tests.harness.sample import AFTER_SO_WHAT
@@ -86,11 +86,11 @@ def test_a_request_as_large_as_the_limit_is_retried(node, monkeypatch):
 def test_a_stream_past_the_limit_of_a_request_is_not_kept_for_a_retry(node, monkeypatch):
     attempts = []
 
-    def away_at_the_end(requests, *_):
+    def away_at_the_end(_history, requests, *_):
         attempts.append(sum(len(request.piece.arrow) for request in requests))
         raise Unavailable("the store is away")
 
-    monkeypatch.setattr(service, "store_model", away_at_the_end)
+    monkeypatch.setattr(ModelHistory, "publish", away_at_the_end)
     piece = PublishModelRequest(piece=ModelPiece(arrow=bytes(limits.MESSAGE_BYTES // 32)))
     publish = TagGraphServiceStub(node.client.tag_graph.channel).PublishModel
     assert refusal(publish, iter([piece] * 34)).startswith("UNAVAILABLE")

@@ -48,8 +48,9 @@ def arms_of(outcomes: pa.Table) -> list[Arm]:
 def _arm(variant: str, spans: dict[Origin, slice], all_listeners: Ints, counts: Floats) -> Arm:
     rows = np.r_[tuple(spans.values())]
     listeners, owners = np.unique(all_listeners[rows], return_inverse=True)
-    plays, skips, saves = (np.bincount(owners, own[rows]) for own in counts)
-    listens = np.bincount(owners, _listens(counts[:, rows]))
+    plays, skips, saves, listens = (
+        np.bincount(owners, own).astype(np.float64) for own in (*counts[:, rows], _listens(counts[:, rows]))
+    )
     sources = [(origin, int(_listens(counts[:, span]).sum())) for origin, span in spans.items()]
     return Arm(
         variant,

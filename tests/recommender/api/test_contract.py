@@ -110,6 +110,9 @@ def filters(fiction):
     years = {key: track["year"] for key, track in fiction.tracks.items() if track["year"]}
     found["min_year"] = {"min_year": 1990}, {key for key, year in years.items() if year >= 1990}
     found["max_year"] = {"max_year": 1990}, {key for key, year in years.items() if year <= 1990}
+    # A track with only a year stands for its first day.
+    later = {key for key, year in years.items() if year > 1990}
+    found["released_since"] = {"released_since": "1990-12-31"}, later
     clean = {key for key, own in fiction.attributes.items() if ("explicit", "false") in own}
     found["two attributes"] = (
         {"attributes": [*found["attributes"][0]["attributes"], {"name": "explicit", "value": "false"}]},

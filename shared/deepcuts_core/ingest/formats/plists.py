@@ -68,7 +68,7 @@ class _Parser:
     def _start(self, element: str, _: object) -> None:
         if len(self._open) == _DEPTH:
             raise self._refusal(f"the XML is nested deeper than the limit of {_DEPTH} levels")
-        content = {} if element == "dict" else [] if element == "array" else None
+        content: Any = {} if element == "dict" else [] if element == "array" else None
         self._open.append((self._key, self._expat.CurrentLineNumber, content))
         self._key = ""
         self._characters.clear()

@@ -28,7 +28,10 @@ from deepcuts_core.ingest.results import Result
 _SPOKEN_KEYS = ("episode_name", "spotify_episode_uri", "audiobook_title", "podcastName", "audiobookName")
 _IN_EXTENDED = PassedOver("plays that the extended history holds too")
 # A saved or hidden track need never have been played.
-_MARKS = {"tracks": {"saved": True, "plays": 0}, "bannedTracks": {"disliked": True}}
+_MARKS: dict[str, dict[str, Any]] = {
+    "tracks": {"saved": True, "plays": 0},
+    "bannedTracks": {"disliked": True},
+}
 
 
 def _minute(time: Any) -> str:
