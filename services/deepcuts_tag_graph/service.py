@@ -49,6 +49,7 @@ PARTS = (
     | snapshot.WORD_PARTS
     | snapshot.BASKET_PARTS
     | snapshot.TRACK_DETAIL_PARTS
+    | snapshot.EMBEDDING_PARTS
     | {"predicted_languages"}
 )
 # Reflection can only describe a service whose descriptor is loaded, and the stubs do not load this one.

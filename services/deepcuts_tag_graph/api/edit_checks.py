@@ -7,8 +7,9 @@ from deepcuts.errors import InvalidArgument
 from deepcuts.tag_graph.v1 import edit_pb2
 from deepcuts.type.v1 import track_pb2
 from deepcuts_core.catalogue import schema, values
+from deepcuts_core.catalogue.edits import writes_embedding
 from deepcuts_core.catalogue.release_dates import year_of
-from deepcuts_core.catalogue.track import Track, write_track
+from deepcuts_core.catalogue.track import FIELDS, Track, write_track
 from deepcuts_core.outcomes.ids import origin_of
 from deepcuts_core.server import fields
 from deepcuts_core.server.fields import stored_number, stored_text
@@ -21,6 +22,7 @@ _GENRE = values.optional(schema.GENRES.column("genre"))
 _LYRICS = values.optional(schema.LYRICS.column("text"))
 _WEIGHT = schema.TAGS.column("weight")
 _DISTANCE = schema.GENRES.column("distance")
+_VECTOR = schema.EMBEDDINGS.column("vector")
 _ATTRIBUTE_NAME = schema.ATTRIBUTES.column("name")
 _USER_ID, _PLAYS = map(schema.LISTENS.column, ("user_id", "plays"))
 _PLAYLIST_ID, _PLAYLIST_TITLE = map(schema.PLAYLISTS.column, ("playlist_id", "playlist_title"))
@@ -41,15 +43,17 @@ def upsert_tracks(request: edit_pb2.UpsertTracksRequest) -> edit_pb2.UpsertTrack
             raise InvalidArgument(
                 f"tracks[{at}].year is {track.year}, but its release_date is {track.release_date}. Clear one"
             )
-        write_track(track, stored.tracks.add())
+        write_track(track, written := stored.tracks.add())
+        if message.embedding and writes_embedding(message, mask):
+            written.embedding.MergeFrom(_embedding(f"tracks[{at}].embedding", message.embedding))
     return stored
 
 
 def _mask(paths: Sequence[str]) -> list[str]:
     for path in paths:
-        if path not in ("*", *Track._fields):
-            raise InvalidArgument(f"update_mask names {path[:80]!r}. A track has {', '.join(Track._fields)}")
-    return [name for name in Track._fields if name in paths or "*" in paths]
+        if path not in ("*", *FIELDS):
+            raise InvalidArgument(f"update_mask names {path[:80]!r}. A track has {', '.join(FIELDS)}")
+    return [name for name in FIELDS if name in paths or "*" in paths]
 
 
 def _track(where: str, message: track_pb2.Track) -> Track:
@@ -72,6 +76,14 @@ def _track(where: str, message: track_pb2.Track) -> Track:
         _attributes(f"{where}.attributes", message.attributes),
         stored_text(f"{where}.lyrics", _LYRICS, message.lyrics),
     )
+
+
+def _embedding(where: str, vector: Sequence[float]) -> Sequence[float]:
+    try:
+        values.check_vector(_VECTOR, vector)
+    except values.InvalidValue as problem:
+        raise InvalidArgument(f"{where} {problem}") from None
+    return vector
 
 
 def _tags(where: str, tags: Iterable[track_pb2.Tag]) -> tuple[tuple[str, float], ...]:

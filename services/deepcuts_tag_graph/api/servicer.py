@@ -60,6 +60,8 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
             raise NotFound(f"no track has the id {request.track_id!r}")
         response = browse.GetTrackResponse(revision=catalogue.revision)
         write_track(catalogue.track(row), response.track)
+        if catalogue.embeddings and (vector := catalogue.embeddings.vector(row)) is not None:
+            response.track.embedding.extend(vector.tolist())
         return response
 
     def GetTag(self, request: browse.GetTagRequest, context: Context) -> browse.GetTagResponse:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from deepcuts.errors import InvalidArgument
 from deepcuts.tag_graph.v1 import import_pb2
-from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue import schema, vectors
 from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.catalogue.values import describe, optional, problems, stored_text
@@ -94,6 +94,8 @@ def _checked(name: str, pieces: list[bytes]) -> pa.Table:
 
 
 def _values(where: str, table: schema.Table, column: schema.Column, values: pa.Array) -> pa.Array:
+    if column.type == schema.VECTOR:
+        return _vectors(where, column, values)
     distinct = getattr(values, "dictionary", values)
     if distinct.type not in (column.type, stored_type(column)):
         raise InvalidArgument(f"{where} must have the type {column.type}, not {values.type}")
@@ -115,6 +117,18 @@ def _values(where: str, table: schema.Table, column: schema.Column, values: pa.A
         if table in (schema.TRACKS, schema.LISTENS) or column.default is None
         else values.fill_null(column.default)
     )
+
+
+def _vectors(where: str, column: schema.Column, values: pa.Array) -> pa.Array:
+    is_list = isinstance(values, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray)
+    if not is_list or values.type.value_type != pa.float32():
+        raise InvalidArgument(f"{where} must be a list of float32, not {values.type}")
+    if values.null_count:
+        raise InvalidArgument(f"{where} has nulls")
+    lists = values.cast(schema.VECTOR)
+    if (found := problems(column, lists)) is not None:
+        raise InvalidArgument(f"a value of {where} {found.drop_null()[0].as_py()}")
+    return vectors.packed(lists)
 
 
 def _is_dictionary_encoded(column: schema.Column) -> bool:

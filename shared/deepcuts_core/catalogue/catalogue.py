@@ -12,6 +12,7 @@ from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.adjacency import Adjacency
 from deepcuts_core.catalogue.baskets import Baskets
 from deepcuts_core.catalogue.edits import Draft, Overlay
+from deepcuts_core.catalogue.embeddings import Embeddings
 from deepcuts_core.catalogue.facets import facet_entries
 from deepcuts_core.catalogue.histories import Histories
 from deepcuts_core.catalogue.index import Entries, Index
@@ -45,12 +46,13 @@ class Catalogue:
     overlay: Overlay
     track_ids: Names
     graph: Adjacency
-    # These five are empty or None unless the service loaded their parts.
+    # These six are empty or None unless the service loaded their parts.
     predictions: Predictions | None
     traits: Adjacency | None
     indexes: Mapping[str, Index]
     baskets: Mapping[str, Baskets]
     histories: Histories | None
+    embeddings: Embeddings | None
     revision: int = 0
 
     @classmethod
@@ -72,6 +74,7 @@ class Catalogue:
             {name: Index.load(parts, name) for name in _INDEXES if name in parts},
             baskets,
             Histories.load(parts, baskets["listeners"]) if parts.keys() >= HISTORY_PARTS else None,
+            Embeddings.load(parts) if "embedded_tracks" in parts else None,
         )
 
     @property
@@ -133,6 +136,7 @@ class Catalogue:
             self,
             overlay=overlay,
             histories=self.histories and self.histories.with_listens(draft.listens, draft.erased),
+            embeddings=self.embeddings and self.embeddings.written(draft.embeddings),
             track_ids=self.track_ids.extended(draft.new_ids),
             predictions=self.predictions and self.predictions.without(draft.renamed_rows),
             baskets={

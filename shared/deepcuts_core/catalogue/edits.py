@@ -1,10 +1,11 @@
 """Applies the log's edits, in order, to an overlay on top of the snapshot."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
+from deepcuts.type.v1 import track_pb2
 from deepcuts_core.catalogue import pins
 from deepcuts_core.catalogue.records import microseconds
 from deepcuts_core.catalogue.release_dates import year_of
@@ -61,8 +62,15 @@ class Overlay:
     has_pins: bool = False
 
 
-def written_fields(given: Track, mask: Iterable[str]) -> Iterable[str]:
-    return mask or [name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)]
+def written_fields(given: Track, mask: Sequence[str]) -> list[str]:
+    """Those of the Track value, which has no embedding."""
+    if mask:
+        return [name for name in mask if name != "embedding"]
+    return [name for name in Track._fields if name not in _KEPT_UNLESS_GIVEN or getattr(given, name)]
+
+
+def writes_embedding(given: track_pb2.Track, mask: Sequence[str]) -> bool:
+    return "embedding" in mask if mask else bool(given.embedding)
 
 
 def _is_renamed(before: str, after: str) -> bool:
@@ -80,6 +88,8 @@ class Draft:
         self.new_ids: list[str] = []
         # None marks a deleted row.
         self.tracks: dict[int, Track | None] = {}
+        # In order, each row and the vector that it was given. An empty one removes its vector.
+        self.embeddings: list[tuple[int, Sequence[float]]] = []
         self.listens: dict[str, list[Listen]] = {}
         self.playlists: dict[str, tuple[int, ...]] = {}
         self._playlist_titles: dict[str, str] = {}
@@ -95,7 +105,7 @@ class Draft:
         change, made_at = edit.WhichOneof("change"), microseconds(edit.made_at)
         if change == "upsert_tracks":
             for message in edit.upsert_tracks.tracks:
-                self._upsert(read_track(message), edit.upsert_tracks.update_mask.paths, made_at)
+                self._upsert(message, edit.upsert_tracks.update_mask.paths, made_at)
         elif change == "set_attributes":
             self._set_attributes(edit.set_attributes)
         elif change == "delete_tracks":
@@ -113,7 +123,8 @@ class Draft:
     def _row(self, track_id: str) -> int | None:
         return self._rows[track_id] if track_id in self._rows else self._earlier_row(track_id)
 
-    def _upsert(self, given: Track, mask: Iterable[str], made_at: int) -> None:
+    def _upsert(self, message: track_pb2.Track, mask: Sequence[str], made_at: int) -> None:
+        given = read_track(message)
         row = self._row(given.track_id)
         if row is None:
             row = self._rows[given.track_id] = self._row_count + len(self.new_ids)
@@ -132,6 +143,8 @@ class Draft:
         if not mask and not given.album_artist and after.album != current.album:
             after = after._replace(album_artist="")
         self.tracks[row] = after
+        if writes_embedding(message, mask):
+            self.embeddings.append((row, message.embedding))
         if _is_renamed(current.title, after.title) or _is_renamed(current.artist, after.artist):
             self.renamed_rows.add(row)
 
@@ -148,6 +161,7 @@ class Draft:
             track = self.tracks.get(row) or self._earlier_track(row)
             self._deleted_names[track_id] = track.artist, track.title, track.album
             self.tracks[row] = self._rows[track_id] = None
+            self.embeddings.append((row, ()))
         self._deleted_tracks[track_id] = made_at
 
     def _listen(self, listen: edit_pb2.Listen, is_count: bool) -> None:

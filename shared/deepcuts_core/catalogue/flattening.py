@@ -24,6 +24,8 @@ def current_tables(catalogue: Catalogue, names: Collection[str] = schema.STORED)
     edited = tables_of(list(catalogue.overlay.tracks.values()))
     if "playlists" in names:
         edited["playlists"] = _edited_playlists(catalogue)
+    if "embeddings" in names:
+        edited["embeddings"] = _edited_embeddings(catalogue)
     has_listening = not LISTENING.isdisjoint(names)
     tables = {}
     for name, stored in catalogue.snapshot.tables([*names, *LISTENING] if has_listening else names).items():
@@ -74,6 +76,8 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
         rows[list(overlay.tracks)] = True
     if table is schema.PREDICTED_LANGUAGES:
         rows[list(overlay.renamed_rows)] = True
+    if table is schema.EMBEDDINGS and catalogue.embeddings:
+        rows[list(catalogue.embeddings.edited)] = True
     outdated: Mask = rows[numbers(whole(stored["track_id"]).indices)]
     if table.name in schema.BY_LISTENER and overlay.erased_listeners:
         outdated |= among(stored["user_id"], overlay.erased_listeners)
@@ -92,6 +96,14 @@ def _edited_playlists(catalogue: Catalogue) -> pa.Table:
         if row not in overlay.deleted_rows
     ]
     return table_of(schema.PLAYLISTS, playlists)
+
+
+def _edited_embeddings(catalogue: Catalogue) -> pa.Table:
+    edited = catalogue.embeddings.edited if catalogue.embeddings else {}
+    rows = [
+        (catalogue.track_ids[row], vector.tobytes()) for row, vector in edited.items() if vector is not None
+    ]
+    return table_of(schema.EMBEDDINGS, rows)
 
 
 def _live_listens(catalogue: Catalogue) -> pa.Table:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue import schema, vectors
 from deepcuts_core.catalogue.adjacency import Kind
 from deepcuts_core.catalogue.facets import facet_entries
 from deepcuts_core.catalogue.index import index_parts
@@ -56,6 +56,7 @@ def pack(tables: Tables) -> Tables:
     parts["outcomes"] = outcomes_part(tables["outcomes"], track_ids)
     parts |= _playlists(tables["playlists"], track_ids)
     parts |= {table.name: _details(table, tables[table.name], track_ids) for table in schema.DETAILS}
+    parts["embedded_tracks"] = _embedded_tracks(parts["embeddings"])
     parts |= {name: tables[name] for name in schema.RECORDS}
     by_row = Snapshot(parts).tables([table.name for table in TRACK_TABLES])
     traits = trait_edges(by_row)
@@ -165,6 +166,11 @@ def _titles(playlists: pa.Table, lists: Ints, order: Longs, count: int) -> pa.Ar
     rows = np.full(count, -1)
     rows[lists[firsts]] = firsts
     return whole(titles.take(pa.array(rows, mask=rows < 0)).cast(LONG_TEXT).fill_null(""))
+
+
+def _embedded_tracks(embeddings: pa.Table) -> pa.Table:
+    lengths = vectors.lengths(embeddings["vector"]).astype(np.int16)
+    return pa.table({"track": embeddings["track"], "length": lengths})
 
 
 def _details(table: schema.Table, rows: pa.Table, track_ids: pa.Array) -> pa.Table:

@@ -7,11 +7,13 @@ from typing import Literal, TypeAlias
 import pyarrow as pa
 
 from deepcuts import limits
+from deepcuts_core.catalogue import vectors
 
 Tables: TypeAlias = dict[str, pa.Table]
 
 TEXT = pa.string()
 TIME = pa.timestamp("s", tz="UTC")
+VECTOR = vectors.LISTS
 _DAY = 24 * 60 * 60
 
 
@@ -28,7 +30,7 @@ class Column:
     type: pa.DataType = TEXT
     required: bool = False
     default: str | float | bool | None = ""
-    # The longest text, or the highest number. Numbers are finite and never below 0.
+    # The longest text or vector, or the highest number. Single numbers are finite and never below 0.
     most: float = limits.TEXT_LENGTH
     # Which value survives when one import holds the same row twice.
     keep: Literal["last", "max", "min", "sum"] = "last"
@@ -214,9 +216,14 @@ PREDICTED_LANGUAGES = Table(
     (_TRACK_ID, _LANGUAGE, _share("confidence"), _label("model")),
     key=("track_id", "language"),
 )
+EMBEDDINGS = Table(
+    "embeddings",
+    (_TRACK_ID, Column("vector", VECTOR, required=True, most=limits.EMBEDDING_LENGTH)),
+    key=("track_id",),
+)
 
 # Tables that only describe a track. They are all stored alike.
-DETAILS = (ATTRIBUTES, GENRES, REGIONS, LYRICS, AUDIO_LANGUAGES, PREDICTED_LANGUAGES)
+DETAILS = (ATTRIBUTES, GENRES, REGIONS, LYRICS, AUDIO_LANGUAGES, PREDICTED_LANGUAGES, EMBEDDINGS)
 TABLES = {table.name: table for table in (TRACKS, TAGS, LISTENS, PLAYLISTS, *DETAILS)}
 STORED = TABLES | {table.name: table for table in (TOTALS, PLAY_EVENTS, OUTCOMES)}
 # An erasure takes a listener's rows from all of these.

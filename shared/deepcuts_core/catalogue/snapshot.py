@@ -36,10 +36,14 @@ BASKET_PARTS = frozenset({"listeners", "listens", "feedback", "playlists", "play
 # With the baskets, these give `Catalogue.histories`.
 HISTORY_PARTS = frozenset({"listen_counts", "recent_events"})
 TRACK_DETAIL_PARTS = frozenset({"genres", "attributes", "lyrics"})
+# Enough for `Catalogue.embeddings` to follow edits, in a service that holds an index and not the vectors.
+EMBEDDED_TRACK_PARTS = frozenset({"embedded_tracks"})
+EMBEDDING_PARTS = EMBEDDED_TRACK_PARTS | {"embeddings"}
 TABLE_PARTS = (
     GRAPH_PARTS
     | BASKET_PARTS
     | HISTORY_PARTS
+    | EMBEDDING_PARTS
     | {"older_events", "outcomes"}
     | {table.name for table in schema.DETAILS}
 )
@@ -119,6 +123,8 @@ def _check_sizes(parts: Tables) -> None:
     for owner, count, name in _COUNTED_BY:
         if owner in parts and name in parts and numbers(parts[owner][count]).sum() != len(parts[name]):
             raise damage(name)
+    if parts.keys() >= EMBEDDING_PARTS and len(parts["embeddings"]) != len(parts["embedded_tracks"]):
+        raise damage("embeddings")
 
 
 def damage(part: str) -> DataLoss:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from deepcuts.type.v1 import track_pb2
-from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue import schema, vectors
 from deepcuts_core.kernels.arrays import LONG_TEXT, with_columns
 
 
@@ -33,6 +33,8 @@ class Track(NamedTuple):
         return Track(*self[: len(schema.TRACKS.columns)])  # type: ignore[arg-type]
 
 
+# What an upsert can write. The embedding is no part of the value, since few services hold embeddings.
+FIELDS = (*Track._fields, "embedding")
 # A Track value holds all of the track's rows in these tables.
 TRACK_TABLES = (schema.TRACKS, schema.TAGS, schema.GENRES, schema.ATTRIBUTES, schema.LYRICS)
 
@@ -102,6 +104,8 @@ def with_defaults(rows: pa.Table, columns: Iterable[schema.Column]) -> pa.Table:
 
 
 def stored_type(column: schema.Column) -> pa.DataType:
+    if column.type == schema.VECTOR:
+        return vectors.PACKED
     return LONG_TEXT if column.type == schema.TEXT else column.type
 
 

@@ -4,7 +4,7 @@ File readers, uploads and edits all validate here. The rules are written for one
 them to an array.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deepcuts_core.catalogue.release_dates import release_date
-from deepcuts_core.catalogue.schema import TEXT, TIME, Column
+from deepcuts_core.catalogue.schema import TEXT, TIME, VECTOR, Column
+from deepcuts_core.kernels.arrays import numbers
 from deepcuts_core.music.codes import country_code, language_code
 from deepcuts_core.music.text import tag_identity
 
@@ -82,10 +83,27 @@ def stored_number(column: Column, number: float) -> float:
     raise InvalidValue(f"is more than {column.most:{'.0f' if _is_whole(column) else 'g'}}")
 
 
+def check_vector(column: Column, vector: Sequence[float | None]) -> None:
+    """Raises InvalidValue. A vector without a direction is like no other."""
+    if not len(vector):
+        raise InvalidValue("is empty")
+    if len(vector) > column.most:
+        raise InvalidValue(f"has {len(vector):,} numbers, and the limit is {column.most:,.0f}")
+    values = np.array(vector, np.float32)
+    if not (is_finite := np.isfinite(values)).all():
+        at = int(is_finite.argmin())
+        what = "NaN or null" if np.isnan(values[at]) else "infinity, or a number too large for 32 bits,"
+        raise InvalidValue(f"has {what} at index {at}")
+    if not values.any():
+        raise InvalidValue("is all zeros")
+
+
 def problems(column: Column, values: pa.Array) -> pa.Array | None:
     """What is wrong with each value, null where nothing is. None if all are valid, as nulls always are."""
     if column.type == pa.bool_():
         return None
+    if column.type == VECTOR:
+        return _vector_problems(column, values)
     if pa.types.is_dictionary(values.type):
         found = problems(column, values.dictionary)
         return None if found is None else found.take(values.indices)
@@ -96,6 +114,24 @@ def problems(column: Column, values: pa.Array) -> pa.Array | None:
     suspects = values.filter(mask).unique()
     found = pa.array((_problem(column, value) for value in suspects.to_pylist()), TEXT)
     return found.take(pc.index_in(values, suspects)) if found.null_count < len(found) else None
+
+
+def _vector_problems(column: Column, lists: pa.Array) -> pa.Array | None:
+    sizes = numbers(pc.list_value_length(lists).fill_null(0))
+    is_filled, values = sizes > 0, numbers(lists.flatten())
+    starts = (np.cumsum(sizes) - sizes)[is_filled]
+    is_valid = is_filled & (sizes <= column.most)
+    is_valid[is_filled] &= np.logical_and.reduceat(np.isfinite(values), starts)
+    is_valid[is_filled] &= np.logical_or.reduceat(values != 0, starts)
+    if not len(invalid := np.flatnonzero(~is_valid & numbers(lists.is_valid()))):
+        return None
+    found: list[str | None] = [None] * len(lists)
+    for at in invalid.tolist():
+        try:
+            check_vector(column, lists[at].values.to_numpy(zero_copy_only=False))
+        except InvalidValue as problem:
+            found[at] = str(problem)
+    return pa.array(found, TEXT)
 
 
 def _problem(column: Column, value: str | float) -> str | None:
@@ -123,10 +159,10 @@ def _may_be_invalid(column: Column, values: pa.Array) -> pa.Array:
         # Normalising never lengthens ASCII.
         return pc.or_(suspect, pc.invert(pc.string_is_ascii(values))) if column.folded else suspect
     least, most = (TIMES.start, TIMES.stop) if column.type == TIME else (0, column.most)
-    numbers = values.to_numpy(zero_copy_only=False)
-    valid = (numbers >= least) & (numbers < most)
+    plain = values.to_numpy(zero_copy_only=False)
+    valid = (plain >= least) & (plain < most)
     if _is_whole(column) and pa.types.is_floating(values.type):
-        valid &= numbers == np.floor(numbers)
+        valid &= plain == np.floor(plain)
     return pc.and_(pa.array(~valid), values.is_valid())
 
 

@@ -12,7 +12,7 @@ from deepcuts.client import DEFAULT_TIMEOUT_SECONDS
 from deepcuts.errors import DeepcutsError, FailedPrecondition
 from deepcuts.tag_graph.v1.browse_pb2 import GetStatisticsRequest
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
-from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue import schema, vectors
 from deepcuts_core.catalogue.flattening import current_tables
 from deepcuts_core.catalogue.outcomes import COUNTS
 from deepcuts_core.catalogue.records import NEVER, Records
@@ -28,6 +28,7 @@ from deepcuts_core.replica.source import Log, RemoteSource, current_log, load_ca
 from deepcuts_core.replica.spares import EXPORTED_PARTS
 
 _ROWS_PER_GROUP = 250_000
+_NUMBERS_PER_GROUP = 4_000_000
 # The columns that each file may have. Totals on their own count every event up to their `played_at`.
 _FILES = {name: table.columns for name, table in schema.IMPORTABLE.items()} | {
     "listens": tuple(column for column in schema.LISTENS.columns if column.name != "counted_until"),
@@ -155,7 +156,13 @@ def _stored_log_or_copy(tag_graph: Connection, servers: list[Connection]) -> Log
 
 
 def _write(columns: Iterable[schema.Column], rows: pa.Table, path: Path) -> None:
-    plain = pa.schema([(c.name, stored_type(c)) for c in columns if c.name in rows.column_names])
+    types = {c.name: stored_type(c) for c in columns if c.name in rows.column_names}
+    group_rows = _ROWS_PER_GROUP
+    if "vector" in types:
+        group_rows = _NUMBERS_PER_GROUP // vectors.length_of(rows["vector"])
+        rows = with_columns(rows, vector=pa.chunked_array(map(vectors.as_lists, rows["vector"].chunks)))
+        types["vector"] = schema.VECTOR
+    plain = pa.schema(types)
     with open_private(path) as file, parquet.ParquetWriter(file, plain, compression="zstd") as writer:
-        for batch in rows.select(plain.names).to_batches(_ROWS_PER_GROUP):
+        for batch in rows.select(plain.names).to_batches(group_rows):
             writer.write_batch(batch.cast(plain))

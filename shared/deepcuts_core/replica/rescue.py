@@ -20,7 +20,8 @@ _COPY_SECONDS = 3600
 _CUT_OFF_SECONDS = 3
 # A table that is stored in several parts is of no use without one of them.
 _TABLE_OF_PART = dict.fromkeys(("listeners", *TOTAL_PARTS, *EVENT_PARTS), "listens") | {
-    "playlist_tracks": "playlists"
+    "playlist_tracks": "playlists",
+    "embedded_tracks": "embeddings",
 }
 
 
@@ -75,7 +76,11 @@ class ReceivedCopy:
     @property
     def omissions(self) -> list[str]:
         """What the store had, or may have had, and this copy lacks."""
-        found = [f"the table {name}, which was damaged in the store" for name in self.missing_tables]
+        found = [
+            f"the table {name}, which "
+            + ("this replica did not hold" if name == "embeddings" else "was damaged in the store")
+            for name in self.missing_tables
+        ]
         found += [
             f"the import or model of revision {entry.position.revision}, which had not been loaded"
             for entry in self.log.entries

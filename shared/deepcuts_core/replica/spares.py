@@ -14,6 +14,8 @@ from deepcuts_core.catalogue.snapshot import RECORD_PARTS, TABLE_PARTS
 from deepcuts_core.replica.source import Source
 
 EXPORTED_PARTS = TABLE_PARTS | RECORD_PARTS
+# Vectors hardly compress, and can outweigh all that a service does read. Tag-graph holds them in any case.
+MOST_EMBEDDING_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ def load_spares(source: Source, manifest: sync_pb2.Manifest, loaded: Collection[
     spares = {}
     for name in (EXPORTED_PARTS & set(manifest.parts)).difference(loaded):
         part = manifest.parts[name]
+        if name == "embeddings" and part.size_bytes > MOST_EMBEDDING_BYTES:
+            continue
         with suppress(DataLoss):
             spare = _held.get(part.blob) or Spare(list(source.chunks(part)))
             if list(map(zlib.crc32, spare.chunks)) == list(part.checksums):

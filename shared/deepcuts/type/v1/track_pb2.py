@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x64\x65\x65pcuts/type/v1/track.proto\x12\x10\x64\x65\x65pcuts.type.v1\"\xd8\x02\n\x05Track\x12\x10\n\x08track_id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61rtist\x18\x03 \x01(\t\x12\r\n\x05\x61lbum\x18\x04 \x01(\t\x12\x0c\n\x04year\x18\x05 \x01(\x05\x12\x10\n\x08language\x18\x06 \x01(\t\x12#\n\x04tags\x18\x07 \x03(\x0b\x32\x15.deepcuts.type.v1.Tag\x12\x11\n\tartist_id\x18\x08 \x01(\t\x12\'\n\x06genres\x18\t \x03(\x0b\x32\x17.deepcuts.type.v1.Genre\x12/\n\nattributes\x18\n \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12\x0e\n\x06lyrics\x18\x0b \x01(\t\x12\x14\n\x0crelease_date\x18\x0c \x01(\t\x12\x14\n\x0c\x61lbum_artist\x18\r \x01(\t\x12\x13\n\x0b\x64uration_ms\x18\x0e \x01(\x05\x12\x0c\n\x04isrc\x18\x0f \x01(\t\"2\n\x03Tag\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x13\n\x06weight\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight\"(\n\x05Genre\x12\r\n\x05genre\x18\x01 \x01(\t\x12\x10\n\x08\x64istance\x18\x02 \x01(\x01\"(\n\tAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\",\n\tArtistKey\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tartist_id\x18\x02 \x01(\t\"F\n\x08\x41lbumKey\x12\r\n\x05title\x18\x01 \x01(\t\x12+\n\x06\x61rtist\x18\x02 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKeyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x64\x65\x65pcuts/type/v1/track.proto\x12\x10\x64\x65\x65pcuts.type.v1\"\xeb\x02\n\x05Track\x12\x10\n\x08track_id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61rtist\x18\x03 \x01(\t\x12\r\n\x05\x61lbum\x18\x04 \x01(\t\x12\x0c\n\x04year\x18\x05 \x01(\x05\x12\x10\n\x08language\x18\x06 \x01(\t\x12#\n\x04tags\x18\x07 \x03(\x0b\x32\x15.deepcuts.type.v1.Tag\x12\x11\n\tartist_id\x18\x08 \x01(\t\x12\'\n\x06genres\x18\t \x03(\x0b\x32\x17.deepcuts.type.v1.Genre\x12/\n\nattributes\x18\n \x03(\x0b\x32\x1b.deepcuts.type.v1.Attribute\x12\x0e\n\x06lyrics\x18\x0b \x01(\t\x12\x14\n\x0crelease_date\x18\x0c \x01(\t\x12\x14\n\x0c\x61lbum_artist\x18\r \x01(\t\x12\x13\n\x0b\x64uration_ms\x18\x0e \x01(\x05\x12\x0c\n\x04isrc\x18\x0f \x01(\t\x12\x11\n\tembedding\x18\x10 \x03(\x02\"2\n\x03Tag\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x13\n\x06weight\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight\"(\n\x05Genre\x12\r\n\x05genre\x18\x01 \x01(\t\x12\x10\n\x08\x64istance\x18\x02 \x01(\x01\"(\n\tAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\",\n\tArtistKey\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tartist_id\x18\x02 \x01(\t\"F\n\x08\x41lbumKey\x12\r\n\x05title\x18\x01 \x01(\t\x12+\n\x06\x61rtist\x18\x02 \x01(\x0b\x32\x1b.deepcuts.type.v1.ArtistKeyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,15 +32,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'deepcuts.type.v1.track_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_TRACK']._serialized_start=51
-  _globals['_TRACK']._serialized_end=395
-  _globals['_TAG']._serialized_start=397
-  _globals['_TAG']._serialized_end=447
-  _globals['_GENRE']._serialized_start=449
-  _globals['_GENRE']._serialized_end=489
-  _globals['_ATTRIBUTE']._serialized_start=491
-  _globals['_ATTRIBUTE']._serialized_end=531
-  _globals['_ARTISTKEY']._serialized_start=533
-  _globals['_ARTISTKEY']._serialized_end=577
-  _globals['_ALBUMKEY']._serialized_start=579
-  _globals['_ALBUMKEY']._serialized_end=649
+  _globals['_TRACK']._serialized_end=414
+  _globals['_TAG']._serialized_start=416
+  _globals['_TAG']._serialized_end=466
+  _globals['_GENRE']._serialized_start=468
+  _globals['_GENRE']._serialized_end=508
+  _globals['_ATTRIBUTE']._serialized_start=510
+  _globals['_ATTRIBUTE']._serialized_end=550
+  _globals['_ARTISTKEY']._serialized_start=552
+  _globals['_ARTISTKEY']._serialized_end=596
+  _globals['_ALBUMKEY']._serialized_start=598
+  _globals['_ALBUMKEY']._serialized_end=668
 # @@protoc_insertion_point(module_scope)

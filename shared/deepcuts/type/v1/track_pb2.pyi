@@ -39,6 +39,7 @@ class Track(_message.Message):
     ALBUM_ARTIST_FIELD_NUMBER: _builtins.int
     DURATION_MS_FIELD_NUMBER: _builtins.int
     ISRC_FIELD_NUMBER: _builtins.int
+    EMBEDDING_FIELD_NUMBER: _builtins.int
     track_id: _builtins.str
     """Required. Your own id, kept exactly as given. At most 512 characters."""
     title: _builtins.str
@@ -76,6 +77,12 @@ class Track(_message.Message):
     def attributes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attribute]:
         """At most 10,000."""
 
+    @_builtins.property
+    def embedding(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """A vector that places the track among those like it: at most 4,096 finite numbers, not all 0. All vectors
+        of a catalogue have one length. Empty means none. Only GetTrack returns it.
+        """
+
     def __init__(
         self,
         *,
@@ -94,10 +101,11 @@ class Track(_message.Message):
         album_artist: _builtins.str = ...,
         duration_ms: _builtins.int = ...,
         isrc: _builtins.str = ...,
+        embedding: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["album", b"album", "album_artist", b"album_artist", "artist", b"artist", "artist_id", b"artist_id", "attributes", b"attributes", "duration_ms", b"duration_ms", "genres", b"genres", "isrc", b"isrc", "language", b"language", "lyrics", b"lyrics", "release_date", b"release_date", "tags", b"tags", "title", b"title", "track_id", b"track_id", "year", b"year"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["album", b"album", "album_artist", b"album_artist", "artist", b"artist", "artist_id", b"artist_id", "attributes", b"attributes", "duration_ms", b"duration_ms", "embedding", b"embedding", "genres", b"genres", "isrc", b"isrc", "language", b"language", "lyrics", b"lyrics", "release_date", b"release_date", "tags", b"tags", "title", b"title", "track_id", b"track_id", "year", b"year"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -114,6 +114,11 @@ _NAMES = {
         "confidence": "confidence / probability prob score",
         "model": "model modelid modelname modelversion",
     },
+    "embeddings": {
+        "track_id": f"{_TRACK_ID} id",
+        "vector": "vector embedding embeddings emb vec audioembedding trackembedding itemembedding "
+        "embeddingvector featurevector / features factors itemfactors latent values",
+    },
     # Only exports hold these.
     **{name: {c.name: c.name.replace("_", "") for c in table.columns} for name, table in RECORDS.items()},
 }
@@ -128,6 +133,7 @@ _OTHER_TABLE_NAMES = {
     "listens": "plays playcounts playevents listenoutcomes scrobbles listeninghistory",
     "playlists": "playlisttracks",
     "genres": "trackgenres songgenres",
+    "embeddings": "vectors trackembeddings songembeddings itemembeddings audioembeddings itemfactors",
 }
 _TABLE_NAMES = {
     name: table
