@@ -53,6 +53,7 @@ class Radio:
         self._played = [artists_of(view, row) for row in latest]
         self._turns = Counter(artists[0] for artists in self._played)
         self._playing = tuple(chain(*(artists_of(view, row) for row in served[-1:] or station.playing)))
+        self._dropped = station.dropped
         self._picked: set[int] = set()
         self._returns: list[_Candidate] | None = None
         # How many candidates each lead artist has had, and the artists who need no more.
@@ -79,6 +80,10 @@ class Radio:
                 picks.append(best.pick)
             elif best := self._best(popular, size):
                 picks.append(best.pick.as_filler())
+            elif self._dropped:
+                # Nobody else is left, and skips must not end a station.
+                self._dropped = ()
+                continue
             else:
                 return picks, False
             self._diversity.admit(best.pick.row)
@@ -124,8 +129,8 @@ class Radio:
         return rested * _TURN_FACTOR**turns
 
     def _rested(self, artists: Artists) -> float:
-        """0 for an artist who is playing, rising to 1 for one whose turn has come again."""
-        if have_an_artist_in_common(artists, self._playing):
+        """0 for an artist who is playing or dropped, rising to 1 for one whose turn has come again."""
+        if have_an_artist_in_common(artists, self._playing + self._dropped):
             return 0
         gap = self._station.gap
         for distance, others in enumerate(self._played[:-gap:-1], 1):

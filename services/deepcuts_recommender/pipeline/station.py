@@ -1,6 +1,7 @@
 """Works out from one request where a radio station began, and what it has played."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,8 @@ _FIRST_SEED_WEIGHT = 1.0
 # A track's score falls by this power of its cosine with the first seed, between these two cosines.
 _CLOSENESS_POWER = 4
 _FAR, _NEAR = 0.02, 0.5
+# An artist is dropped with this many more skips than plays, among this many of the latest tracks.
+_SKIPS_TO_DROP, _SKIP_WINDOW = 2, 200
 
 Artists = tuple[ArtistKey, ...]
 
@@ -54,6 +57,8 @@ class Station:
     home: ArtistKey | None
     # An artist who comes once in this many tracks stays within the cap.
     gap: int
+    # The artists whom the listener keeps skipping.
+    dropped: Artists
 
     @classmethod
     def of(cls, view: View, seeds: Resolved, recent: Sequence[int], per_artist: int) -> "Station":
@@ -76,12 +81,30 @@ class Station:
         else:
             plays = [*(play for play in earlier if play.row not in weights), *seeds.plays]
         last_played = [row for row, weight in plays if weight > 0][-1:]
-        return cls(plays, [*last_played, *(row for row, _ in plays[-1:]), *recent[-1:]], home, gap)
+        playing = [*last_played, *(row for row, _ in plays[-1:]), *recent[-1:]]
+        return cls(plays, playing, home, gap, _dropped_artists(view, seeds, recent))
 
     def steer(self, seeds: Resolved) -> None:
         """Makes the seeds follow what has played, and hold on to the first of them."""
         seeds.named.update({row for row, _ in self.plays} - {row for row, _ in seeds.plays})
         seeds.follow(self.plays, _FIRST_SEED_WEIGHT)
+
+
+def _dropped_artists(view: View, seeds: Resolved, recent: Sequence[int]) -> Artists:
+    """Plays count against skips, so that a favourite outlasts the odd skip."""
+    weights = dict.fromkeys(recent[-_SKIP_WINDOW:], 1.0) | dict(seeds.plays[-_SKIP_WINDOW:])
+    skips = Counter(one for row, weight in weights.items() if weight < 0 for one in artists_of(view, row))
+    if not (skipped := [artist for artist, count in skips.items() if count >= _SKIPS_TO_DROP]):
+        return ()
+    # The track that a station starts from is no answer to what it chose.
+    played = [
+        artists_of(view, row) for row, weight in weights.items() if weight > 0 and [row] != seeds.first.rows
+    ]
+    return tuple(
+        artist
+        for artist in skipped
+        if skips[artist] - sum(have_an_artist_in_common((artist,), own) for own in played) >= _SKIPS_TO_DROP
+    )
 
 
 def near_first_seed(view: View, ranker: Ranker, seeds: Resolved) -> Ranker:

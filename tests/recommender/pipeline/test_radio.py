@@ -118,6 +118,34 @@ def test_skips_steer_away_and_leave_the_station_playing(client, algorithm, skips
     assert [*after, skipped_band].index(skipped_band) > before.index(skipped_band) + 3
 
 
+@pytest.mark.parametrize("algorithm", ["tag-cosine", "blend"])
+@pytest.mark.parametrize("as_recent_too", [False, True])
+@pytest.mark.parametrize("band", [artist(FIRST), "metal/1"])
+def test_an_artist_who_is_always_skipped_comes_twice(client, band, as_recent_too, algorithm):
+    seeds = [Seed(track_id=FIRST)]
+    for _ in range(70):
+        recent = [seed.track_id for seed in seeds if as_recent_too]
+        options = {"intent": "next", "algorithm": algorithm, "recent_track_ids": recent, "page_size": 1}
+        (track_id,) = earned(client.recommend(seeds, **options))
+        seeds.append(Seed(track_id=track_id, weight=-1 if artist(track_id) == band else 1))
+    assert sum(seed.weight < 0 for seed in seeds) == 2
+
+
+@pytest.mark.parametrize(("weights", "stays"), [([-1], True), ([1, -1, -1], True), ([1, -1, -1, -1], False)])
+def test_plays_count_against_an_artists_skips(client, weights, stays):
+    own = [Seed(track_id=f"metal/0/{song}", weight=weight) for song, weight in enumerate(weights)]
+    others = [f"metal/{1 + at % 7}/{at}" for at in range(10)]
+    page = client.recommend([FIRST, *own, *others], intent="next", page_size=5)
+    assert ("metal/0" in map(artist, recommended(page))) == stays
+
+
+def test_a_dropped_artist_plays_when_nobody_else_can(client):
+    skips = [Seed(track_id=f"metal/1/{song}", weight=-1) for song in range(2)]
+    only = {"artists": [{"name": "metal/1"}, {"name": "pop/0"}]}
+    page = client.recommend([FIRST, *skips, "metal/2/0"], intent="next", filter=only, page_size=2)
+    assert list(map(artist, recommended(page))) == ["pop/0", "metal/1"]
+
+
 def test_skips_alone_give_filler(client):
     page = client.recommend([Seed(track_id=FIRST, weight=-1)], intent="next", page_size=5)
     assert (len(page.recommendations), earned(page)) == (5, [])
