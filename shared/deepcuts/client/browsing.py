@@ -1,12 +1,20 @@
 """The calls of tag-graph that read the catalogue."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from deepcuts.client.base import BaseClient
 from deepcuts.client.listing import Listing
 from deepcuts.recommender.v1.filter_pb2 import Filter
 from deepcuts.tag_graph.v1 import browse_pb2
 from deepcuts.type.v1.track_pb2 import ArtistKey, Track
+
+
+class SearchResults(list[Track]):
+    """Tracks, best first. `unknown_attributes` lists the filter's attribute names that no track has."""
+
+    def __init__(self, tracks: Iterable[Track], unknown_attributes: Iterable[str]) -> None:
+        super().__init__(tracks)
+        self.unknown_attributes = list(unknown_attributes)
 
 
 class BrowsingCalls(BaseClient):
@@ -72,8 +80,8 @@ class BrowsingCalls(BaseClient):
         every_word: bool = False,
         page_size: int = 0,
         min_revision: int = 0,
-    ) -> Sequence[Track]:
-        """The tracks that match a query, best first.
+    ) -> SearchResults:
+        """The tracks that match a query, best first, as a list that also has `unknown_attributes`.
 
         Args:
             query: Plain words, up to 1,000 characters. Case and accents do not matter. The last word may
@@ -86,7 +94,8 @@ class BrowsingCalls(BaseClient):
         request = browse_pb2.SearchTracksRequest(
             query=query, filter=filter, every_word=every_word, page_size=page_size, min_revision=min_revision
         )
-        return (await self._call(self.tag_graph, self._tag_graph_stub.SearchTracks, request)).tracks
+        response = await self._call(self.tag_graph, self._tag_graph_stub.SearchTracks, request)
+        return SearchResults(response.tracks, response.unknown_attributes)
 
     def tags(self, prefix: str = "") -> Listing[browse_pb2.TagStatistics]:
         """Tags, the most used first. Fetches pages as you iterate.

@@ -4,7 +4,6 @@ import pytest
 
 from deepcuts import HEARD_ALLOW, Attribute, Filter, RecommendRequest, Seed, Tag, Track
 from deepcuts.recommender.v1.recommender_pb2 import ALGORITHM_BLEND, ALGORITHM_TF
-from deepcuts.tag_graph.v1.browse_pb2 import SearchTracksRequest
 from deepcuts_core.outcomes.ids import origin_of
 from tests.harness.commands import run_here
 from tests.harness.node import ids, recommended, refusal
@@ -122,16 +121,15 @@ def test_each_response_has_its_own_id_which_names_what_made_it(trained):
     assert "variant" in refusal(client.recommend, "tide", variant="x" * 65)
 
 
-def test_attribute_names_that_no_track_has_are_reported(node, client):
+def test_attribute_names_that_no_track_has_are_reported(client):
     filter_ = Filter(
         attributes=[Attribute(name="Territory", value="nowhere")],
         exclude_attributes=[Attribute(name=name, value="true") for name in ("Explict", "terr", "explict")],
     )
 
     def reported(revision=0):
-        asks = (client.recommend, client.recommend_artists, client.recommend_albums)
-        search = SearchTracksRequest(query="blue", filter=filter_, min_revision=revision)
-        responses = [*(ask("blue", filter=filter_) for ask in asks), node.tag_graph.SearchTracks(search)]
+        asks = (client.recommend, client.recommend_artists, client.recommend_albums, client.search)
+        responses = [ask("blue", filter=filter_, min_revision=revision) for ask in asks]
         (names,) = {tuple(response.unknown_attributes) for response in responses}
         return names
 
