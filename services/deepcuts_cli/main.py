@@ -17,6 +17,7 @@ from deepcuts_cli.commands import (
     models,
     outcomes,
     recommend,
+    scan,
     serve,
     train,
     transfer,
@@ -36,6 +37,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(serve.serve)
 app.command()(playground)
+app.command()(scan.scan)
 app.command("import")(transfer.import_)
 app.command()(transfer.export)
 app.command()(recommend.recommend)

@@ -1,0 +1,1 @@
+"""The scan job, which turns a folder of music into tables."""

@@ -1,0 +1,1 @@
+"""musicnn (Pons and Serra, 2019), a tagger that was trained on the Million Song Dataset."""
