@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -107,6 +108,14 @@ def recommend(
     format_: Annotated[
         Literal["table", "csv", "m3u"], option("--format", "How to print the tracks.")
     ] = "table",
+    music_folder: Annotated[
+        Path | None,
+        option(
+            "--music-folder",
+            "The folder that was scanned. With it, an M3U file plays wherever it is saved.",
+            metavar="FOLDER",
+        ),
+    ] = None,
     json: AsJson = False,
     address: Address = None,
 ) -> None:
@@ -217,7 +226,7 @@ def recommend(
     elif format_ == "table":
         print_recommendations(response)
     else:
-        write_playlist(response.recommendations, format_)
+        write_playlist(response.recommendations, format_, music_folder)
 
 
 def _seeds(client: Client, words: list[str], weight: float | None) -> list[Seed]:
