@@ -2,7 +2,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(TOOLS)/redis/bin:$(TOOLS)/k6/bin:$(TOOLS)/node/bin:$(TOOLS)/buildah/bin
 BIN := .venv/bin
 
-.PHONY: demo install venv test image-test lint protos baseline bench load redis k6 test-tools constraints
+.PHONY: demo install venv test sung-test image-test lint protos baseline bench load redis k6 test-tools constraints
 
 demo: .venv/.installed
 	$(BIN)/deepcuts demo
@@ -11,6 +11,10 @@ install: .venv/.installed
 
 test: .venv/.installed-dev redis test-tools
 	$(BIN)/pytest $(ARGS)
+
+sung-test: .venv/.installed-sung
+	scripts/provide-espeak
+	$(BIN)/pytest -m whisper tests/audio/sung $(ARGS)
 
 image-test: .venv/.installed-dev redis
 	scripts/provide-tool buildah buildah buildah
@@ -76,3 +80,7 @@ venv:
 .venv/.installed-dev: pyproject.toml constraints.txt | venv .venv/.kernels
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@ .venv/.installed
+
+.venv/.installed-sung: .venv/.installed-dev
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[sung]'
+	touch $@

@@ -10,11 +10,10 @@ from pathlib import Path
 from joblib import cpu_count
 
 from deepcuts.errors import FailedPrecondition, InvalidArgument
-from deepcuts_audio.analysis import Models
+from deepcuts_audio.analysis import Analyser, Models
 from deepcuts_audio.folders import Listing, list_music
 from deepcuts_audio.journal import Journal, open_journal
 from deepcuts_audio.musicnn.fetching import provide_model
-from deepcuts_audio.musicnn.tagger import Tagger
 from deepcuts_audio.output import Output
 from deepcuts_audio.workers import analyse_all
 from deepcuts_core.catalogue.shards import Shard
@@ -30,6 +29,9 @@ class Settings:
     model: Path | None = None
     # Unset is one for each core.
     workers: int | None = None
+    languages: bool = False
+    # A folder of Whisper's files. Unset fetches them.
+    whisper_model: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,12 @@ def scan(folder: Path, out: Path, settings: Settings, show: Show = lambda _: Non
         recipe, known = models.recipe, journal.versions()
         gone = _gone(known, listing)
         _claim(journal, folder, out, is_mostly_gone=2 * len(gone) > len(known))
-        due = [name for name, stamp in listing.stamps.items() if known.get(name) != (stamp, recipe)]
+        unheard = journal.without_languages(models.languages_recipe) if settings.languages else set()
+        due = [
+            name
+            for name, stamp in listing.stamps.items()
+            if known.get(name) != (stamp, recipe) or name in unheard
+        ]
         # Results of two recipes must not meet in one table, even for files that are out of reach.
         journal.forget([*gone, *(name for name, (_, own) in known.items() if own != recipe)])
         failed, began = {}, time.monotonic()
@@ -90,9 +97,15 @@ def _listing(folder: Path, shard: Shard) -> Listing:
 
 
 def _models(settings: Settings, show: Show) -> Models:
-    models = Models(provide_model(settings.model, show))
+    whisper = None
+    if settings.languages:
+        # It needs the sung extra.
+        from deepcuts_audio.sung.fetching import provide_whisper
+
+        whisper = provide_whisper(settings.whisper_model, show)
+    models = Models(provide_model(settings.model, show), whisper)
     # A wrong model is refused here, with its cause, and not in each worker.
-    Tagger(models.musicnn)
+    Analyser(models)
     return models
 
 

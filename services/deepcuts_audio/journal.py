@@ -30,6 +30,11 @@ class Journal:
         rows = self._database.execute("SELECT track_id, stamp, recipe FROM files")
         return {track_id: (stamp, recipe) for track_id, stamp, recipe in rows}
 
+    def without_languages(self, recipe: str) -> set[str]:
+        """The files that have none by this recipe."""
+        query = "SELECT track_id FROM files WHERE json_extract(analysis, '$.languages_recipe') IS NOT ?"
+        return {track_id for (track_id,) in self._database.execute(query, [recipe])}
+
     def analyses(self) -> Iterator[tuple[str, Analysis]]:
         query = "SELECT track_id, analysis, embedding FROM files ORDER BY track_id"
         for track_id, text, embedding in self._database.execute(query):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from deepcuts.errors import FailedPrecondition
+from deepcuts.errors import FailedPrecondition, InvalidArgument
 from deepcuts_cli.options import ShardText
 from deepcuts_cli.output import complain, progress, say
 from deepcuts_core.catalogue.shards import Shard
@@ -23,6 +23,16 @@ def scan(
         Path | None,
         typer.Option("--model", help="musicnn's wheel or ONNX file. Unset fetches it.", metavar="FILE"),
     ] = None,
+    languages: Annotated[
+        bool,
+        typer.Option("--languages", help="Also hear each track's language, or that it is an instrumental."),
+    ] = False,
+    whisper_model: Annotated[
+        Path | None,
+        typer.Option(
+            "--whisper-model", help="Whisper's files, for --languages. Unset fetches them.", metavar="DIR"
+        ),
+    ] = None,
     shard: ShardText = "0/1",
     workers: Annotated[
         int | None, typer.Option("--workers", help="Unset is one for each core.", min=1, max=1024)
@@ -32,10 +42,21 @@ def scan(
 
     Run it again to go on after a stop, or to take in new, changed and removed files.
     """
+    if whisper_model and not languages:
+        raise InvalidArgument("--whisper-model needs --languages")
+    if languages:
+        # It brings the audio extra with it.
+        _require("sung", "huggingface_hub")
     _require("audio", "av", "platformdirs", "tinytag")
     from deepcuts_audio import job
 
-    settings = job.Settings(shard=Shard.parse(shard), model=model, workers=workers)
+    settings = job.Settings(
+        shard=Shard.parse(shard),
+        model=model,
+        workers=workers,
+        languages=languages,
+        whisper_model=whisper_model,
+    )
     with progress("Scanning", logged=True) as show:
         summary = job.scan(folder, out, settings, show)
     for name, reason in islice(summary.broken.items(), _BROKEN_SHOWN):

@@ -1,0 +1,1 @@
+"""Hears which language a track is sung in, or that it is an instrumental, with Whisper."""
