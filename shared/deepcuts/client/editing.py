@@ -7,6 +7,7 @@ from google.protobuf.field_mask_pb2 import FieldMask
 
 from deepcuts.client.arguments import listed
 from deepcuts.client.base import BaseClient
+from deepcuts.errors import InvalidArgument
 from deepcuts.tag_graph.v1 import edit_pb2
 from deepcuts.type.v1.track_pb2 import Attribute, Track
 
@@ -131,9 +132,13 @@ class EditingCalls(BaseClient):
 
 
 def _attributes(values: Values | None) -> list[Attribute]:
-    return [
-        Attribute(name=name, value=one) for name, own in (values or {}).items() for one in listed(own, str)
-    ]
+    attributes: list[Attribute] = []
+    for name, own in (values or {}).items():
+        try:
+            attributes += [Attribute(name=name, value=one) for one in listed(own, str)]
+        except TypeError:
+            raise InvalidArgument(f"attribute {name!r} takes a string or strings, not {own!r}") from None
+    return attributes
 
 
 def _new_id() -> str:

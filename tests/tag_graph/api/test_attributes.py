@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deepcuts import Track
+from deepcuts.errors import InvalidArgument
 from deepcuts_core.ingest.export import export_tables
 from tests.harness.commands import run_here
 from tests.harness.node import recommended
@@ -91,3 +92,9 @@ def test_pins_are_applied_again_after_a_rollback(serve, sample_location, compact
     eventually(lambda: "pinned attributes 2" in "".join(node.client.statistics().store.warnings))
     eventually(lambda: attributes(node.client, min_revision=last + 1), "explicit=true territory=IS")
     assert after_import(node, "NO", "SE") == "explicit=true territory=NO"
+
+
+@pytest.mark.parametrize("value", [True, [2027], None])
+def test_the_client_names_an_attribute_whose_value_is_no_string(client, value):
+    with pytest.raises(InvalidArgument, match="'explicit' takes a string"):
+        client.set_attributes("joga", {"explicit": value})
