@@ -85,6 +85,8 @@ def export(
     from deepcuts_core.model_files.archive import write_model_file
     from deepcuts_core.model_files.moving import export_model
 
+    if not file and Path(version).suffix.lower() == ".zip":
+        version, file = "", Path(version)
     if file and out:
         raise InvalidArgument("give FILE or --out, not both")
     with connect(address, "tag_graph") as client, progress("Exporting"):

@@ -134,6 +134,11 @@ def test_a_bad_file_gets_one_clear_line_and_changes_nothing(deepcuts, origin, bl
     assert origin.client.statistics().revision == origin.training.revision
 
 
+def test_a_file_alone_gets_the_model_in_use(deepcuts, origin):
+    alone = json.loads(deepcuts(origin, "models", "export", "alone.zip", "--json").out)
+    assert (alone["version"], alone["file"]) == (origin.training.version, "alone.zip")
+
+
 def test_an_export_replaces_only_an_earlier_export(deepcuts, origin, blend):
     blend.chmod(0o644)
     deepcuts(origin, "models", "export", "--out", blend)
