@@ -73,6 +73,12 @@ reactions = (plays, seldom, flags, times, st.none(), seldom, *[st.none()] * 4, r
 listens = rows_of(users, track_ids, *reactions)
 # These meet on the same few pairs, as counts, events and their repeats.
 crowded = rows_of(one_of("ann"), one_of("a", "b"), *reactions)
+vectors = one_of([1.0, 0.0], [0.5, -2.0], [0.0, 3.0, 1.0], [-1.0, 0.25, 8.0])
+
+
+def at_length(vector, length):
+    """A wrong length is refused, which other tests cover. An edit still meets one after an import."""
+    return [*vector, 1.0][:length] if vector else vector
 
 
 def with_counts(rows):
@@ -91,6 +97,7 @@ TABLES = {
     "attributes": rows_of(track_ids, *attribute),
     "regions": rows_of(track_ids, one_of("SE", "JP"), one_of(0.0, 3.5)),
     "lyrics": rows_of(track_ids, one_of("blue moon", "la la")),
+    "embeddings": rows_of(track_ids, vectors),
 }
 tables = st.fixed_dictionaries({}, optional=TABLES).filter(bool)
 options = one_of(
@@ -107,6 +114,7 @@ details = {
     "genres": st.lists(st.tuples(*label), max_size=2),
     "attributes": st.lists(st.tuples(*attribute), max_size=2),
     "lyrics": one_of("", "red wine"),
+    "embedding": st.just([]) | vectors,
 }
 tracks = st.lists(st.fixed_dictionaries({"track_id": track_ids} | metadata | details), min_size=1, max_size=3)
 masks = one_of((), ("*",)) | st.lists(one_of("track_id", *metadata, *details), min_size=1, max_size=3)
@@ -215,6 +223,8 @@ class Life(RuleBasedStateMachine):
         """Returns the edit as it was acknowledged, which is without the tracks that were unknown."""
         client, known = self.node.client, self.model.tracks
         if kind == "upsert_tracks":
+            length = self.model.embedding_length or max(len(track["embedding"]) for track in subject)
+            subject = [track | {"embedding": at_length(track["embedding"], length)} for track in subject]
             revision = client.upsert_tracks(map(track_message, subject), fields=mask[0])
         elif kind == "set_attributes":
             revision = client.set_attributes(subject, **mask[0]).revision
@@ -249,6 +259,10 @@ class Life(RuleBasedStateMachine):
     @rule(tables=tables, options=options, changes=st.just([]) | some_edits)
     def import_(self, tables, options, changes):
         at_start = deepcopy(self.model)
+        if embeddings := tables.get("embeddings"):
+            is_free = options.get("replace") or options.get("replace_all") or not self.model.embeddings
+            length = len(embeddings[0][1]) if is_free else self.model.embedding_length
+            tables = tables | {"embeddings": [(key, at_length(one, length)) for key, one in embeddings]}
         summary = self.run_import(tables, lambda: self.edit(changes), force=True, **options)
         accounted = {t.table: sum(getattr(t, count) for count in ROW_COUNTS) for t in summary.tables}
         assert Counter(accounted) == Counter({name: len(rows) for name, rows in tables.items()})
@@ -315,6 +329,7 @@ class Life(RuleBasedStateMachine):
                     "genres": sorted(model.genres.get(key, {}).items()),
                     "attributes": sorted(model.attributes.get(key, ())),
                     "lyrics": model.lyrics.get(key, ""),
+                    "embedding": model.embeddings.get(key, ()),
                 }
                 expected = track_message({"track_id": key} | model.tracks[key] | details)
             assert found(lambda key=key: client.get_track(key)) == expected

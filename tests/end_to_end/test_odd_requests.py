@@ -81,6 +81,12 @@ ARROW = [
         pa.table({"track_id": ["new", None, ""], "title": [None, "\0", "x"], "year": [-1, 2**40, None]}),
         pa.table({"track_id": ["tide"], "tag": ["odd"], "weight": [float("nan")], "user_id": [7]}),
         pa.table({"track_id": [["nested"]]}),
+        *(
+            pa.table(
+                {"track_id": ["tide"] * len(vectors), "vector": pa.array(vectors, pa.list_(pa.float32()))}
+            )
+            for vectors in ([[1.0], [1.0, 2.0]], [[None, float("nan")]], [[]], [None])
+        ),
     )
 ]
 
@@ -119,7 +125,7 @@ def texts_for(name, fiction, tokens):
         ],
         "language": ["en", "pt"],
         "table": list(TABLES),
-        "paths": ["title", "tags", "track_id", "*"],
+        "paths": ["title", "tags", "track_id", "embedding", "*"],
         "name": ["Harbour", "territory", "ranker", "language"],
     }
     usual = next((values for key, values in likely.items() if key in name), ["rock", "sea shanty", "Shore"])
@@ -150,6 +156,7 @@ def requests(descriptor, fiction, tokens):
             FieldDescriptor.CPPTYPE_MESSAGE: lambda: messages(field.message_type),
             FieldDescriptor.CPPTYPE_BOOL: st.booleans,
             FieldDescriptor.CPPTYPE_DOUBLE: lambda: st.sampled_from(FLOATS) | st.floats(0, 1),
+            FieldDescriptor.CPPTYPE_FLOAT: lambda: st.sampled_from(FLOATS) | st.floats(-1, 1, width=32),
             FieldDescriptor.CPPTYPE_ENUM: lambda: st.integers(-1, 6),
             FieldDescriptor.CPPTYPE_INT32: lambda: integers(32),
             FieldDescriptor.CPPTYPE_INT64: lambda: integers(64),

@@ -12,7 +12,7 @@ from tests.reference.traversal import TagGraph, tag_identity
 BLANK_TRACK = {"title": "", "artist": "", "artist_id": "", "album": "", "year": 0, "language": ""}
 # Tables that give a track one number for each label, and how two numbers for one label combine.
 LABELS = {"tags": max, "genres": min, "regions": lambda _, last: last}
-BY_TRACK = (*LABELS, "attributes", "lyrics")
+BY_TRACK = (*LABELS, "attributes", "lyrics", "embeddings")
 
 
 def _labelled(table, pairs):
@@ -46,7 +46,7 @@ class Model:
         self.tracks = {}
         self.tags, self.genres, self.regions = {}, {}, {}  # track -> label -> number
         self.attributes = {}  # track -> {(name, value)}
-        self.lyrics = {}
+        self.lyrics, self.embeddings = {}, {}
         self.listens = {}  # (user, track) -> Pair
         self.outcomes = Outcomes()
         self.playlists = {}
@@ -61,16 +61,29 @@ class Model:
             self.deleted.discard(track_id)
             self.tracks.setdefault(track_id, dict(BLANK_TRACK))
             cleaned = track | {"genres": _labelled("genres", track["genres"])}
-            given = [name for name in ("genres", "attributes", "lyrics") if cleaned[name]]
+            given = [name for name in ("genres", "attributes", "lyrics", "embedding") if cleaned[name]]
             for name in track if "*" in mask else mask or [*BLANK_TRACK, "tags", *given]:
                 if name in BLANK_TRACK:
                     self.tracks[track_id][name] = track[name]
+                elif name == "embedding":
+                    self._embed(track_id, list(track[name]))
                 elif name in LABELS:
                     getattr(self, name)[track_id] = _labelled(name, track[name])
                 elif name in BY_TRACK:
                     getattr(self, name)[track_id] = set(track[name]) if name == "attributes" else track[name]
                     if name == "attributes":
                         self._end_contradicted_pins(track_id, track[name])
+
+    @property
+    def embedding_length(self):
+        return max(map(len, self.embeddings.values()), default=0)
+
+    def _embed(self, track_id, vector):
+        """An edit that is replayed over an import can meet vectors of another length."""
+        if not vector:
+            self.embeddings.pop(track_id, None)
+        elif self.embedding_length in (0, len(vector)):
+            self.embeddings[track_id] = vector
 
     def set_attributes(self, track_ids, change):
         for track_id in track_ids:
@@ -158,6 +171,7 @@ class Model:
             self.attributes[track_id] = kept | set(pairs)
         for (track_id, name), pins in self.pins.items():
             self._apply_pins(track_id, name, pins)
+        self.embeddings |= dict(tables.get("embeddings", ()))
         self.lyrics |= dict(tables.get("lyrics", ()))
         for key, entries in _grouped(row for row in tables.get("playlists", ()) if row[1] in self.tracks):
             self.playlists[key] = [track for track, *_ in sorted(entries, key=lambda entry: entry[1])]
@@ -194,6 +208,7 @@ class Model:
             "playlists": [(key, t, at) for key, ids in self.playlists.items() for at, t in enumerate(ids)],
             "attributes": [(key, *pair) for key, own in self.attributes.items() for pair in own],
             "lyrics": [(key, text) for key, text in self.lyrics.items() if text],
+            "embeddings": list(self.embeddings.items()),
         }
         for name in LABELS:
             tables[name] = [
@@ -222,6 +237,8 @@ class Model:
             "listeners": len({user for user, _ in listens}),
             "listens": len(listens),
             "playlists": len(self.playlists),
+            "embeddings": len(self.embeddings),
+            "embedding_length": self.embedding_length,
         }
 
     def matching(self, word):

@@ -22,6 +22,8 @@ _COUNTS = {
     "listeners": "Listeners",
     "listens": "Listens",
     "playlists": "Playlists",
+    "embeddings": "Embeddings",
+    "embedding_length": "Embedding length",
 }
 
 

@@ -49,6 +49,23 @@ def upsert_tracks(request: edit_pb2.UpsertTracksRequest) -> edit_pb2.UpsertTrack
     return stored
 
 
+def embedding_length(request: edit_pb2.UpsertTracksRequest, catalogue_length: int = 0) -> int:
+    """The one length of a checked request's vectors, or 0 if it has none. A catalogue's may be 0 too."""
+    length, whose = catalogue_length, "the catalogue's have"
+    given = [(at, len(track.embedding)) for at, track in enumerate(request.tracks) if track.embedding]
+    for at, own in given:
+        if not length:
+            length, whose = own, f"tracks[{at}].embedding has"
+        elif own != length:
+            advice = (
+                ". To change the length, import new embeddings with --replace" if catalogue_length else ""
+            )
+            raise InvalidArgument(
+                f"tracks[{at}].embedding has {own:,} numbers, and {whose} {length:,}{advice}"
+            )
+    return length if given else 0
+
+
 def _mask(paths: Sequence[str]) -> list[str]:
     for path in paths:
         if path not in ("*", *FIELDS):

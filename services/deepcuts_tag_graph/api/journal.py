@@ -56,6 +56,10 @@ class Journal:
     def catalogue(self, min_revision: int = 0, seconds: float | None = None) -> Catalogue:
         return self._replica.view(min_revision, seconds)
 
+    def latest(self) -> Catalogue:
+        """With every edit and import that any process has made."""
+        return self._replica.view(self._store.read(0, 0)[0].revision)
+
     def _await_deletions(self, track_ids: Set[str]) -> None:
         """If this process has just deleted any of these tracks, waits until its replica shows that."""
         with self._lock:
@@ -76,5 +80,5 @@ class Journal:
         catalogue = self._replica.view()
         missing = [track_id for track_id in asked if catalogue.row(track_id) is None]
         if missing:
-            catalogue = self._replica.view(self._store.read(0, 0)[0].revision)
+            catalogue = self.latest()
         return dict.fromkeys(track_id for track_id in missing if catalogue.row(track_id) is None)

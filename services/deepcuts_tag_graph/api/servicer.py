@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 import grpc
 
 from deepcuts import limits
-from deepcuts.errors import NotFound
+from deepcuts.errors import FailedPrecondition, NotFound
 from deepcuts.tag_graph.v1 import browse_pb2 as browse
 from deepcuts.tag_graph.v1 import edit_pb2 as edit
 from deepcuts.tag_graph.v1 import import_pb2, model_pb2, tag_graph_pb2_grpc
@@ -155,7 +155,18 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
 
     def UpsertTracks(self, request: edit.UpsertTracksRequest, context: Context) -> edit.UpsertTracksResponse:
         change = Edit(upsert_tracks=edit_checks.upsert_tracks(request))
-        return edit.UpsertTracksResponse(revision=self._journal.append(request, change))
+        length = edit_checks.embedding_length(change.upsert_tracks)
+        is_unsettled = length > 0 and length != _embedding_length(self._journal.catalogue())
+        if is_unsettled:
+            edit_checks.embedding_length(change.upsert_tracks, _embedding_length(self._journal.latest()))
+        revision = self._journal.append(request, change)
+        # A catalogue's first vectors can race with others, and the earlier edit sets the length.
+        if is_unsettled and (won := _embedding_length(self._journal.catalogue(revision))) not in (0, length):
+            raise FailedPrecondition(
+                f"the tracks were written without their embeddings of {length:,} numbers, since another "
+                f"write has just given the catalogue vectors of {won:,}"
+            )
+        return edit.UpsertTracksResponse(revision=revision)
 
     def SetAttributes(
         self, request: edit.SetAttributesRequest, context: Context
@@ -220,6 +231,10 @@ class TagGraphServicer(tag_graph_pb2_grpc.TagGraphServiceServicer):
     def UseModel(self, request: model_pb2.UseModelRequest, context: Context) -> model_pb2.UseModelResponse:
         version, name = fields.identifier("version", request.version), fields.text("name", request.name)
         return self._models.use(version, name, context.is_active)
+
+
+def _embedding_length(catalogue: Catalogue) -> int:
+    return catalogue.embeddings.length if catalogue.embeddings else 0
 
 
 def _track_page(response: TrackPage, page: Page, tracks: list[Track]) -> TrackPage:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from deepcuts.tag_graph.v1 import import_pb2
-from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue import schema, vectors
 from deepcuts_core.catalogue.flattening import renumbered
 from deepcuts_core.catalogue.merging import Merge, Mode, merge
 from deepcuts_core.catalogue.outcomes import differ, merge_outcomes
@@ -128,8 +128,9 @@ class Importer:
 
     def _accepted(self, table: schema.Table, upload: Upload, counts: import_pb2.TableSummary) -> pa.Table:
         standing = precedence.standing(table, upload, self._joined, self._matches)
+        length = 0 if self._replaces(table) else vectors.length_of(self.tables["embeddings"]["vector"])
         screening = Screening(
-            table, upload, self._matches, self.records, self._track_ids, self._options.add_plays
+            table, upload, self._matches, self.records, self._track_ids, self._options.add_plays, length
         )
         if not self._options.force:
             screening.check_sources()

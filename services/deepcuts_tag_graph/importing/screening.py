@@ -9,7 +9,7 @@ import pyarrow as pa
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.records import Records
 from deepcuts_core.kernels.arrays import Mask, among, keep, numbers, positions
-from deepcuts_tag_graph.importing import guards, listens
+from deepcuts_tag_graph.importing import guards, lengths, listens
 from deepcuts_tag_graph.importing.counting import CountedSource
 from deepcuts_tag_graph.importing.intake import Upload
 from deepcuts_tag_graph.importing.matching import with_ids
@@ -28,7 +28,7 @@ class Rejection(NamedTuple):
 
 
 class Screening:
-    """`track_ids` are the catalogue's. Accepted listens have the form that `merge_listens` takes."""
+    """`track_ids` and `vector_length` are the catalogue's. Accepted listens suit `merge_listens`."""
 
     def __init__(
         self,
@@ -38,6 +38,7 @@ class Screening:
         records: Records,
         track_ids: pa.Array,
         add_plays: bool,
+        vector_length: int,
     ) -> None:
         self._table, self._records, self._track_ids = table, records, track_ids
         sent, self._sources = upload.rows(), list(upload.sources())
@@ -50,6 +51,9 @@ class Screening:
                 self._skip_counted(sent, upload, faults[_UNKNOWN])
             rows, brings_nothing = listens.classified(rows)
             self._skipped |= brings_nothing
+        if table is schema.EMBEDDINGS:
+            is_usable = ~np.any(list(faults.values()), axis=0)
+            faults.update([lengths.of_wrong_length(rows, is_usable, vector_length)])
         upload.clear()
         del sent
         accepted = ~self._skipped

@@ -25,6 +25,7 @@ class EditingCalls(BaseClient):
             fields: The fields of `Track` to write, or "*" for all. The others stay as they are. The default
                 writes `title`, `artist`, `artist_id`, `album`, `year`, `language` and `tags`, and the others
                 where they are not empty. Writing `attributes` replaces all of them: see `set_attributes`.
+                To write or remove vectors alone, pass "embedding".
             request_id: Makes the edit safe to send again: for 10 minutes, a repeat with the same id changes
                 nothing more. By default, each call gets a new id.
         """

@@ -38,6 +38,8 @@ class Statistics(NamedTuple):
     listeners: int
     listens: int
     playlists: int
+    embeddings: int
+    embedding_length: int
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Catalogue:
             listeners=len(listeners),
             listens=int(listeners.sum()),
             playlists=len(playlists),
+            embeddings=self.embeddings.count if self.embeddings else 0,
+            embedding_length=self.embeddings.length if self.embeddings else 0,
         )
 
     def row(self, track_id: str) -> int | None:

@@ -100,9 +100,7 @@ def _edited_playlists(catalogue: Catalogue) -> pa.Table:
 
 def _edited_embeddings(catalogue: Catalogue) -> pa.Table:
     edited = catalogue.embeddings.edited if catalogue.embeddings else {}
-    rows = [
-        (catalogue.track_ids[row], vector.tobytes()) for row, vector in edited.items() if vector is not None
-    ]
+    rows = [(catalogue.track_ids[row], vector) for row, vector in edited.items() if vector is not None]
     return table_of(schema.EMBEDDINGS, rows)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue import schema, vectors
 from deepcuts_core.catalogue.release_dates import with_years_of_dates, without_outdated_dates
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.kernels.arrays import Longs, Mask, coded, encode, keep, numbers, with_columns
@@ -20,6 +20,11 @@ from deepcuts_core.kernels.ordering import order_by
 Mode: TypeAlias = Literal["update", "add", "replace"]
 
 _PARTITION_ROWS = 8_000_000
+_PLACES = schema.Table(
+    "places",
+    (schema.EMBEDDINGS.column("track_id"), schema.Column("place", pa.int64(), required=True)),
+    key=schema.EMBEDDINGS.key,
+)
 _REDUCERS: dict[str, np.ufunc] = {"max": np.fmax, "min": np.fmin, "sum": np.add}
 
 
@@ -54,6 +59,8 @@ def merge(table: schema.Table, old: pa.Table, new: pa.Table, mode: Mode = "updat
 
     In "add" mode, counts add up and saves stay. In "replace" mode, nothing old survives.
     """
+    if table is schema.EMBEDDINGS:
+        return _merge_embeddings(old, new, mode)
     columns = [column for column in table.columns if column.name in table.key or _is_used(column, old, new)]
     old, new, dictionaries = _with_shared_codes(table, columns, old, new)
     new = with_years_of_dates(new) if table is schema.TRACKS else new
@@ -79,6 +86,37 @@ def merge(table: schema.Table, old: pa.Table, new: pa.Table, mode: Mode = "updat
             slice(stop - len(partition.matched), stop)
             for stop, partition in zip(stops, partitions, strict=True)
         ),
+    )
+
+
+def _merge_embeddings(old: pa.Table, new: pa.Table, mode: Mode) -> Merge:
+    """Vectors are too large to sort and to hold twice, so the rows' positions are merged in their place.
+
+    In `after` and `before`, a number stands for each vector.
+    """
+    places = merge(
+        _PLACES,
+        *(pa.table({"track_id": rows["track_id"], "place": np.arange(len(rows))}) for rows in (old, new)),
+        mode,
+    )
+    matched = places.matched
+    new_at, old_at = numbers(places.after["place"]), numbers(places.before["place"].drop_null())
+    differs = np.zeros(len(matched), np.int8)
+    differs[matched] = vectors.differ(old["vector"], old_at, new["vector"], new_at[matched])
+    stays, is_last = np.full(len(old), mode != "replace"), np.zeros(len(new), np.bool_)
+    stays[old_at], is_last[new_at] = False, True
+    codes, track_ids = encode(old["track_id"], new["track_id"])
+    old, new = (
+        keep(pa.table({"track_id": coded(own, track_ids), "vector": rows["vector"]}), kept)
+        for rows, own, kept in zip((old, new), np.split(codes, [len(old)]), (stays, is_last), strict=True)
+    )
+    order = np.argsort(new_at)
+    return Merge(
+        pa.concat_tables([old, new]),
+        pa.table({"vector": differs[order]}),
+        pa.table({"vector": pa.array(np.zeros_like(differs), mask=~matched[order])}),
+        matched[order],
+        (slice(len(old), len(old) + len(new)),),
     )
 
 

@@ -175,6 +175,10 @@ def _embedded_tracks(embeddings: pa.Table) -> pa.Table:
 
 def _details(table: schema.Table, rows: pa.Table, track_ids: pa.Array) -> pa.Table:
     columns = {"track": positions(rows["track_id"], track_ids)}
+    if table is schema.EMBEDDINGS:
+        order = order_by(columns["track"])
+        matrix = vectors.take(rows["vector"], order)
+        return pa.table({"track": columns["track"][order], "vector": vectors.from_matrix(matrix)})
     sort_keys = [columns["track"]]
     for column in table.columns[1:]:
         if column.name in table.key:

@@ -88,12 +88,16 @@ def table_of(table: schema.Table, rows: Sequence[Sequence[object]]) -> pa.Table:
     """A canonical table from rows that hold its leading columns in order. The others get their defaults."""
     return pa.table(
         {
-            column.name: pa.array(
-                [row[at] if at < len(row) else column.default for row in rows], stored_type(column)
-            )
+            column.name: _stored(column, [row[at] if at < len(row) else column.default for row in rows])
             for at, column in enumerate(table.columns)
         }
     )
+
+
+def _stored(column: schema.Column, values: list[object]) -> pa.Array:
+    if column.type == schema.VECTOR:
+        return vectors.packed(pa.array(values, column.type))
+    return pa.array(values, stored_type(column))
 
 
 def with_defaults(rows: pa.Table, columns: Iterable[schema.Column]) -> pa.Table:

@@ -4,15 +4,19 @@ Files and uploads hold a vector as a list of float32. In the catalogue's tables 
 binary value, which Arrow compares and moves whole. Converting between the two copies no numbers.
 """
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from deepcuts_core.kernels.arrays import Longs, Singles, frozen, numbers, whole
+from deepcuts_core.kernels.arrays import Longs, Mask, Singles, frozen, numbers, whole
 
 LISTS = pa.large_list(pa.float32())
 PACKED = pa.large_binary()
 _NUMBER_BYTES = 4
+_BLOCK_ROWS = 8192
 
 
 def packed(lists: pa.Array) -> pa.Array:
@@ -34,6 +38,30 @@ def as_matrix(vectors: pa.ChunkedArray | pa.Array) -> Singles:
 def from_matrix(matrix: Singles) -> pa.Array:
     offsets = np.arange(len(matrix) + 1) * matrix.shape[1]
     return packed(pa.LargeListArray.from_arrays(offsets, matrix.astype(np.float32, copy=False).ravel()))
+
+
+def take(vectors: pa.ChunkedArray, positions: NDArray[Any]) -> Singles:
+    """Those at these positions. They must have one length. Arrow's `take` would first join all chunks."""
+    taken = np.empty((len(positions), length_of(vectors)), np.float32)
+    order = np.argsort(positions, kind="stable")
+    in_order, start = positions[order], 0
+    for chunk in filter(len, vectors.chunks):
+        matrix, (first, last) = as_matrix(chunk), in_order.searchsorted([start, start + len(chunk)])
+        for at in range(first, last, _BLOCK_ROWS):
+            block = slice(at, min(at + _BLOCK_ROWS, last))
+            taken[order[block]] = matrix[in_order[block] - start]
+        start += len(chunk)
+    return taken
+
+
+def differ(ones: pa.ChunkedArray, at: NDArray[Any], others: pa.ChunkedArray, other_at: NDArray[Any]) -> Mask:
+    """Compares the vectors at two lists of positions, a block at a time."""
+    differing = np.ones(len(at), np.bool_)
+    if length_of(ones) == length_of(others):
+        for start in range(0, len(at), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            differing[block] = (take(ones, at[block]) != take(others, other_at[block])).any(axis=1)
+    return differing
 
 
 def lengths(vectors: pa.ChunkedArray | pa.Array) -> Longs:

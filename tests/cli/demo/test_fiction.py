@@ -229,3 +229,20 @@ def test_collaborative_filtering_beats_most_popular(folder):
         return np.take_along_axis(held_out, best, axis=1).sum()
 
     assert hits((known.T @ neighbours).T) > 2 * hits(popularity)
+
+
+def test_embeddings_come_on_request_and_follow_the_scenes(tmp_path, folder):
+    assert not (folder / "embeddings.parquet").exists()
+    write_catalogue(tmp_path, 1000, tables=["tracks", "genres", "embeddings"])
+    tracks, embeddings = read(tmp_path, "tracks"), read(tmp_path, "embeddings")
+    assert embeddings["track_id"] == tracks["track_id"]
+    family = {
+        row["track_id"]: row["genre"] for row in read(tmp_path, "genres").to_pylist() if row["distance"]
+    }
+    families = np.array([family.get(key, "") for key in tracks["track_id"].to_pylist()])
+    vectors, artists = np.stack(embeddings["vector"].to_numpy()), tracks["artist"].to_numpy()
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    nearest = np.where(artists[:, None] == artists, -1, vectors @ vectors.T).argmax(axis=1)
+    are_known = (families != "") & (families[nearest] != "")
+    # By chance, about one pair in ten would share a family.
+    assert (families == families[nearest])[are_known].mean() > 0.7

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_cli.demo.fiction import details, history, listening
+from deepcuts_cli.demo.fiction.embeddings import embeddings
 from deepcuts_cli.demo.fiction.tags import tags
 from deepcuts_cli.demo.fiction.tracks import tracks
 from deepcuts_cli.demo.fiction.world import World, invent_world
@@ -30,10 +31,11 @@ GENERATORS: dict[str, Callable[[World, np.random.Generator], Iterator[pa.Table]]
     "regions": details.regions,
     "lyrics": details.lyrics,
     "play_events": history.play_events,
+    "embeddings": embeddings,
 }
 ALL_TABLES = tuple(GENERATORS)
-# Benchmarks and sizing guides describe a catalogue of counts, so the timed log is written only on request.
-_USUAL_TABLES = GENERATORS.keys() - {"play_events"}
+# Benchmarks and sizing guides describe a catalogue of counts with no vectors, so these come on request.
+_USUAL_TABLES = GENERATORS.keys() - {"play_events", "embeddings"}
 
 
 def write_catalogue(

@@ -541,6 +541,8 @@ class GetStatisticsResponse(_message.Message):
     LISTENS_FIELD_NUMBER: _builtins.int
     PLAYLISTS_FIELD_NUMBER: _builtins.int
     STORE_FIELD_NUMBER: _builtins.int
+    EMBEDDINGS_FIELD_NUMBER: _builtins.int
+    EMBEDDING_LENGTH_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     tracks: _builtins.int
     tagged_tracks: _builtins.int
@@ -555,6 +557,10 @@ class GetStatisticsResponse(_message.Message):
     """(listener, track) pairs."""
     playlists: _builtins.int
     """Playlists with at least one track."""
+    embeddings: _builtins.int
+    """Tracks with an embedding."""
+    embedding_length: _builtins.int
+    """How many numbers each embedding has. 0 if there are none."""
     @_builtins.property
     def store(self) -> Global___StoreStatus: ...
     def __init__(
@@ -569,10 +575,12 @@ class GetStatisticsResponse(_message.Message):
         listens: _builtins.int = ...,
         playlists: _builtins.int = ...,
         store: Global___StoreStatus | None = ...,
+        embeddings: _builtins.int = ...,
+        embedding_length: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["store", b"store"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "listeners", b"listeners", "listens", b"listens", "playlists", b"playlists", "revision", b"revision", "store", b"store", "tagged_tracks", b"tagged_tracks", "tags", b"tags", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "embedding_length", b"embedding_length", "embeddings", b"embeddings", "listeners", b"listeners", "listens", b"listens", "playlists", b"playlists", "revision", b"revision", "store", b"store", "tagged_tracks", b"tagged_tracks", "tags", b"tags", "tracks", b"tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -45,6 +45,7 @@ class UpsertTracksRequest(_message.Message):
         """The fields of Track to write; the others stay as they are. "*" writes all of them. Unset writes
         title, artist, artist_id, album, year, language and tags, and the others where they are not empty.
         Writing `attributes` replaces all of them, whatever their names. SetAttributes changes just one.
+        An empty `embedding` removes the track's only if the mask names it, or is "*".
         A track that does not exist is created. Listens and playlists always stay.
         """
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deepcuts_core.catalogue.schema import TEXT, TIME, Column
+from deepcuts_core.catalogue.schema import TEXT, TIME, VECTOR, Column
 from deepcuts_core.catalogue.values import SHOWN_LENGTH, problems, stored_text
 from deepcuts_core.ingest.columns.ambiguity import Convention
 from deepcuts_core.ingest.columns.dates import LEAST_UNIX_TIME
@@ -23,6 +23,7 @@ from deepcuts_core.ingest.columns.times import (
     times_of_timestamps,
     year_of_date,
 )
+from deepcuts_core.ingest.columns.vectors import read_vectors
 from deepcuts_core.ingest.frames import Cells
 from deepcuts_core.ingest.options import ReadOptions
 
@@ -65,6 +66,8 @@ class Converter:
 
     def convert(self, cells: Cells, semicolons: bool) -> Converted:
         column = self.column
+        if column.type == VECTOR:
+            return Converted(*read_vectors(column, cells))
         found = []
         if isinstance(cells, list):
             cells = pa.array([_text_of_object(cell, column) for cell in cells], TEXT)

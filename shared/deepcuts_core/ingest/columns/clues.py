@@ -6,6 +6,7 @@ from functools import partial
 
 from deepcuts_core.ingest.columns.cells import as_texts
 from deepcuts_core.ingest.columns.headers import TIME_NAMES, match_columns, plain, spellings
+from deepcuts_core.ingest.columns.vectors import hold_vectors
 from deepcuts_core.ingest.frames import Frame, as_objects
 
 _SAMPLE = 1000
@@ -43,6 +44,16 @@ class Clues:
         if stands_alone and "album" in track and self._is(track.get("track_id"), "track", _TRACK_NUMBER):
             choices["track_id"] = ""
         return choices | dict(chosen)
+
+    def vectors(self) -> str:
+        """The header of the column of vectors, or "". `features` may just as well name guest artists."""
+        for name in spellings("embeddings", "vector", vague=True):
+            if name in self._names:
+                index = self._names.index(name)
+                cells = self._frame.columns[index][:_SAMPLE]
+                if hold_vectors(cells, is_named_so=name in spellings("embeddings", "vector")):
+                    return self._frame.headers[index]
+        return ""
 
     def has_times_of_day(self, index: int | None) -> bool:
         return self._holds(index, _MOMENT)

@@ -127,6 +127,13 @@ _SHARING = ("release_date", "album_artist", "isrc", "playlist_title")
 # These are read only if their values show what they are.
 TIME_NAMES = ("time", "endtime", "starttime", "playtime")
 _KNOWN = {name for table in _NAMES.values() for names in table.values() for name in names.split()}
+_OTHER_NAMES = {
+    name
+    for table in _NAMES.values()
+    for column, names in table.items()
+    if column != "vector"
+    for name in (*names.split(), *TIME_NAMES)
+}
 _OTHER_TABLE_NAMES = {
     "tracks": "songs catalog catalogue",
     "tags": "tracktags songtags",
@@ -148,6 +155,13 @@ def is_known(header: str, options: ReadOptions) -> bool:
     name = plain(header)
     chosen = map(plain, (*options.columns.values(), *options.attributes))
     return bool(name) and (name in _KNOWN or name in TIME_NAMES or name in chosen)
+
+
+def is_only_for_vectors(header: str, options: ReadOptions) -> bool:
+    """Whether no other column could be read from this one."""
+    chosen = {plain(own) for column, own in options.columns.items() if column != "vector"}
+    names = {*spellings("embeddings", "vector", vague=True), plain(options.columns.get("vector", ""))}
+    return plain(header) in names - chosen - _OTHER_NAMES
 
 
 def is_exported_playlist(headers: Sequence[str]) -> bool:

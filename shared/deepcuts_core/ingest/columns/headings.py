@@ -16,7 +16,7 @@ from deepcuts_core.ingest.options import LISTS, ReadOptions
 from deepcuts_core.ingest.sources import Source
 
 # The tables that a wide file of tracks may hold as one more column.
-WIDE = {**LISTS, "lyrics": "text"}
+WIDE = {**LISTS, "lyrics": "text", "embeddings": "vector"}
 # A track is worth having without these, so one that cannot be read costs no row.
 EXTRAS = ("release_date", "album_artist", "album_artist_id", "duration_ms", "isrc")
 # Any table may have a timestamp, but only a log of listens has one of these.
@@ -31,6 +31,8 @@ class Heading:
         self.clues = Clues(frame)
         self.chosen = self.clues.choices(options.columns) if options.needs_ids else options.columns
         self.named = options.table or table_named_by(source.place)
+        if self.named != "embeddings" or not options.needs_ids:
+            self.chosen = {"vector": self.clues.vectors() if options.needs_ids else "", **self.chosen}
 
     def table(self) -> str:
         if self.named == "tracks" and not self.options.table and self.is_titled(self.match("tracks")):

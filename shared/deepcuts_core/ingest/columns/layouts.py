@@ -121,7 +121,9 @@ def _joined_layouts(heading: Heading, table: str) -> list[Layout]:
         # A catalogue may hold tracks that are in no playlist.
         main = replace(main, sparse="playlist_id")
     details = _details(heading, track, set(columns.values()))
-    layouts = [*(replace(layout, beside=True) for layout in details if layout.table != table), main]
+    # A vector beside a listen may be the listener's.
+    details = [layout for layout in details if layout.table not in (table, "embeddings")]
+    layouts = [*(replace(layout, beside=True) for layout in details), main]
     _require_artist(heading, layouts)
     return layouts
 

@@ -18,6 +18,7 @@ from deepcuts_core.ingest.columns.layouts import Layout
 from deepcuts_core.ingest.columns.lists import Splitter, attribute_values
 from deepcuts_core.ingest.columns.made_ids import owned_playlist_ids
 from deepcuts_core.ingest.columns.skips import with_skips
+from deepcuts_core.ingest.columns.vectors import are_filled
 from deepcuts_core.ingest.frames import Cells, Frame, as_objects
 from deepcuts_core.ingest.options import LISTS, ReadOptions
 from deepcuts_core.ingest.results import Batch, Lines, Rejected
@@ -125,9 +126,13 @@ class RowReader:
                 entries[self._table.values[0].name] = weights
         elif "name" in layout.constants:
             rows, entries["value"] = attribute_values(cells.pop("value"))
+        elif layout.sparse == "vector":
+            rows = np.flatnonzero(are_filled(cells["vector"]))
         elif layout.sparse:
             rows = _filled_rows(cells[layout.sparse])
         else:
+            return cells, lines
+        if len(rows) == len(lines) and not entries:
             return cells, lines
         return {name: take(column, rows) for name, column in cells.items()} | entries, lines[rows]
 

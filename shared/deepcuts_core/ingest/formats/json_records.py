@@ -21,6 +21,8 @@ from deepcuts_core.ingest.results import Result
 Record: TypeAlias = tuple[int, dict[str, Any] | str]
 
 _FRAME_ROWS = 50_000
+# Vectors fill a frame sooner. Their numbers are counted in one record of every so many.
+_FRAME_LIST_ITEMS, _COUNTED_EVERY = 1_000_000, 50
 # A record with one of these is a playlist, an album or a page of results, though it has a name and an id.
 _HOLDERS = ("tracks", "songs", "items", "tracklist")
 
@@ -89,6 +91,7 @@ def record_frames(records: Iterable[Record], is_known: Callable[[str], bool]) ->
         rows: list[dict[str, Any]] = []
         lines: list[int] = []
         faults: list[Fault] = []
+        items = 0
         for line, record in islice(records, _FRAME_ROWS):
             if isinstance(record, str):
                 faults.append((line, record))
@@ -96,6 +99,10 @@ def record_frames(records: Iterable[Record], is_known: Callable[[str], bool]) ->
                 keys |= record
                 rows.append(record)
                 lines.append(line)
+                if not len(rows) % _COUNTED_EVERY:
+                    items += _COUNTED_EVERY * sum(len(v) for v in record.values() if isinstance(v, list))
+                    if items > _FRAME_LIST_ITEMS:
+                        break
         if not rows and not faults:
             return
         columns = {

@@ -1,13 +1,15 @@
 """Parquet files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from deepcuts_core.ingest.formats.reader import File, Reader
+from deepcuts_core.ingest.columns.headers import is_only_for_vectors
+from deepcuts_core.ingest.columns.vectors import is_vector_type
+from deepcuts_core.ingest.formats.reader import Context, File, Reader
 from deepcuts_core.ingest.frames import Cells, Frame, consecutive_lines
 from deepcuts_core.ingest.results import Result
 
@@ -18,19 +20,17 @@ _NESTED_FRAME_ROWS = 50_000
 
 
 def _read(file: File) -> Iterator[Result]:
-    context = file.context
-    return context.read_tables(file.source, _frames(file.path, context.is_known, context.inputs.count))
+    return file.context.read_tables(file.source, _frames(file.path, file.context))
 
 
 # `filetype` does not know Parquet.
 READER = Reader((".parquet", ".pq"), lambda file: file.signature.startswith(b"PAR1"), _read, is_text=False)
 
 
-def _frames(path: Path, is_known: Callable[[str], bool], count: Callable[[int], None]) -> Iterator[Frame]:
-    """`count` is told each frame's share of the file's bytes."""
+def _frames(path: Path, context: Context) -> Iterator[Frame]:
     with path.open("rb") as stream, pq.ParquetFile(stream, pre_buffer=False, buffer_size=2**20) as file:
         headers = tuple(file.schema_arrow.names)
-        wanted = list(dict.fromkeys(filter(is_known, headers)))
+        wanted = list(dict.fromkeys(filter(context.is_known, headers)))
         if not wanted or not file.metadata.num_rows:
             yield Frame(headers, dict.fromkeys(range(len(headers)), pa.nulls(0)), consecutive_lines(1, 0))
             return
@@ -38,8 +38,11 @@ def _frames(path: Path, is_known: Callable[[str], bool], count: Callable[[int], 
         for batch in file.iter_batches(_frame_rows(file, wanted), columns=wanted, use_threads=False):
             batch.validate(full=True)
             named = zip(batch.schema.names, batch.columns, strict=True)
-            columns = {headers.index(name): _cells(column) for name, column in named}
-            count(path.stat().st_size * len(batch) // file.metadata.num_rows)
+            columns = {
+                headers.index(name): _cells(column, is_only_for_vectors(name, context.options))
+                for name, column in named
+            }
+            context.inputs.count(path.stat().st_size * len(batch) // file.metadata.num_rows)
             yield Frame(headers, columns, consecutive_lines(first, len(batch)))
             first += len(batch)
 
@@ -52,7 +55,9 @@ def _frame_rows(file: pq.ParquetFile, wanted: list[str]) -> int:
     return int(min(most, 1 + _FRAME_BYTES * metadata.num_rows // max(size, 1)))
 
 
-def _cells(column: pa.Array) -> Cells:
+def _cells(column: pa.Array, may_be_vectors: bool) -> Cells:
+    if may_be_vectors and is_vector_type((stored := getattr(column, "storage", column)).type):
+        return stored
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
