@@ -282,6 +282,7 @@ class Life(RuleBasedStateMachine):
     def collect_and_restart(self, tables, abandon_a_build):
         self.node.close()
         if abandon_a_build:
+            tables = tables | {"embeddings": [("a", [1.0] * 4)]}
             import_directly(self.location, tables, publish=False, replace_all=True, force=True)
         with closing(self.location.open()) as store:
             collect(store, grace_seconds=0)

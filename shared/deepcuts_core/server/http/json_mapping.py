@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable
+from ctypes import c_float
 from functools import cache
 from typing import Any
 
@@ -114,6 +115,8 @@ def _field_writer(field: Any) -> Any:
         return list if field.is_repeated else None
     if field.type == FieldDescriptor.TYPE_DOUBLE:
         write = _double
+    elif field.type == FieldDescriptor.TYPE_FLOAT:
+        write = _float
     elif field.cpp_type in (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64):
         write = str
     elif field.enum_type:
@@ -124,6 +127,12 @@ def _field_writer(field: Any) -> Any:
     else:
         return NotImplemented
     return (lambda values: list(map(write, values))) if field.is_repeated else write
+
+
+def _float(value: float) -> float | str:
+    """The fewest digits, from 6 up, that give the same 32 bits."""
+    rounded = (float(f"{value:.{digits}g}") for digits in range(6, 10))
+    return _double(next((short for short in rounded if c_float(short).value == value), value))
 
 
 def _double(value: float) -> float | str:
