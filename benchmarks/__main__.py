@@ -37,10 +37,11 @@ PUBLIC = {
     "radio": ("quality", "intents", "findings"),
     "nowplaying": ("intents",),
     "scrobbles": ("intents",),
+    "audio": ("scanning",),
     "msd": ("findings",),
     "languages": ("language", "language_quality"),
 }
-_UNTIMED = {"quality", "intents", "findings"}
+_UNTIMED = {"scanning", "quality", "intents", "findings"}
 NAMES = sorted({name for names in (*GENERATED.values(), *PUBLIC.values()) for name in names})
 
 

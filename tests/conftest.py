@@ -148,3 +148,29 @@ def trained_location(redis_server, trained):
     """A copy of what `trained` serves, for one test to change."""
     behind(location := redis_server.location()).replace_contents(behind(trained.location).contents())
     return location
+
+
+@pytest.fixture(scope="session")
+def musicnn_wheel(pytestconfig):
+    """Fetched once for each checkout, through pip's own index."""
+    from deepcuts_audio.musicnn.fetching import download_wheel
+
+    folder = pytestconfig.cache.mkdir("musicnn")
+    return next(folder.glob("*.whl"), None) or download_wheel(folder)
+
+
+@pytest.fixture(scope="session")
+def _musicnn_cache(musicnn_wheel, tmp_path_factory):
+    from deepcuts_audio.musicnn.fetching import provide_model
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(cache := tmp_path_factory.mktemp("cache")))
+        return cache, provide_model(musicnn_wheel)
+
+
+@pytest.fixture
+def musicnn(_musicnn_cache, monkeypatch):
+    """The model's file, in a cache that scans use in place of the user's own."""
+    cache, model = _musicnn_cache
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    return model

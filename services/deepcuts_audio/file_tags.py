@@ -49,7 +49,7 @@ def read_details(path: Path, track_id: str) -> Details:
     if not title:
         # `song_names` takes a playlist's location, in which % escapes.
         named = song_names(quote(track_id))
-        title = _clean(named.title) or _clean(path.name)
+        title = _clean(named.title) or _clean(Path(track_id).name)
         artist, album = artist or _clean(named.artist), album or _clean(named.album)
     codes = (re.sub("[- ]", "", code.upper()) for code in values("isrc", "tsrc"))
     return Details(

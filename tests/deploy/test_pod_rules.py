@@ -45,7 +45,8 @@ def test_no_pod_starts_on_the_secrets_that_are_shipped(name):
     for secret in (one for one in build(name) if one["kind"] == "Secret"):
         assert not {"data", "stringData"} & secret.keys()
     for pod in pods(build(name)).values():
-        assert any(not key.get("optional") for key in secret_keys(pod))
+        # A scan calls no service, so it is given no token.
+        assert any(not key.get("optional") for key in secret_keys(pod)) == (name != "jobs/scan")
 
 
 def test_new_secrets_are_fresh_and_are_the_ones_that_pods_ask_for():

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 import typer
@@ -11,6 +12,7 @@ from deepcuts_cli.main import app
 from tests.core.ingest.test_exports import EXTENDED, zipped
 from tests.docs.pages import COOKBOOK, ROOT, blocks, commands
 from tests.harness.commands import run_here
+from tests.harness.music import save_collection
 from tests.harness.tables import write_files
 from tests.harness.waiting import eventually
 
@@ -56,7 +58,10 @@ def has_examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
-def test_the_examples_run(reader, page, capfd):
+def test_the_examples_run(reader, page, capfd, request):
+    if any(line.startswith("deepcuts scan") for line in commands(page.read_text())):
+        request.getfixturevalue("musicnn")
+        save_collection(Path("music"))
     for line in commands(page.read_text()):
         words = shlex.split(line, comments=True)[1:]
         if PARSED_ONLY.match(line):

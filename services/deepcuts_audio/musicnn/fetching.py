@@ -20,7 +20,7 @@ _CHECKPOINT = "musicnn/MSD_musicnn/"
 # A wheel only, since pip would run a source package's code.
 _DOWNLOAD = ("download", "--no-deps", "--only-binary=:all:", _REQUIREMENT)
 # Raise the number when `network.py` changes.
-_CACHED = "musicnn-1-{digest}.onnx"
+_CACHED = "musicnn-2-{digest}.onnx"
 _MOST_MODEL_BYTES = 2**28
 
 

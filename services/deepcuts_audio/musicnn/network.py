@@ -42,8 +42,8 @@ class _Graph:
         scale = gamma / np.sqrt(variance + np.float32(_EPSILON))
         return scale, beta - mean * scale
 
-    def scaled(self, values: str, scale: NDArray[Any], shift: NDArray[Any], output: str = "") -> str:
-        return self.add("Add", self.add("Mul", values, scale), shift, output=output)
+    def scaled(self, values: str, scale: NDArray[Any], shift: NDArray[Any]) -> str:
+        return self.add("Add", self.add("Mul", values, scale), shift)
 
     def _constant(self, values: NDArray[Any]) -> str:
         self.constants.append(numpy_helper.from_array(values, f"constant_{len(self.constants)}"))
@@ -101,7 +101,8 @@ def _back_end(graph: _Graph, features: str) -> None:
     pools = [graph.add(pool, features, axes=[2]) for pool in ("ReduceMax", "ReduceMean")]
     pooled = graph.add("Flatten", graph.add("Concat", *pools, axis=2))
     pooled = graph.scaled(pooled, *graph.next_normalisation())
-    hidden = graph.add("Relu", graph.add("Gemm", pooled, *graph.next_layer("dense", "kernel", "bias")))
-    embedding = graph.scaled(hidden, *graph.next_normalisation(), output="embedding")
-    logits = graph.add("Gemm", embedding, *graph.next_layer("dense", "kernel", "bias"))
+    # Taken before the ReLU, which would hide how far a sound is from each thing that it is not.
+    embedding = graph.add("Gemm", pooled, *graph.next_layer("dense", "kernel", "bias"), output="embedding")
+    hidden = graph.scaled(graph.add("Relu", embedding), *graph.next_normalisation())
+    logits = graph.add("Gemm", hidden, *graph.next_layer("dense", "kernel", "bias"))
     graph.add("Sigmoid", logits, output="tags")

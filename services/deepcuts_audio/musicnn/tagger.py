@@ -21,7 +21,7 @@ TAGS = (
     "progressive rock", "60s", "rnb", "indie pop", "sad", "house", "happy",
 )  # fmt: skip
 # Music repeats itself, so half of a track's patches say nearly as much as all of them.
-_STRIDE, _FEWEST_PATCHES, _MOST_PATCHES = 2, 4, 20
+_STRIDE, _FEWEST_PATCHES, _MOST_PATCHES = 2, 8, 20
 _FEWEST_SAMPLES = SAMPLE_RATE // 2
 # 70 dB below full scale.
 _SILENCE = 10 ** (-70 / 20)
