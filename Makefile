@@ -40,7 +40,7 @@ baseline: .venv/.installed-dev
 	scripts/check-contracts protos
 	$(BIN)/buf build protos --exclude-source-info --output protos/baseline.binpb
 
-bench: .venv/.installed-dev redis k6
+bench: .venv/.installed-sung redis k6
 	$(BIN)/python -m benchmarks $(ARGS)
 
 load: .venv/.installed-dev k6

@@ -37,11 +37,11 @@ PUBLIC = {
     "radio": ("quality", "intents", "findings"),
     "nowplaying": ("intents",),
     "scrobbles": ("intents",),
-    "audio": ("scanning",),
+    "audio": ("scanning", "sung"),
     "msd": ("findings",),
     "languages": ("language", "language_quality"),
 }
-_UNTIMED = {"scanning", "quality", "intents", "findings"}
+_UNTIMED = {"scanning", "sung", "quality", "intents", "findings"}
 NAMES = sorted({name for names in (*GENERATED.values(), *PUBLIC.values()) for name in names})
 
 
