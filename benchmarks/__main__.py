@@ -18,7 +18,18 @@ from deepcuts_cli.demo.fiction import write_catalogue
 PAGES = sorted(Path(__file__).parents[1].glob("docs/*.md"))
 # By size of the generated catalogue. Order matters: `blend` trains what later ones call.
 GENERATED = {
-    100_000: ("starting", "importing", "search", "sweep", "edits", "soak", "churn", "vectors", "footprint"),
+    100_000: (
+        "starting",
+        "importing",
+        "search",
+        "sweep",
+        "edits",
+        "soak",
+        "churn",
+        "vectors",
+        "embeddings",
+        "footprint",
+    ),
     MEASURED_TRACKS: (
         "traversal",
         "search",

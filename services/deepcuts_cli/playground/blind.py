@@ -31,10 +31,11 @@ class BlindTest:
     def new_round(self, choices: Choices) -> Fields:
         """Both lists have the same length and the same fields."""
         replica = self._client.replica()
+        is_ready = {"blend": replica.ranker_version, "embedding": replica.embedded_tracks}
         lists = {
             str(algorithm): self._ranked(choices, algorithm)
             for algorithm in ALGORITHMS
-            if algorithm != "blend" or replica.ranker_version
+            if is_ready.get(algorithm, True)
         } | {"random": self._random(choices)}
         pairs = self._fair_pairs({name: [t.track_id for t in tracks] for name, tracks in lists.items()})
         rng = secrets.SystemRandom()

@@ -8,7 +8,7 @@ from typing import Any
 
 from deepcuts import Client, Credentials, Filter, limits
 from deepcuts.errors import DeepcutsError, FailedPrecondition, NotFound, Unavailable
-from deepcuts.recommender.v1.recommender_pb2 import Recommendation
+from deepcuts.recommender.v1.recommender_pb2 import ALGORITHM_EMBEDDING, Recommendation
 from deepcuts_cli.output import as_json, say
 from deepcuts_cli.playground import messages, snippets
 from deepcuts_cli.playground.blind import BlindTest
@@ -73,6 +73,7 @@ class Calls:
             "revision": replica.revision,
             "tracks": replica.tracks,
             "trained": bool(replica.ranker_version),
+            "embedded": replica.default_algorithm == ALGORITHM_EMBEDDING,
             "fictional": self._fictional,
             "languages": self._languages_at(replica.revision, replica.tracks),
             "seeds": [None if track is None else as_json(track) for track in seeds],
@@ -106,6 +107,8 @@ class Calls:
             raise FailedPrecondition(
                 "the blend has not been trained yet. Run “deepcuts train”, and its list will appear here."
             )
+        if algorithm == "embedding" and not self._client.replica().embedded_tracks:
+            raise FailedPrecondition("no track has an embedding yet. Import some, and this list will appear.")
         arguments: Fields = choices.arguments(algorithm) | {"explain": True}
         try:
             response = self._client.recommend(**arguments)

@@ -119,6 +119,7 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         return messages.GetReplicaResponse(
             revision=view.catalogue.revision,
             tracks=view.catalogue.track_count,
+            embedded_tracks=view.corpus.vector_space.count,
             default_algorithm=messages.Algorithm.ValueType(best_algorithm(view).value),
             ranker_version=view.blend.model.version if view.blend else "",
         )

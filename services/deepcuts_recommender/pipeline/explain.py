@@ -63,6 +63,8 @@ def in_words(reason: Reason, track: Track | None) -> str:
             return f"At least {reason.listeners} listeners or playlists have both this and {seed}"
         case Kind.CO_LISTENING:
             return f"Played by people who like {seed}"
+        case Kind.EMBEDDING:
+            return f"Close to {f'“{reason.label}” tracks' if reason.label else seed} by its embedding"
         case Kind.POPULARITY:
             return "Popular in this catalogue"
         case Kind.DISCOVERY:

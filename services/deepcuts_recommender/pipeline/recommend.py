@@ -11,7 +11,7 @@ from deepcuts import limits
 from deepcuts.errors import FailedPrecondition
 from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
 from deepcuts_core.kernels.arrays import Ints, distinct
-from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, best_algorithm, make_ranker
+from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, default_algorithm, make_ranker
 from deepcuts_recommender.pipeline.candidates import Candidates
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import explain
@@ -95,12 +95,11 @@ def scoring_for(view: View, request: Request, recent: Sequence[int] = ()) -> Sco
         raise FailedPrecondition("the catalogue is empty. Fill it with `deepcuts import PATH`")
     asked = request.settings.intent or default_intent(request.seeds)
     by_content = asked is not Intent.NEXT and is_unplayed_shelf(view, request.filter)
-    algorithm = request.settings.algorithm or (
-        Algorithm.TAG_COSINE if by_content else best_algorithm(view, asked)
-    )
-    intent = None if algorithm.is_traversal else asked
+    named = request.settings.algorithm
+    intent = None if named and named.is_traversal else asked
     seeds = resolve(view, request.seeds, request.matches, intent)
     station = _station(view, request, intent, seeds, recent)
+    algorithm = named or default_algorithm(view, asked, seeds, by_content=by_content)
     ranker = make_ranker(view, algorithm, asked, request.settings, seeds)
     if request.seeds and not (seeds.tracks or seeds.tags or seeds.votes):
         ranker = _Nothing()
@@ -108,7 +107,8 @@ def scoring_for(view: View, request: Request, recent: Sequence[int] = ()) -> Sco
         ranker = personalised(
             view.corpus, ranker, seeds, intent, request.filter, request.settings.discovery, request.page_size
         )
-    if station:
+    # Tags would overrule the embedding, whose query is half the first seed already.
+    if station and algorithm is not Algorithm.EMBEDDING:
         ranker = near_first_seed(view, ranker, seeds)
     return Scoring(algorithm, intent, seeds, station, ranker)
 
@@ -135,7 +135,8 @@ def recommend(view: View, request: Request) -> Page:
         Entry(row, score, not score, own) for (row, score, _), own in zip(picks, reasons, strict=False)
     ]
     if request.smooth_order and not station:
-        order = smooth_order(view.corpus.profiles, [entry.row for entry in entries])
+        rows = [entry.row for entry in entries]
+        order = smooth_order(view.corpus, rows, by_embedding=algorithm is Algorithm.EMBEDDING)
         entries = [entries[place] for place in order]
     return Page(
         algorithm, intent, seeds, entries, _served(view, request, entries, more or diversity.held_back)

@@ -2,18 +2,23 @@
 
 import numpy as np
 
-from deepcuts_recommender.rankers.cosine.profiles import Profiles
+from deepcuts_recommender.rankers.corpus import Corpus
 
 _MOST_PASSES = 20
 
 
-def smooth_order(profiles: Profiles, rows: list[int]) -> list[int]:
+def smooth_order(corpus: Corpus, rows: list[int], *, by_embedding: bool) -> list[int]:
     """Places in `rows`, starting with the first: nearest neighbours, and then 2-opt."""
     if len(rows) < 3:
         return list(range(len(rows)))
-    vectors = profiles.vectors(rows)
+    if by_embedding:
+        embeddings = corpus.vector_space.vectors(np.array(rows, np.int32))
+        cosines = embeddings @ embeddings.T
+    else:
+        vectors = corpus.profiles.vectors(rows)
+        cosines = corpus.profiles.cosines(vectors, vectors)
     # One more track, like no other, stands for the end of the page.
-    alike = np.pad(profiles.cosines(vectors, vectors), (0, 1))
+    alike = np.pad(cosines, (0, 1))
     path, left = [0], list(range(1, len(rows)))
     while left:
         path.append(left.pop(int(alike[path[-1], left].argmax())))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from deepcuts_core.catalogue import snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.vector_index.index import INDEX_PARTS
 from deepcuts_recommender.rankers.blend.model import Blend, load_blend
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import Allowed
@@ -13,6 +14,7 @@ from deepcuts_recommender.rankers.themes.playlists import TitledPlaylists
 PARTS = snapshot.GRAPH_PARTS | snapshot.TRAIT_PARTS | snapshot.FACET_PARTS | snapshot.BASKET_PARTS
 # An edit that leaves a track's genres and attributes alone is indexed with those that it had.
 PARTS |= {"genres", "attributes"} | snapshot.HISTORY_PARTS | {"arrival_times"}
+PARTS |= snapshot.EMBEDDED_TRACK_PARTS | INDEX_PARTS
 
 
 @dataclass(frozen=True)

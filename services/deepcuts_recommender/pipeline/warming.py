@@ -13,7 +13,8 @@ from deepcuts_recommender.rankers.traversal import Traversal
 
 
 def warm_up(view: View) -> None:
-    for algorithm in Algorithm:
+    # The embedding's ranker has no kernel of its own.
+    for algorithm in (one for one in Algorithm if one is not Algorithm.EMBEDDING):
         for intent in view.loaded_blend.model.heads if algorithm is Algorithm.BLEND else [None]:
             recommend(view, Request([Seed(WARMING_NAME)], Settings(algorithm, intent=intent), explain=True))
     for most_visits in WIDTH_SAMPLES:

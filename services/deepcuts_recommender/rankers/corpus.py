@@ -17,6 +17,7 @@ from deepcuts_core.music.text import checksum
 from deepcuts_recommender.rankers.cosine.profiles import Profiles
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, HeadStarts, Popular, Popularity
 from deepcuts_recommender.rankers.trend import Trend
+from deepcuts_recommender.rankers.vector_space import VectorSpace
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Corpus:
     basket_counts: Ints
     trend: Trend | None
     head_starts: HeadStarts
+    vector_space: VectorSpace
     # In training, these stand in for the catalogue's listeners and playlists.
     training_baskets: TrackSets | None = None
     training_runs: Runs | None = None
@@ -57,7 +59,8 @@ class Corpus:
         head_starts = (
             before.head_starts if before and before.catalogue.track_ids is ids else HeadStarts(ids.tie_keys)
         )
-        return cls(catalogue, profiles, popularity, frozen(living), counts, trend, head_starts)
+        space = VectorSpace.of(catalogue, before.vector_space if before else None)
+        return cls(catalogue, profiles, popularity, frozen(living), counts, trend, head_starts, space)
 
     @property
     def tie_keys(self) -> TieKeys:
@@ -70,6 +73,11 @@ class Corpus:
         keys = (self.tie_keys[rows], -self.popularity.tag_counts[rows], -self.popularity.listeners[rows])
         best: list[int] = rows[np.lexsort(keys)[:count]].tolist()
         return best
+
+    def tagged(self, name: str, most: int) -> Ints:
+        """Up to so many of the tracks that carry the tag most strongly, and as many for the genre."""
+        rows = self.catalogue.graph.rows(name, most), self.profiles.traits.rows(GENRE + name, most)
+        return np.unique(np.concatenate(rows))
 
     def lead_artists(self, rows: Ints) -> Ints:
         """As numbers of traits, or -1. A track's first trait is its lead artist, unless it has none."""

@@ -21,6 +21,7 @@ class Kind(IntEnum):
     HISTORY = 11
     PLAYLIST_TITLE = 12
     NEW_RELEASE = 13
+    EMBEDDING = 14
 
 
 class Reason(NamedTuple):

@@ -11,7 +11,7 @@ from deepcuts_core.kernels.arrays import Ints, distinct
 from deepcuts_recommender.rankers.corpus import Corpus
 
 # Only the strongest untagged seeds borrow, which bounds the work.
-_MOST_BORROWERS = 10
+MOST_BORROWERS = 10
 _STAND_INS = 5
 # Of an artist's tracks, this many are read, and the best known few of those are checked for tags.
 _POOL, _CHECKED = 500, 20
@@ -40,7 +40,7 @@ def with_stand_ins(
         return dict(weights)
     rows = rows[borrows]
     borrowed: dict[int, float] = {}
-    for row in rows[np.lexsort((corpus.tie_keys[rows], -sizes[borrows]))[:_MOST_BORROWERS]].tolist():
+    for row in rows[np.lexsort((corpus.tie_keys[rows], -sizes[borrows]))[:MOST_BORROWERS]].tolist():
         weight = weights[row] / (max(int(listeners[row]), 1) if few_listeners else 1)
         for lender in (lenders := _stand_ins(corpus, row)):
             borrowed[lender] = borrowed.get(lender, 0) + weight / len(lenders)
@@ -52,7 +52,7 @@ def with_stand_ins(
 
 
 def _stand_ins(corpus: Corpus, row: int) -> list[int]:
-    for rows in _relatives(corpus, row):
+    for rows in relatives(corpus, row):
         if len(rows):
             has_tags = corpus.popularity.tag_counts[rows] > 0
             known = np.array(corpus.most_popular(rows[has_tags] if has_tags.any() else rows, _CHECKED))
@@ -61,7 +61,7 @@ def _stand_ins(corpus: Corpus, row: int) -> list[int]:
     return []
 
 
-def _relatives(corpus: Corpus, row: int) -> Iterator[Ints]:
+def relatives(corpus: Corpus, row: int) -> Iterator[Ints]:
     """Groups of tracks, the closest first."""
     catalogue, traits = corpus.catalogue, corpus.profiles.traits
     track = catalogue.metadata(row)

@@ -3,10 +3,12 @@
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pyarrow as pa
 
+from deepcuts.errors import DataLoss
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_core.catalogue.flattening import current_tables
 from deepcuts_core.catalogue.ipc import cut, to_bytes
@@ -17,6 +19,7 @@ from deepcuts_core.catalogue.snapshot import FORMAT, INDEX_VERSION, RECORD_PARTS
 from deepcuts_core.catalogue.unknown import Unknown, unknown_parts
 from deepcuts_core.replica.records import records_alone, records_of
 from deepcuts_core.replica.source import Log, current_log, load_catalogue, load_parts
+from deepcuts_core.vector_index.index import INDEX_PARTS
 from deepcuts_tag_graph.store.contract import Store, refusal
 from deepcuts_tag_graph.store.feed import Feed
 
@@ -67,20 +70,29 @@ class Build:
 
         Trained models and a later release's parts carry over, unless this replaces the catalogue.
         """
-        parts = pack(tables | records.tables())
+        index = self._stored_index()
+        parts = pack(tables | records.tables(), index)
         tables.clear()
         parts = parts if replaces_catalogue else self._unknown.added_to(parts)
         previous, position = self._log.pointer.manifest, self._log.position
-        manifest = successor(
-            previous, self._lease, position, lambda name: bool(model_of(name)) and not replaces_catalogue
-        )
+        kept = {name for name in previous.parts if model_of(name) and not replaces_catalogue}
+        kept |= {name for name, part in index.items() if parts[name] is part and len(part)}
+        manifest = successor(previous, self._lease, position, kept.__contains__)
         manifest.format, manifest.index_version = FORMAT, INDEX_VERSION
         if replaces_catalogue:
             manifest.generation = self._lease
             del manifest.models[:]
-        for name in sorted(parts):
+        for name in sorted(parts.keys() - kept):
             store_part(self._store, manifest, name, to_bytes(parts.pop(name), "zstd"))
         return Built(self._expected, manifest.SerializeToString())
+
+    def _stored_index(self) -> Tables:
+        """The vector index, unless it is missing or damaged, and so must be built again."""
+        manifest = self._log.pointer.manifest
+        with suppress(DataLoss):
+            if INDEX_PARTS.issubset(manifest.parts):
+                return load_parts(self._feed, manifest, INDEX_PARTS)
+        return {}
 
 
 def successor(

@@ -12,7 +12,7 @@ from deepcuts.recommender.v1 import recommender_pb2
 from deepcuts.recommender.v1.filter_pb2 import Filter
 from deepcuts.recommender.v1.recommender_pb2 import RecommendRequest, RecommendResponse, Seed
 
-AlgorithmName = Literal["tf", "tf-idf", "tag-cosine", "blend"]
+AlgorithmName = Literal["tf", "tf-idf", "tag-cosine", "blend", "embedding"]
 IntentName = Literal["similar", "mix", "next"]
 Seeds = str | Seed | Iterable[str | Seed]
 
@@ -49,8 +49,8 @@ class RecommenderCalls(BaseClient):
                 should play now. For "next", the seeds are in the order played, the last one is playing, and a
                 negative weight is a skip. By default it is "similar" for one track, query, artist or album,
                 and otherwise "mix". The response names it. The traversals ignore it.
-            algorithm: "tf" or "tf-idf" (the paper's traversals), "tag-cosine", or "blend", which needs
-                `deepcuts train`. By default, the best one that the catalogue supports.
+            algorithm: "tf" or "tf-idf" (the paper's traversals), "tag-cosine", "embedding", or "blend",
+                which needs `deepcuts train`. By default, the best one that the catalogue supports.
             alpha: For the traversals, the share of each seed's tags to follow, in (0, 1]. The default is 0.5.
                 With no `algorithm`, setting `alpha` or `beta` selects "tf-idf".
             beta: For the traversals, the share of each followed tag's tracks to visit, in (0, 1]. The default
@@ -109,8 +109,8 @@ class RecommenderCalls(BaseClient):
         Args:
             seeds: What to start from, as in `recommend`. At least one is required.
             intent: "similar", "mix" or "next", as in `recommend`.
-            algorithm: "tf" or "tf-idf" (the paper's traversals), "tag-cosine", or "blend", which needs
-                `deepcuts train`. By default, the best one that the catalogue supports.
+            algorithm: "tf" or "tf-idf" (the paper's traversals), "tag-cosine", "embedding", or "blend",
+                which needs `deepcuts train`. By default, the best one that the catalogue supports.
             discovery: From the best-known tracks (0) to deep cuts (1). The default is 0.5. The traversals
                 refuse it.
             filter: Only tracks that pass it count toward an artist. Its caps are ignored.

@@ -33,6 +33,7 @@ from deepcuts_core.kernels.arrays import (
     with_columns,
 )
 from deepcuts_core.kernels.ordering import falling, order_by
+from deepcuts_core.vector_index.building import build_index
 
 
 @cache
@@ -41,8 +42,11 @@ def empty_parts() -> Tables:
     return pack({})
 
 
-def pack(tables: Tables) -> Tables:
-    """Tables that are not given are empty. Every row must name a track that is in `tracks`."""
+def pack(tables: Tables, earlier_index: Tables | None = None) -> Tables:
+    """Tables that are not given are empty. Every row must name a track that is in `tracks`.
+
+    The parts of an earlier vector index come back as they are, if the vectors have not changed.
+    """
     tables = {
         name: tables.get(name) or table_of(table, [])
         for name, table in (schema.STORED | schema.RECORDS).items()
@@ -57,6 +61,9 @@ def pack(tables: Tables) -> Tables:
     parts |= _playlists(tables["playlists"], track_ids)
     parts |= {table.name: _details(table, tables[table.name], track_ids) for table in schema.DETAILS}
     parts["embedded_tracks"] = _embedded_tracks(parts["embeddings"])
+    parts |= build_index(
+        vectors.as_matrix(parts["embeddings"]["vector"]), index_order(parts), earlier_index or {}
+    )
     parts |= {name: tables[name] for name in schema.RECORDS}
     by_row = Snapshot(parts).tables([table.name for table in TRACK_TABLES])
     traits = trait_edges(by_row)
@@ -66,6 +73,11 @@ def pack(tables: Tables) -> Tables:
     )
     parts |= _graph("trait", rows, traits, parts["tracks"])
     return parts | index_parts("facets", facet_entries(by_row)) | index_parts("words", word_entries(by_row))
+
+
+def index_order(parts: Tables) -> Longs:
+    """The vector index's order, as places in `embedded_tracks`. Unlike rows, it outlasts changes to tags."""
+    return np.argsort(numbers(parts["tracks"]["tie_key"])[numbers(parts["embedded_tracks"]["track"])])
 
 
 def _tracks(tracks: pa.Table, tags: pa.Table) -> pa.Table:

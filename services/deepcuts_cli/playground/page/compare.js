@@ -10,6 +10,7 @@ const PAPER = "The paper’s walk over tags. It has no intent or dial, and a dis
 const ABOUT = {
   blend: "Learned from listening and tags. A score is a chance, times the discovery factor.",
   "tag-cosine": "Alike in tags, genres and artists. A score is a cosine, times the discovery factor.",
+  embedding: "Nearest by embedding. A score is a cosine, times the discovery factor.",
   "tf-idf": PAPER,
   tf: PAPER,
 };
@@ -79,8 +80,9 @@ async function copy(kind, code) {
 
 const columns = ["First", "Second"].map((side) => new Column(side));
 
-export async function showComparison({ trained }) {
-  const algorithms = state.algorithms ?? [trained ? "blend" : "tag-cosine", "tf-idf"];
+export async function showComparison({ trained, embedded }) {
+  const untrained = embedded ? "embedding" : "tag-cosine";
+  const algorithms = state.algorithms ?? [trained ? "blend" : untrained, "tf-idf"];
   await Promise.all(columns.map((column, place) => column.show(algorithms[place], trained)));
   const [first, second] = columns.map((column) => column.entries.map((entry) => entry.track.track_id));
   const shared = first.filter((id) => second.includes(id));

@@ -3,6 +3,7 @@
 export const CONTENDERS = {
   blend: "Blend",
   "tag-cosine": "Tag cosine",
+  embedding: "Embedding",
   "tf-idf": "TF-IDF traversal",
   tf: "TF traversal",
   random: "Random",

@@ -10,11 +10,13 @@ from deepcuts_core.kernels.arrays import Singles
 from deepcuts_recommender.rankers.blend.features import Feature
 from deepcuts_recommender.rankers.blend.network import Network
 
-# Chosen on validation data. Resemblance comes first. The dial then divides by a higher power of the
-# listeners, so that at its default a track gains nothing from being everyone's hit.
+# Chosen on validation data, but for the embedding's, which copies that of ALS. Resemblance comes first.
+# The dial then divides by a higher power of the listeners,
+# so that at its default a track gains nothing from being everyone's hit.
 _SIMILAR_TERMS = {
     "content.log_cosine": 1.4,
     "als.mean_cosine": 0.7,
+    "embedding.mean_closeness": 0.7,
     "popularity.listeners": 0.5,
     # Only listening that nearly always has the two together outweighs tags that differ.
     "neighbours.squared_cosine": 8.0,

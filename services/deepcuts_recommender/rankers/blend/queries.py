@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.arrays import Floats, Ints, frozen
 from deepcuts_recommender.rankers.blend.likeness import typical
 from deepcuts_recommender.rankers.blend.source import MOST_SEEDS, Query
@@ -28,7 +27,7 @@ class Dislikes(NamedTuple):
 def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> tuple[Query, Dislikes]:
     weights = with_stand_ins(corpus, seeds.tracks, _FEW_LISTENERS)
     for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:MOST_SEEDS]:
-        rows = _tracks_for(corpus, tag)
+        rows = corpus.most_popular(corpus.tagged(tag, _TAG_POOL), _TRACKS_PER_TAG)
         weights = dict.fromkeys(rows, weight / len(rows)) | weights
 
     def strongest(sign: int) -> tuple[Ints, Floats]:
@@ -44,8 +43,3 @@ def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> 
         liked, likes = frozen(liked[kept]), likes[kept]
     history = frozen(np.array(seeds.history[-LONGEST_HISTORY:], np.int32))
     return Query(liked, likes, seeds.listeners, history=history), Dislikes(disliked, dislikes / scale)
-
-
-def _tracks_for(corpus: Corpus, tag: str) -> list[int]:
-    rows = corpus.catalogue.graph.rows(tag, _TAG_POOL), corpus.profiles.traits.rows(GENRE + tag, _TAG_POOL)
-    return corpus.most_popular(np.unique(np.concatenate(rows)), _TRACKS_PER_TAG)

@@ -120,6 +120,10 @@ class Source(ABC, Generic[Index]):
     # These only tell the network how far to trust the others, and earn no part of an explanation.
     context_features: ClassVar[tuple[str, ...]] = ()
 
+    def suits(self, corpus: Corpus) -> bool:
+        """Training leaves out a source for which the catalogue has no data."""
+        return True
+
     def fit(self, data: TrainingData) -> Fitted:
         """Only training calls this, so import what it needs in here."""
         return Fitted()

@@ -29,7 +29,8 @@ class _AlgorithmEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Algorithm.V
     DESCRIPTOR: _descriptor.EnumDescriptor
     ALGORITHM_UNSPECIFIED: _Algorithm.ValueType  # 0
     """The best one that the catalogue supports: the blend if it is trained and beat the cosine in
-    validation, or else the cosine. A request with `alpha` or `beta` gets TF-IDF. The response names it.
+    validation, or else the cosine. The embedding serves seeds that have nothing else, and catalogues
+    with few tags. A request with `alpha` or `beta` gets TF-IDF. The response names it.
     """
     ALGORITHM_TF: _Algorithm.ValueType  # 1
     """The paper's traversal, taking each seed's tags by their weight."""
@@ -39,13 +40,18 @@ class _AlgorithmEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Algorithm.V
     """Cosine similarity over TF-IDF vectors of tags, genres and artists. It needs no training."""
     ALGORITHM_BLEND: _Algorithm.ValueType  # 4
     """A learned mix of co-listening and tags. It needs `deepcuts train`."""
+    ALGORITHM_EMBEDDING: _Algorithm.ValueType  # 5
+    """Cosine similarity over the tracks' embeddings. It needs no training, and fails with
+    FAILED_PRECONDITION if no track has one.
+    """
 
 class Algorithm(_Algorithm, metaclass=_AlgorithmEnumTypeWrapper):
     """docs/recommending.md defines each of these."""
 
 ALGORITHM_UNSPECIFIED: Algorithm.ValueType  # 0
 """The best one that the catalogue supports: the blend if it is trained and beat the cosine in
-validation, or else the cosine. A request with `alpha` or `beta` gets TF-IDF. The response names it.
+validation, or else the cosine. The embedding serves seeds that have nothing else, and catalogues
+with few tags. A request with `alpha` or `beta` gets TF-IDF. The response names it.
 """
 ALGORITHM_TF: Algorithm.ValueType  # 1
 """The paper's traversal, taking each seed's tags by their weight."""
@@ -55,6 +61,10 @@ ALGORITHM_TAG_COSINE: Algorithm.ValueType  # 3
 """Cosine similarity over TF-IDF vectors of tags, genres and artists. It needs no training."""
 ALGORITHM_BLEND: Algorithm.ValueType  # 4
 """A learned mix of co-listening and tags. It needs `deepcuts train`."""
+ALGORITHM_EMBEDDING: Algorithm.ValueType  # 5
+"""Cosine similarity over the tracks' embeddings. It needs no training, and fails with
+FAILED_PRECONDITION if no track has one.
+"""
 Global___Algorithm: _TypeAlias = Algorithm  # noqa: Y015
 
 class _Intent:
@@ -136,6 +146,8 @@ class _ReasonKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonKind
     """The track is in playlists whose titles are like the text in `label`, or that text names its artist or album."""
     REASON_KIND_NEW_RELEASE: _ReasonKind.ValueType  # 13
     """The track is new, and the listener plays its artist."""
+    REASON_KIND_EMBEDDING: _ReasonKind.ValueType  # 14
+    """The track's embedding is close to the seed's, or to those of the tracks with the tag in `label`."""
 
 class ReasonKind(_ReasonKind, metaclass=_ReasonKindEnumTypeWrapper): ...
 
@@ -166,6 +178,8 @@ REASON_KIND_PLAYLIST_TITLE: ReasonKind.ValueType  # 12
 """The track is in playlists whose titles are like the text in `label`, or that text names its artist or album."""
 REASON_KIND_NEW_RELEASE: ReasonKind.ValueType  # 13
 """The track is new, and the listener plays its artist."""
+REASON_KIND_EMBEDDING: ReasonKind.ValueType  # 14
+"""The track's embedding is close to the seed's, or to those of the tracks with the tag in `label`."""
 Global___ReasonKind: _TypeAlias = ReasonKind  # noqa: Y015
 
 @_typing.final
@@ -997,12 +1011,15 @@ class GetReplicaResponse(_message.Message):
     TRACKS_FIELD_NUMBER: _builtins.int
     DEFAULT_ALGORITHM_FIELD_NUMBER: _builtins.int
     RANKER_VERSION_FIELD_NUMBER: _builtins.int
+    EMBEDDED_TRACKS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     tracks: _builtins.int
     default_algorithm: Global___Algorithm.ValueType
-    """What a request with no algorithm gets."""
+    """What a mix with no algorithm gets, unless its seeds call for another."""
     ranker_version: _builtins.str
     """When the ranker was trained, in RFC 3339 form. Empty if there is none."""
+    embedded_tracks: _builtins.int
+    """How many tracks have an embedding."""
     def __init__(
         self,
         *,
@@ -1010,10 +1027,11 @@ class GetReplicaResponse(_message.Message):
         tracks: _builtins.int = ...,
         default_algorithm: Global___Algorithm.ValueType = ...,
         ranker_version: _builtins.str = ...,
+        embedded_tracks: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_algorithm", b"default_algorithm", "ranker_version", b"ranker_version", "revision", b"revision", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_algorithm", b"default_algorithm", "embedded_tracks", b"embedded_tracks", "ranker_version", b"ranker_version", "revision", b"revision", "tracks", b"tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

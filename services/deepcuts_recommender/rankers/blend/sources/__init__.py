@@ -3,7 +3,15 @@
 from typing import Any
 
 from deepcuts_recommender.rankers.blend.source import Source
-from deepcuts_recommender.rankers.blend.sources import als, artists, content, neighbours, popularity, sequence
+from deepcuts_recommender.rankers.blend.sources import (
+    als,
+    artists,
+    content,
+    embedding,
+    neighbours,
+    popularity,
+    sequence,
+)
 
 SOURCES: list[Source[Any]] = [
     als.AlsSource(),
@@ -12,4 +20,5 @@ SOURCES: list[Source[Any]] = [
     popularity.PopularitySource(),
     sequence.SequenceSource(),
     artists.ArtistSource(),
+    embedding.EmbeddingSource(),
 ]
