@@ -9,13 +9,15 @@ import pyarrow as pa
 import threadpoolctl
 from pyarrow import parquet
 
-from benchmarks.measuring import beside, median_milliseconds, resident_bytes
+from benchmarks.measuring import beside, cpu_seconds, median_milliseconds, resident_bytes
 from benchmarks.stack import Bench, importing, run_command, serve
 from deepcuts import Client, Filter
 from deepcuts_core.kernels.arrays import Longs, Singles
 
 _LENGTH, _TOP, _QUERIES = 200, 30, 101
 _YEARS = 10
+# Another process's CPU time comes in ticks of 10 ms, so it takes many calls to measure.
+_CPU_ROUNDS = 3
 
 Draw = Callable[..., Singles]
 
@@ -25,7 +27,7 @@ def _isotropic(normal: Draw, count: int) -> Singles:
 
 
 def _clustered(normal: Draw, count: int) -> Singles:
-    return np.resize(normal(300, _LENGTH), (count, _LENGTH)) + normal(count, _LENGTH) / 2
+    return np.resize(normal(300, _LENGTH), (count, _LENGTH)) + normal(count, _LENGTH) * np.float32(0.5)
 
 
 def _low_rank(normal: Draw, count: int) -> Singles:
@@ -34,8 +36,8 @@ def _low_rank(normal: Draw, count: int) -> Singles:
 
 _CASES = (
     ("Isotropic", _isotropic, 1_000_000),
-    ("300 clusters", _clustered, 1_000_000),
-    ("Rank 32, with noise", _low_rank, 1_000_000),
+    ("300 clusters", _clustered, 100_000),
+    ("Rank 32, with noise", _low_rank, 100_000),
 )
 
 
@@ -78,7 +80,13 @@ def _measure(folder: Path, vectors: Singles, seeds: list[int]) -> dict[str, str]
 
             with threadpoolctl.threadpool_limits(1):
                 times = median_milliseconds({"call": call, "scan": scan}, seeds)
-            recall = np.mean([np.isin(scan(seed), call(seed)) for seed in seeds])
+                began = time.process_time()
+                exact = list(map(scan, seeds))
+                scan_cpu = 1000 * (time.process_time() - began) / len(seeds)
+            began = time.process_time() + cpu_seconds(server.process)
+            found = list(map(call, seeds * _CPU_ROUNDS))
+            call_cpu = 1000 * (time.process_time() + cpu_seconds(server.process) - began) / len(found)
+            recall = np.mean(list(map(np.isin, exact, found)))
             filtered = np.mean(
                 [np.isin(scan(seed, _YEARS), call(seed, Filter(max_year=2000))) for seed in seeds]
             )
@@ -88,6 +96,8 @@ def _measure(folder: Path, vectors: Singles, seeds: list[int]) -> dict[str, str]
         "Recall, filtered": f"{filtered:.1%}",
         "Call": f"{times['call']:.2f}",
         "NumPy scan": beside(times["scan"], times["call"]),
+        "Call, CPU": f"{call_cpu:.2f}",
+        "NumPy scan, CPU": beside(scan_cpu, call_cpu),
         "Memory added": f"{(memory - without) / 1e6:.0f} MB",
         "Whole recommender": f"{memory / 1e6:.0f} MB",
         "Import": f"{seconds:.0f} s",

@@ -35,7 +35,7 @@ class _Nearest:
     def __init__(self, corpus: Corpus, seeds: WeightedSeeds) -> None:
         self._space, self._tie_keys = corpus.vector_space, corpus.tie_keys
         tags = sorted(seeds.tags, key=lambda tag: -abs(seeds.tags[tag]))[:_MOST_TAGS]
-        self._subjects = [*seeds.tracks, *tags]
+        self._subjects: list[int | str] = [*seeds.tracks, *tags]
         self._vectors = np.vstack(
             [
                 _track_vectors(corpus, seeds.tracks),

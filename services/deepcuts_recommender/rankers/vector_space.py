@@ -7,8 +7,17 @@ import numpy as np
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.embeddings import Embeddings
 from deepcuts_core.catalogue.packing import index_order
+from deepcuts_core.catalogue.snapshot import damage
 from deepcuts_core.kernels.arrays import Ints, Mask, Singles, frozen
-from deepcuts_core.vector_index.index import CODEBOOKS, Exact, VectorIndex, codebooks_of, load_index, unit
+from deepcuts_core.vector_index.index import (
+    CODEBOOKS,
+    CODES,
+    Exact,
+    VectorIndex,
+    codebooks_of,
+    load_index,
+    unit,
+)
 from deepcuts_recommender.rankers.ranker import Allowed
 
 # With fewer vectors, their mean says more of chance than of what they all share.
@@ -50,6 +59,8 @@ class VectorSpace:
         in_stored[embeddings.rows] = True
         in_stored[list(embeddings.edited)] = False
         in_edited[rows] = True
+        if len(parts[CODES]) != len(embeddings.rows):
+            raise damage(CODES)
         usual = 0.0
         if len(embeddings.rows) >= _LEAST_FOR_MEAN:
             usual = min(float(np.square(codebooks_of(parts[CODEBOOKS])["mean"]).sum()), _HIGHEST_USUAL_COSINE)

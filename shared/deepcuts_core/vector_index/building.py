@@ -3,12 +3,13 @@
 import hashlib
 import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from deepcuts_core.kernels.arrays import AnyArray, Longs, Singles
+from deepcuts_core.kernels.arrays import Longs, Singles
 from deepcuts_core.vector_index import index
 from deepcuts_core.vector_index.calibration import measure_efforts
 from deepcuts_core.vector_index.index import CODEBOOKS, CODES, PQ_BITS, PQ_GROUP, unit
@@ -46,12 +47,13 @@ def build_index(vectors: Singles, order: Longs, earlier: Mapping[str, pa.Table])
     about = {b"vectors_sha256": digest.hexdigest().encode()}
     if earlier and earlier[CODEBOOKS].schema.metadata == about:
         return dict(earlier)
+    books: dict[str, Singles] = {}
     if not len(order):
-        codes, books = pa.table({"vector": _column(np.empty((0, 1), np.float32))}), {}
+        codes = pa.table({"vector": _column(np.empty((0, 1), np.float32))})
     else:
         is_exact = len(order) <= index.MOST_EXACT
         codes, books = _exact(ordered) if is_exact else _quantised(ordered)
-        books["mean"] = sum(batch.sum(axis=0) for batch in ordered.units()) / len(order)
+        books["mean"] = np.sum([batch.sum(axis=0) / len(order) for batch in ordered.units()], axis=0)
     columns = {
         "name": pa.array(list(books), pa.string()),
         "shape": pa.array([array.shape for array in books.values()], pa.list_(pa.int32())),
@@ -60,7 +62,7 @@ def build_index(vectors: Singles, order: Longs, earlier: Mapping[str, pa.Table])
     return {CODES: codes, CODEBOOKS: pa.table(columns, metadata=about)}
 
 
-def _column(values: AnyArray) -> pa.Array:
+def _column(values: NDArray[Any]) -> pa.Array:
     if values.ndim == 1:
         return pa.array(values)
     return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
@@ -88,7 +90,7 @@ def _quantised(ordered: _Ordered) -> tuple[pa.Table, dict[str, Singles]]:
     pq.cp.min_points_per_centroid = 1
     pq.train(residuals if by_residual else sample)
 
-    columns: dict[str, AnyArray] = {
+    columns: dict[str, NDArray[Any]] = {
         "list": np.empty(count, np.int16),
         "residual": np.empty((count, width), np.int8),
         "step": np.empty(count, np.float32),

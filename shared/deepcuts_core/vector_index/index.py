@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deepcuts_core.kernels.arrays import AnyArray, Ints, Mask, Singles, frozen, numbers, starts_of, whole
+from deepcuts_core.kernels.arrays import Ints, Mask, Singles, frozen, numbers, starts_of, whole
 
 # The first has a row for each vector. The second has named arrays, which are small.
 CODES, CODEBOOKS = "embedding_codes", "embedding_codebooks"
@@ -51,7 +51,7 @@ class VectorIndex(Protocol):
         """
 
 
-def unit(vectors: AnyArray) -> Singles:
+def unit(vectors: NDArray[Any]) -> Singles:
     """Scaled to a length of 1. Doubles hold the square of any single, however large or small."""
     doubles = vectors.astype(np.float64)
     lengths = np.sqrt(np.einsum("...i,...i", doubles, doubles))[..., None]
@@ -59,7 +59,7 @@ def unit(vectors: AnyArray) -> Singles:
     return doubles.astype(np.float32)
 
 
-def matrix_of(column: pa.ChunkedArray) -> AnyArray:
+def matrix_of(column: pa.ChunkedArray) -> NDArray[Any]:
     lists = whole(column)
     return numbers(lists.flatten()).reshape(len(lists), lists.type.list_size)
 
@@ -78,7 +78,8 @@ def load_index(parts: Mapping[str, pa.Table], rows: Ints) -> VectorIndex:
         return Exact.of(rows, matrix_of(codes["vector"]))
     books = codebooks_of(parts[CODEBOOKS])
     one, mix = (Effort(*map(int, effort)) for effort in books["efforts"])
-    columns = matrix_of(codes["residual"]), *(numbers(codes[name]) for name in ("step", "list", "scale"))
+    steps, lists, scales = (numbers(codes[name]) for name in ("step", "list", "scale"))
+    columns = matrix_of(codes["residual"]), steps, lists, scales
     return Quantised(
         _places(rows), books["rotation"], books["centroids"], *columns, scanner(codes, books, rows), one, mix
     )

@@ -1,8 +1,10 @@
 """Tracks whose embeddings are close to the seeds'."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Longs, Singles
@@ -68,7 +70,7 @@ class _Search(Search):
                 for mean, seed in zip(means[places].tolist(), nearest, strict=True)
             ]
 
-        features = {
+        features: dict[str, NDArray[Any]] = {
             "mean_closeness": means,
             "max_closeness": row_maxima(closeness),
             "compared_share": self._embedded_share * self._space.has(rows),
