@@ -9,7 +9,6 @@ from deepcuts_audio.decoding import decode
 from deepcuts_audio.file_tags import Details, read_details
 from deepcuts_audio.musicnn.tagger import Tagger
 from deepcuts_audio.sung.checkpoint import CheckpointFiles
-from deepcuts_audio.sung.languages import SungLanguages
 
 # Raise it when a change gives other results for the same file, so that earlier ones are not kept.
 _VERSION = 1
@@ -49,7 +48,12 @@ class Analysis(NamedTuple):
 class Analyser:
     def __init__(self, models: Models) -> None:
         self._tagger = Tagger(models.musicnn)
-        self._sung = SungLanguages(models.whisper.folder) if models.whisper else None
+        self._sung = None
+        if models.whisper:
+            # Importing it is slow, and each worker would pay.
+            from deepcuts_audio.sung.languages import SungLanguages
+
+            self._sung = SungLanguages(models.whisper.folder)
         self._languages_recipe = models.languages_recipe
 
     def analyse(self, folder: Path, track_id: str) -> Analysis:

@@ -39,11 +39,16 @@ def decode(path: Path) -> Audio:
         if not path.stat().st_size:
             raise BrokenFile("it is empty")
         with av.open(path.absolute(), container_options=_FORMATS) as container:
-            return _thinned(_resampled(_frames(container)))
+            audio = _thinned(_resampled(_frames(container)))
+            stated = (container.duration or 0) / av.time_base
     except OSError as error:
         raise BrokenFile(f"it cannot be read: {error.strerror}") from error
     except av.FFmpegError as error:
         raise BrokenFile("it is damaged, or is not audio") from error
+    # Some headers only guess at the length, so a file is kept if a fair part plays.
+    if audio.seconds < min(stated / 2 - 0.5, _EXCERPT / SAMPLE_RATE):
+        raise BrokenFile(f"it is cut short: {audio.seconds:.1f} s of {stated:.1f} s can be decoded")
+    return audio
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:

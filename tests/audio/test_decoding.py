@@ -49,6 +49,14 @@ def test_a_file_that_is_cut_short_gives_what_plays(tmp_path, kind):
     assert 2 < decode(path).seconds < 5
 
 
+@pytest.mark.parametrize("kind", ["mp3", "flac"])
+def test_one_with_only_its_start_is_broken(tmp_path, kind):
+    path = save(tmp_path / f"a.{kind}", chords(6))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 4])
+    with pytest.raises(BrokenFile, match=r"cut short: [01]\.\d s of 6\.0 s"):
+        decode(path)
+
+
 @pytest.mark.parametrize("kind", CODECS)
 @pytest.mark.parametrize(
     "content", [b"", b"<html>Not found</html>", np.random.default_rng(0).bytes(100_000), bytes(5000)], ids=len

@@ -95,7 +95,7 @@ def test_the_tables_follow_the_folder_and_so_does_the_catalogue(scan, empty, cap
     done = scan()
     assert "Files: 2 scanned, 8 unchanged, 2 removed, 0 broken." in done.out
     assert sorted(path.stem for path in Path("out").glob("[!.]*")) == ["embeddings", "tags", "tracks"]
-    assert done.lines[-1] == "Next: deepcuts import out --replace"
+    assert done.lines[-1].startswith("With --replace")
     run_here(capfd, "import", "out", "--replace", "--address", empty.address)
     assert empty.client.statistics().tracks == 10
     assert empty.client.get_track(ODD_NAMES[2]).title == "Retagged"

@@ -71,7 +71,9 @@ def scan(
         say(f"Tracks with no embedding or tags, since they are silent or under half a second: {silent:,}.")
     if summary.rows["tracks"]:
         say(f"Rows: {', '.join(f'{count:,} {name}' for name, count in summary.rows.items() if count)}.")
-        say(f"Next: deepcuts import {shlex.quote(str(out))}{' --replace' if summary.removed else ''}")
+        say(f"Next: deepcuts import {shlex.quote(str(out))}")
+        if summary.removed:
+            say("With --replace, that drops the removed tracks, and any others that are not in this scan.")
 
 
 def _require(extra: str, *modules: str) -> None:
