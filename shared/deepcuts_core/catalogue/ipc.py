@@ -16,8 +16,12 @@ def to_bytes(table: pa.Table, compression: str | None = None) -> pa.Buffer:
 
 
 def from_bytes(pieces: Iterable[bytes]) -> pa.Table:
+    # Unlike `join`, this lets each piece go before the next comes.
+    data = bytearray()
+    for piece in pieces:
+        data += piece
     # Arrow's default allocator holds on to a replaced snapshot's memory. The system's gives it back.
-    return pa.ipc.open_stream(b"".join(pieces), memory_pool=pa.system_memory_pool()).read_all()
+    return pa.ipc.open_stream(pa.py_buffer(data), memory_pool=pa.system_memory_pool()).read_all()
 
 
 def cut(data: pa.Buffer | bytearray, size: int) -> Iterator[bytes]:

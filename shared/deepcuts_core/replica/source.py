@@ -103,11 +103,14 @@ def current_log(source: Source) -> Log:
     raise Unavailable("tag-graph is shutting down")
 
 
-def checked_chunks(name: str, part: sync_pb2.Part, source: Source) -> list[bytes]:
-    chunks = list(source.chunks(part))
-    if list(map(zlib.crc32, chunks)) != list(part.checksums):
+def checked_chunks(name: str, part: sync_pb2.Part, source: Source) -> Iterator[bytes]:
+    """Raises after the last chunk if any was damaged, so take them all before reading one."""
+    checksums = []
+    for chunk in source.chunks(part):
+        checksums.append(zlib.crc32(chunk))
+        yield chunk
+    if checksums != list(part.checksums):
         raise damage(name)
-    return chunks
 
 
 def load_parts(

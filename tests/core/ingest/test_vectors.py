@@ -23,6 +23,7 @@ ROWS = list(zip(IDS, VECTORS, strict=True))
         pa.array([list(map(Decimal, vector)) for vector in VECTORS]),
         pa.FixedSizeListArray.from_arrays(np.float16(VECTORS).ravel(), 2),
         pa.FixedShapeTensorArray.from_numpy_ndarray(np.float32(VECTORS)),
+        pa.array([list(map(str, vector)) for vector in VECTORS]),
         pa.array(map(json.dumps, VECTORS)),
     ],
     ids=lambda column: str(column.type),

@@ -13,7 +13,7 @@ from deepcuts_core.catalogue.values import problems
 from deepcuts_core.ingest.frames import Cells, as_objects
 from deepcuts_core.kernels.arrays import Mask, Singles, numbers, starts_of
 
-_NUMBER_TYPES = {int, float, Decimal, type(None)}
+_NUMBER_TYPES = {int, float, Decimal, str, type(None)}
 _BRACKETS = ("[]", "{}", "()")
 # NumPy 2 prints a list of its numbers as [np.float32(0.5), ...].
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
