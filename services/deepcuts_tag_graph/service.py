@@ -70,6 +70,7 @@ class TagGraphService:
         f"{_NAME}/ListModels": 4,
         # Every replica asks at once when a snapshot changes.
         "deepcuts.tag_graph.v1.SyncService": 256,
+        "deepcuts.tag_graph.v1.SyncService/StorePredictions": 4,
         # Each follower holds one for as long as it lives. Threads are only made when they are needed.
         "deepcuts.tag_graph.v1.SyncService/Follow": 1024,
     }
@@ -94,12 +95,11 @@ class TagGraphService:
 
     def register(self, server: grpc.Server) -> None:
         models = ModelHistory(self._store, self._history.admit)
-        servicer = TagGraphServicer(
-            models, Journal(self._store, self.replica, self._history), self._import, self._status
-        )
+        journal = Journal(self._store, self.replica, self._history)
+        servicer = TagGraphServicer(models, journal, self._import, self._status)
         tag_graph_pb2_grpc.add_TagGraphServiceServicer_to_server(servicer, server)
         sync_pb2_grpc.add_SyncServiceServicer_to_server(
-            SyncServicer(self._feed, self._read_copy, self._holders, self._draining.is_set), server
+            SyncServicer(self._feed, journal, self._read_copy, self._holders, self._draining.is_set), server
         )
 
     def start(self) -> None:

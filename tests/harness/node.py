@@ -19,6 +19,7 @@ class Node:
     """Runs tag-graph on a location, and a recommender. Given an address to follow, it runs only the latter.
 
     `client` is the Python client. `tag_graph` and `recommender` are bare stubs on `channel`, with no retries.
+    `auto_tag` is off unless asked for, since its writes take revisions at times of their own.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Node:
         recommender=True,
         evaluation=False,
         language=False,
+        auto_tag=False,
         listen="127.0.0.1:0",
         warm=True,
         settings=None,
@@ -40,7 +42,7 @@ class Node:
         services = [TagGraphService(location, UpkeepSettings(**upkeep))] if location else []
         services += [RecommenderService(*upstream)] if recommender else []
         services += [EvaluationService(*upstream)] if evaluation else []
-        services += [LanguageService(*upstream)] if language else []
+        services += [LanguageService(*upstream, auto_tag=auto_tag)] if language else []
         self.server.start(services)
         self.client = Client(self.address)
         self.channel = grpc.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])

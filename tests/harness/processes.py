@@ -93,6 +93,8 @@ class ServerProcess(Process):
     def __init__(self, arguments, folder, **variables):
         self.address = free_address()
         self.client = Client(self.address)
+        # Background predictions would take revisions at times of their own.
+        variables = {"DEEPCUTS_NO_AUTO_TAG": "true"} | variables
         super().__init__([*COMMAND, "serve", "--listen", self.address, *arguments], folder, **variables)
 
     def ready(self):

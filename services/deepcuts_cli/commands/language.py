@@ -13,9 +13,10 @@ from deepcuts.errors import InvalidArgument
 from deepcuts.language.v1.language_pb2 import METHOD_TEXT_ONLY
 from deepcuts_cli.commands.language_predict import UNTRAINED, MinConfidence, predict
 from deepcuts_cli.connecting import await_replicas, connect
-from deepcuts_cli.options import Address, AsJson, PublishNothing, RandomSeed, option
+from deepcuts_cli.options import Address, AsJson, PublishNothing, RandomSeed, ShardText, option
 from deepcuts_cli.output import print_json, progress, say
 from deepcuts_cli.reports import write_report
+from deepcuts_core.catalogue.shards import Shard
 from deepcuts_core.music.codes import UNDETERMINED, language_code
 
 if TYPE_CHECKING:
@@ -116,10 +117,16 @@ def print_training(training: Training) -> None:
 
 
 @app.command()
-def tag(min_confidence: MinConfidence = None, json: AsJson = False, address: Address = None) -> None:
+def tag(
+    min_confidence: MinConfidence = None,
+    shard: ShardText = "0/1",
+    json: AsJson = False,
+    address: Address = None,
+) -> None:
     """Predict every track's language, for filters to use where no label is given."""
+    own_shard = Shard.parse(shard)
     with connect(address, "tag_graph") as client:
-        tagging = tag_with_progress(client, min_confidence, logged=True)
+        tagging = tag_with_progress(client, min_confidence, own_shard, logged=True)
     if json:
         print_json({"model": tagging.model.version, "answers": tagging.answers, "revision": tagging.revision})
     else:
@@ -127,12 +134,12 @@ def tag(min_confidence: MinConfidence = None, json: AsJson = False, address: Add
 
 
 def tag_with_progress(
-    client: Client, min_confidence: float | None = None, *, logged: bool = False
+    client: Client, min_confidence: float | None = None, shard: Shard | None = None, *, logged: bool = False
 ) -> Tagging:
     with progress("Labelling", logged=logged) as report:
         from deepcuts_language.training.tagging import tag
 
-        tagging = tag(client.tag_graph, min_confidence, report)
+        tagging = tag(client.tag_graph, min_confidence, report, shard or Shard())
         await_replicas(client, tagging.revision)
     return tagging
 

@@ -106,6 +106,9 @@ def serve(
         float,
         _seconds("--max-connection-age", "How often clients reconnect, and find new replicas.", least=1),
     ] = MAX_CONNECTION_SECONDS,
+    no_auto_tag: Annotated[
+        bool, option("--no-auto-tag", "Do not predict new and edited tracks' languages in the background.")
+    ] = False,
     compact_bytes: Annotated[int, option("--compact-bytes", "Compact once edits reach this size.", min=1)] = 2
     ** 23,
     compact_seconds: Annotated[float, _seconds("--compact-seconds", "Or once the oldest is this old.")] = 600,
@@ -178,5 +181,5 @@ def serve(
     if ServiceName.LANGUAGE in names:
         from deepcuts_language.service import LanguageService
 
-        running.append(LanguageService(*upstream))
+        running.append(LanguageService(*upstream, auto_tag=not no_auto_tag))
     server.run_until_signalled(running, drain_seconds, shutdown_delay)

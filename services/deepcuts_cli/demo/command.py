@@ -66,7 +66,8 @@ def _running(folder: Path) -> Iterator[Client]:
             TagGraphService(Location(folder), UpkeepSettings()),
             RecommenderService(*upstream),
             EvaluationService(*upstream),
-            LanguageService(*upstream),
+            # The demo tags its catalogue itself, and every run should show the same.
+            LanguageService(*upstream, auto_tag=False),
         ]
     )
     try:

@@ -13,9 +13,10 @@ from deepcuts_core.server import fields
 from deepcuts_core.server.admission.long_requests import LongRequestLimiter
 from deepcuts_core.server.metrics import Share
 from deepcuts_language.methods.abstention import Abstention
+from deepcuts_language.methods.answers import answers
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Model
-from deepcuts_language.methods.predict import SONGS_PER_PIECE, Prediction, predict
+from deepcuts_language.methods.predict import SONGS_PER_PIECE, Prediction
 from deepcuts_language.methods.view import View
 
 _NOTHING = Song()
@@ -48,7 +49,7 @@ class LanguageServicer(language_pb2_grpc.LanguageServiceServicer):
         def answer(piece: slice) -> None:
             places = range(piece.start, piece.stop)
             songs = [_completed(view, given[at][1], rows[at]) for at in places]
-            for at, prediction in zip(places, predict(view.model, songs, min_confidence), strict=True):
+            for at, prediction in zip(places, answers(view, songs, rows[piece], min_confidence), strict=True):
                 if at in blank:
                     prediction = Prediction([], Abstention.UNKNOWN_TRACK)
                 _write_prediction(prediction, response.predictions.add())

@@ -14,7 +14,7 @@ from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.tokenising import artist_key, title_words
 
-PARTS = snapshot.GRAPH_PARTS | snapshot.FACET_PARTS | {"genres", "regions", "lyrics"}
+PARTS = snapshot.GRAPH_PARTS | snapshot.FACET_PARTS | {"genres", "regions", "lyrics", "audio_languages"}
 _CONTEXT_TITLES = 8
 _CONTEXT_LETTERS = 200
 _ARTISTS_REMEMBERED = 20_000

@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
+from deepcuts_core.catalogue.predictions import UNTRAINED_VERSION
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Singles
 from deepcuts_language.methods.abstention import Thresholds
@@ -20,7 +21,6 @@ from deepcuts_language.methods.thesis import ThesisClassifier
 from deepcuts_language.methods.untrained import text_classifier
 
 MODEL_NAME = "language"
-UNTRAINED_VERSION = "text-only"
 # Another CPU may round a feature across one tree's split.
 _TOLERANCE = 0.02
 

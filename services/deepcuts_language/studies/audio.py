@@ -7,25 +7,22 @@ import numpy as np
 import pyarrow as pa
 
 from deepcuts_core.kernels.arrays import Mask, among
-from deepcuts_core.music.codes import code_among
 from deepcuts_core.reports.report import Cell, Section, Table
+from deepcuts_language.methods.fusion import Probabilities, fused, in_codes
 from deepcuts_language.studies.answers import TARGET_ACCURACY, Answers, share
 from deepcuts_language.studies.mistakes import curves
 from deepcuts_language.training.examples import Examples
 
 _HEADING = "Comparison and fusion with audio (section 5.7)"
 _LEAST_SONGS = 20
-# The probability that either classifier leaves to a language that it does not list.
-_FLOOR = 0.005
-Probabilities = Mapping[str, float]
 
 
 def section(test: Examples, answers: Mapping[str, Answers], scores: pa.Table) -> Section:
-    audio_scores: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    names = test.codes()[0]
+    listed = defaultdict(list)
     for row in scores.filter(among(scores["track_id"], test.track_ids)).to_pylist():
-        language = code_among(row["language"].partition("-")[0], names)
-        audio_scores[row["track_id"]][language] += row["probability"]
+        listed[row["track_id"]].append((row["language"], row["probability"]))
+    names = test.codes()[0]
+    audio_scores = {track_id: in_codes(own, names) for track_id, own in listed.items()}
     places = [at for at, track_id in enumerate(test.track_ids) if track_id in audio_scores]
     if len(places) < _LEAST_SONGS:
         return Section(
@@ -63,13 +60,6 @@ def section(test: Examples, answers: Mapping[str, Answers], scores: pa.Table) ->
         "On its own data, the thesis found 32% of songs in both surer halves, and 68% in either."
     )
     return Section(_HEADING, [note], curves(found), Table("audio", header, rows))
-
-
-def fused(one: Probabilities, other: Probabilities) -> Probabilities:
-    products = {
-        name: (one.get(name, 0) + _FLOOR) * (other.get(name, 0) + _FLOOR) for name in sorted({*one, *other})
-    }
-    return {name: product / sum(products.values()) for name, product in products.items()}
 
 
 def _more_confident_half(own: Answers) -> Mask:

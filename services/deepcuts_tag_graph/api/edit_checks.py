@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from deepcuts import limits
 from deepcuts.errors import InvalidArgument
-from deepcuts.tag_graph.v1 import edit_pb2
+from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
 from deepcuts.type.v1 import track_pb2
 from deepcuts_core.catalogue import schema, values
 from deepcuts_core.catalogue.edits import writes_embedding
@@ -26,6 +26,9 @@ _VECTOR = schema.EMBEDDINGS.column("vector")
 _ATTRIBUTE_NAME = schema.ATTRIBUTES.column("name")
 _USER_ID, _PLAYS = map(schema.LISTENS.column, ("user_id", "plays"))
 _PLAYLIST_ID, _PLAYLIST_TITLE = map(schema.PLAYLISTS.column, ("playlist_id", "playlist_title"))
+_LANGUAGE, _CONFIDENCE, _MODEL = schema.PREDICTED_LANGUAGES.columns[1:]
+# Each listed language has a confidence of 0.01 or more.
+_LANGUAGES_PER_TRACK = 128
 
 
 def _batch(field: str, items: Sequence[object]) -> None:
@@ -204,3 +207,27 @@ def playlists(request: edit_pb2.UpsertPlaylistsRequest) -> Sequence[edit_pb2.Pla
         for place, track_id in enumerate(playlist.track_ids):
             stored_text(f"playlists[{at}].track_ids[{place}]", _TRACK_ID, track_id)
     return request.playlists
+
+
+def predictions(request: sync_pb2.StorePredictionsRequest) -> sync_pb2.StorePredictionsRequest:
+    _batch("tracks", request.tracks)
+    model = stored_text("model", _MODEL, fields.identifier("model", request.model))
+    stored = sync_pb2.StorePredictionsRequest(model=model)
+    for at, track in enumerate(request.tracks):
+        where = f"tracks[{at}]"
+        fields.count(f"{where}.languages", track.languages, _LANGUAGES_PER_TRACK, least=1)
+        if len(track.confidences) != len(track.languages):
+            raise InvalidArgument(f"{where}.confidences must have one number for each language")
+        ranked = {
+            stored_text(f"{where}.languages", _LANGUAGE, language): stored_number(
+                f"{where}.confidences", _CONFIDENCE, confidence
+            )
+            for language, confidence in zip(track.languages, track.confidences, strict=True)
+        }
+        stored.tracks.add(
+            track_id=stored_text(f"{where}.track_id", _TRACK_ID, track.track_id),
+            name_checksum=track.name_checksum,
+            languages=ranked,
+            confidences=ranked.values(),
+        )
+    return stored

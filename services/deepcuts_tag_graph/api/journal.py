@@ -36,8 +36,12 @@ class Journal:
 
     def append(self, request: EditRequest, edit: sync_pb2.Edit) -> int:
         request_id = fields.text("request_id", request.request_id, limits.ID_LENGTH)
-        entry_id, edit.made_at = secrets.token_hex(8), time.time()
         content = type(request).__name__.encode() + request.SerializeToString(deterministic=True)
+        return self.write(edit, request_id, content)
+
+    def write(self, edit: sync_pb2.Edit, request_id: str = "", content: bytes = b"") -> int:
+        """`content` is what a retry with the same id must repeat."""
+        entry_id, edit.made_at = secrets.token_hex(8), time.time()
         # Without the caller's id, the entry's own still keeps the store's retries from counting twice.
         write = Write(
             entry_id,

@@ -6,6 +6,8 @@ import grpc
 
 from deepcuts.tag_graph.v1 import sync_pb2, sync_pb2_grpc
 from deepcuts_core.server import fields
+from deepcuts_tag_graph.api import edit_checks
+from deepcuts_tag_graph.api.journal import Journal
 from deepcuts_tag_graph.recovery.holders import Holders
 from deepcuts_tag_graph.store.feed import Feed
 from deepcuts_tag_graph.store.outages import reporting_outages
@@ -15,11 +17,13 @@ class SyncServicer(sync_pb2_grpc.SyncServiceServicer):
     def __init__(
         self,
         feed: Feed,
+        journal: Journal,
         read_copy: Callable[[], Iterator[sync_pb2.ReadCopyResponse]],
         holders: Holders,
         draining: Callable[[], bool],
     ) -> None:
         self._feed, self._read_copy, self._holders, self._draining = feed, read_copy, holders, draining
+        self._journal = journal
 
     def Follow(
         self, request: sync_pb2.FollowRequest, context: grpc.ServicerContext
@@ -44,6 +48,12 @@ class SyncServicer(sync_pb2_grpc.SyncServiceServicer):
         self, request: sync_pb2.ReadCopyRequest, context: grpc.ServicerContext
     ) -> Iterator[sync_pb2.ReadCopyResponse]:
         return self._read_copy()
+
+    def StorePredictions(
+        self, request: sync_pb2.StorePredictionsRequest, context: grpc.ServicerContext
+    ) -> sync_pb2.StorePredictionsResponse:
+        edit = sync_pb2.Edit(store_predictions=edit_checks.predictions(request))
+        return sync_pb2.StorePredictionsResponse(revision=self._journal.write(edit))
 
     def ReadPart(
         self, request: sync_pb2.ReadPartRequest, context: grpc.ServicerContext

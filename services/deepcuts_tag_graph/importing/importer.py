@@ -69,7 +69,8 @@ class Importer:
                 self.tables[name], is_changed = pinned.restored(self.tables[name], self._track_ids, counts)
                 self.changes_anything |= is_changed
             counts.removed = max(sizes[name] + counts.added - len(self.tables[name]), 0)
-            if self._guarded:
+            # The language service makes lost predictions again.
+            if self._guarded and (table is not schema.PREDICTED_LANGUAGES or name in self._uploaded):
                 guards.check_size(name, sizes[name], len(self.tables[name]))
             self.changes_anything |= bool(counts.added or counts.changed or counts.removed)
             if name in self._uploaded or counts.removed:

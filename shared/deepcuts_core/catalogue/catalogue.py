@@ -18,7 +18,7 @@ from deepcuts_core.catalogue.histories import Histories
 from deepcuts_core.catalogue.index import Entries, Index
 from deepcuts_core.catalogue.listeners import edited_listeners
 from deepcuts_core.catalogue.names import Names
-from deepcuts_core.catalogue.predictions import Predictions
+from deepcuts_core.catalogue.predictions import Predicted, Predictions
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.snapshot import HISTORY_PARTS, Snapshot
 from deepcuts_core.catalogue.track import Track, tables_of
@@ -123,6 +123,13 @@ class Catalogue:
             lyrics="".join(text for (text,) in self.snapshot.details(schema.LYRICS, row)),
         )
 
+    def predicted(self, row: int) -> Predicted | None:
+        """Needs the part `predicted_languages`."""
+        if row in self.overlay.predictions:
+            return self.overlay.predictions[row]
+        stored = self.snapshot.details(schema.PREDICTED_LANGUAGES, row)
+        return Predicted(stored[0][2], tuple([one[:2] for one in stored])) if stored else None
+
     def playlist_title(self, playlist_id: str) -> str:
         """Needs the baskets. Blank for a playlist that has none."""
         if playlist_id in self.overlay.playlist_titles:
@@ -132,7 +139,7 @@ class Catalogue:
 
     def apply(self, edits: Iterable[sync_pb2.Edit]) -> "Catalogue":
         """The catalogue after these edits. The cost follows the overlay's size, not the snapshot's."""
-        draft = Draft(len(self.track_ids), self.row, self.track)
+        draft = Draft(len(self.track_ids), self)
         for edit in edits:
             draft.add(edit)
         overlay = draft.over(self.overlay)
@@ -142,7 +149,7 @@ class Catalogue:
             histories=self.histories and self.histories.with_listens(draft.listens, draft.erased),
             embeddings=self.embeddings and self.embeddings.written(draft.embeddings),
             track_ids=self.track_ids.extended(draft.new_ids),
-            predictions=self.predictions and self.predictions.without(draft.renamed_rows),
+            predictions=self.predictions and self.predictions.replaced(draft.predictions),
             baskets={
                 name: baskets.replaced(self._edited_baskets(name, draft, overlay))
                 for name, baskets in self.baskets.items()

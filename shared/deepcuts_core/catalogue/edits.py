@@ -1,12 +1,13 @@
 """Applies the log's edits, in order, to an overlay on top of the snapshot."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from deepcuts.tag_graph.v1 import edit_pb2, sync_pb2
 from deepcuts.type.v1 import track_pb2
 from deepcuts_core.catalogue import pins
+from deepcuts_core.catalogue.predictions import Predicted, name_checksum
 from deepcuts_core.catalogue.records import microseconds
 from deepcuts_core.catalogue.release_dates import year_of
 from deepcuts_core.catalogue.schema import latest_time
@@ -45,8 +46,6 @@ class Overlay:
 
     tracks: Mapping[int, Track] = field(default_factory=dict)
     deleted_rows: frozenset[int] = frozenset()
-    # Their title or artist changed, so their predicted languages were made for another song.
-    renamed_rows: frozenset[int] = frozenset()
     # By listener, in the order sent. An event may be here twice.
     listens: Mapping[str, tuple[Listen, ...]] = field(default_factory=dict)
     playlists: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
@@ -60,6 +59,8 @@ class Overlay:
     # By id, the artist, title and album that each deleted track had.
     deleted_names: Mapping[str, tuple[str, str, str]] = field(default_factory=dict)
     has_pins: bool = False
+    # These stand in for a row's stored predictions. None if a later edit made them void.
+    predictions: Mapping[int, Predicted | None] = field(default_factory=dict)
 
 
 def written_fields(given: Track, mask: Sequence[str]) -> list[str]:
@@ -77,13 +78,24 @@ def _is_renamed(before: str, after: str) -> bool:
     return bool(before and after) and before != after and fold(before) != fold(after)
 
 
-class Draft:
-    """Collects what a run of edits changes, reading earlier state through the two functions."""
+class Earlier(Protocol):
+    """The catalogue before the edits."""
 
-    def __init__(
-        self, row_count: int, row_of: Callable[[str], int | None], track_at: Callable[[int], Track]
-    ) -> None:
-        self._row_count, self._earlier_row, self._earlier_track = row_count, row_of, track_at
+    def row(self, track_id: str) -> int | None: ...
+
+    def metadata(self, row: int) -> Track: ...
+
+    def track(self, row: int) -> Track: ...
+
+    def predicted(self, row: int) -> Predicted | None: ...
+
+
+class Draft:
+    """Collects what a run of edits changes."""
+
+    def __init__(self, row_count: int, earlier: Earlier) -> None:
+        self._row_count, self._earlier = row_count, earlier
+        self._earlier_row, self._earlier_track = earlier.row, earlier.track
         self._rows: dict[str, int | None] = {}
         self.new_ids: list[str] = []
         # None marks a deleted row.
@@ -93,7 +105,7 @@ class Draft:
         self.listens: dict[str, list[Listen]] = {}
         self.playlists: dict[str, tuple[int, ...]] = {}
         self._playlist_titles: dict[str, str] = {}
-        self.renamed_rows: set[int] = set()
+        self.predictions: dict[int, Predicted | None] = {}
         self.erased: dict[str, int] = {}
         self._deleted_tracks: dict[str, int] = {}
         self._deleted_names: dict[str, tuple[str, str, str]] = {}
@@ -117,6 +129,9 @@ class Draft:
         elif change == "upsert_playlists":
             for playlist in edit.upsert_playlists.playlists:
                 self._playlist(playlist)
+        elif change == "store_predictions":
+            for track in edit.store_predictions.tracks:
+                self._predict(track, edit.store_predictions.model)
         elif change == "erase_listener":
             self._erase(edit.erase_listener.user_id, made_at)
 
@@ -146,7 +161,19 @@ class Draft:
         if writes_embedding(message, mask):
             self.embeddings.append((row, message.embedding))
         if _is_renamed(current.title, after.title) or _is_renamed(current.artist, after.artist):
-            self.renamed_rows.add(row)
+            self.predictions[row] = None
+
+    def _predict(self, given: sync_pb2.PredictedTrack, model: str) -> None:
+        """The model saw an earlier revision, so whatever was written since then wins."""
+        row = self._row(given.track_id)
+        if row is None:
+            return
+        track = self.tracks.get(row) or self._earlier.metadata(row)
+        stored = self.predictions[row] if row in self.predictions else self._earlier.predicted(row)
+        is_same_song = given.name_checksum == name_checksum(track.title, track.artist)
+        if is_same_song and (stored is None or stored.gives_way_to(model)):
+            ranked = tuple(zip(given.languages, given.confidences, strict=True))
+            self.predictions[row] = Predicted(model, ranked)
 
     def _set_attributes(self, change: edit_pb2.SetAttributesRequest) -> None:
         self._has_pins, steps = True, pins.steps_of(change)
@@ -205,7 +232,6 @@ class Draft:
         return Overlay(
             tracks,
             earlier.deleted_rows | deleted_rows,
-            earlier.renamed_rows | self.renamed_rows,
             {**earlier.listens, **listens},
             {**earlier.playlists, **self.playlists},
             {**earlier.deleted_tracks, **self._deleted_tracks},
@@ -214,4 +240,5 @@ class Draft:
             {**earlier.playlist_titles, **self._playlist_titles},
             {**earlier.deleted_names, **self._deleted_names},
             earlier.has_pins or self._has_pins,
+            {**earlier.predictions, **self.predictions} if self.predictions else earlier.predictions,
         )

@@ -26,6 +26,8 @@ def current_tables(catalogue: Catalogue, names: Collection[str] = schema.STORED)
         edited["playlists"] = _edited_playlists(catalogue)
     if "embeddings" in names:
         edited["embeddings"] = _edited_embeddings(catalogue)
+    if schema.PREDICTED_LANGUAGES.name in names:
+        edited[schema.PREDICTED_LANGUAGES.name] = _edited_predictions(catalogue)
     has_listening = not LISTENING.isdisjoint(names)
     tables = {}
     for name, stored in catalogue.snapshot.tables([*names, *LISTENING] if has_listening else names).items():
@@ -75,7 +77,7 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
     if table in TRACK_TABLES:
         rows[list(overlay.tracks)] = True
     if table is schema.PREDICTED_LANGUAGES:
-        rows[list(overlay.renamed_rows)] = True
+        rows[list(overlay.predictions)] = True
     if table is schema.EMBEDDINGS and catalogue.embeddings:
         rows[list(catalogue.embeddings.edited)] = True
     outdated: Mask = rows[numbers(whole(stored["track_id"]).indices)]
@@ -84,6 +86,16 @@ def _outdated(catalogue: Catalogue, table: schema.Table, stored: pa.Table) -> Ma
     if table is schema.PLAYLISTS and overlay.playlists:
         outdated |= among(stored["playlist_id"], overlay.playlists)
     return outdated
+
+
+def _edited_predictions(catalogue: Catalogue) -> pa.Table:
+    rows = [
+        (catalogue.track_ids[row], language, confidence, predicted.model)
+        for row, predicted in catalogue.overlay.predictions.items()
+        if predicted and row not in catalogue.overlay.deleted_rows
+        for language, confidence in predicted.ranked
+    ]
+    return table_of(schema.PREDICTED_LANGUAGES, rows)
 
 
 def _edited_playlists(catalogue: Catalogue) -> pa.Table:

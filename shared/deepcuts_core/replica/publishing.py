@@ -1,6 +1,5 @@
 """Sends a trained model to tag-graph, which stores it with the catalogue."""
 
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
@@ -15,10 +14,6 @@ _PIECE_BYTES = 2**21
 
 def new_model_version() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def is_model_version(text: str) -> bool:
-    return bool(re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", text))
 
 
 def publish_model(tag_graph: Connection, name: str, parts: Tables, generation: str) -> int:

@@ -12,7 +12,7 @@ from grpc_reflection.v1alpha import reflection
 from deepcuts.credentials import checked_token
 from deepcuts.errors import InvalidArgument, PermissionDenied, Unauthenticated
 
-# Its streams carry every listener's listens.
+# Its streams carry every listener's listens. Its one write stores the language service's predictions.
 _SYNC = "deepcuts.tag_graph.v1.SyncService"
 # An arm with few listeners shows what those listeners did.
 _ABOUT_LISTENERS = {"deepcuts.evaluation.v1.EvaluationService/ListOutcomes"}
@@ -45,12 +45,12 @@ def role_needed(method: str) -> Role | None:
     service, _, name = method.partition("/")
     if service == reflection.SERVICE_NAME:
         return None
+    if service == _SYNC:
+        return Role.REPLICA
     options = descriptor_pool.Default().FindServiceByName(service).methods_by_name[name].GetOptions()
     if options.idempotency_level != descriptor_pb2.MethodOptions.NO_SIDE_EFFECTS:
         return Role.WRITE
-    if method in _ABOUT_LISTENERS:
-        return Role.LISTENER
-    return Role.REPLICA if service == _SYNC else Role.READ
+    return Role.LISTENER if method in _ABOUT_LISTENERS else Role.READ
 
 
 def split_tokens(role: Role, listed: str) -> list[str]:

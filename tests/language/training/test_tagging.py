@@ -6,6 +6,7 @@ import pytest
 
 from deepcuts import Track
 from deepcuts.errors import FailedPrecondition, InvalidArgument
+from deepcuts_core.catalogue.shards import Shard
 from deepcuts_language.training.tagging import tag
 from tests.harness.languages import TITLES
 from tests.harness.node import Node
@@ -142,3 +143,16 @@ def test_tagging_refuses_an_empty_catalogue_and_a_threshold_that_filters_could_n
         tag(untrained_server.client.tag_graph)
     with pytest.raises(InvalidArgument, match="--min-confidence must be from"):
         tag(untrained_server.client.tag_graph, 0.3)
+
+
+def test_the_shards_together_equal_one_run(serve_tables):
+    tables = {
+        "tracks": [(code, title, "Ann") for code, title in TITLES.items()],
+        "predicted_languages": [(code, "fi", 1.0, "earlier") for code in TITLES],
+    }
+    whole, split = (serve_tables(tables).client for _ in range(2))
+    counts = [tag(split.tag_graph, shard=Shard(index, 2)).answers for index in range(2)]
+    assert all(counts)
+    assert counts[0] + counts[1] == tag(whole.tag_graph).answers
+    assert exported(split) == exported(whole)
+    assert not tag(split.tag_graph, shard=Shard(0, 999_983)).answers

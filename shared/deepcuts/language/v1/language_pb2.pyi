@@ -86,8 +86,8 @@ class Song(_message.Message):
     """If the catalogue has this artist, their other titles count as evidence too."""
     album: _builtins.str
     track_id: _builtins.str
-    """A track of the catalogue, whose tags, regions and listening count too. Other fields that are set
-    take the place of the stored ones. The track's own label is not consulted.
+    """A track of the catalogue, whose tags, regions, listening and audio scores count too. Other fields
+    that are set take the place of the stored ones. The track's own label is not consulted.
     """
     lyrics: _builtins.str
     """At most 100,000 characters, of which only the beginning is used."""
@@ -189,7 +189,7 @@ class Prediction(_message.Message):
     ALTERNATIVES_FIELD_NUMBER: _builtins.int
     ABSTENTION_FIELD_NUMBER: _builtins.int
     language: _builtins.str
-    """A BCP 47 code with no region, or "und" for "not sure"."""
+    """A BCP 47 code with no region, "zxx" for an instrumental, or "und" for "not sure"."""
     confidence: _builtins.float
     """The probability that the likeliest language is right, given that the song is in one that the model knows."""
     abstention: Global___Abstention.ValueType

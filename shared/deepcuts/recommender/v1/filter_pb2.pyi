@@ -101,8 +101,8 @@ class Filter(_message.Message):
     @_builtins.property
     def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """BCP 47 codes or names. "pt" matches "pt-BR", and equivalent codes such as "no" and "nb" match each
-        other. A track's language is its given label, or else a confident prediction from
-        `deepcuts language tag`. A track with neither matches none.
+        other. A track's language is its given label, or else a confident prediction, which a new
+        track gets within a minute. A track with neither matches none. "zxx" matches instrumentals.
         """
 
     @_builtins.property

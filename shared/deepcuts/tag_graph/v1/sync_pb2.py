@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from deepcuts.tag_graph.v1 import edit_pb2 as deepcuts_dot_tag__graph_dot_v1_dot_edit__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n deepcuts/tag_graph/v1/sync.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a deepcuts/tag_graph/v1/edit.proto\"{\n\x07Pointer\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\x05\x12\x14\n\x0c\x63\x61talogue_id\x18\x02 \x01(\t\x12\x17\n\x0fimport_revision\x18\x03 \x01(\x03\x12\x31\n\x08manifest\x18\x04 \x01(\x0b\x32\x1f.deepcuts.tag_graph.v1.Manifest\"\x83\x03\n\x08Manifest\x12\x13\n\x0bsnapshot_id\x18\x01 \x01(\t\x12\x34\n\x08position\x18\x02 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x39\n\x05parts\x18\x03 \x03(\x0b\x32*.deepcuts.tag_graph.v1.Manifest.PartsEntry\x12\x37\n\x07retired\x18\x04 \x03(\x0b\x32&.deepcuts.tag_graph.v1.RetiredSnapshot\x12\x12\n\ngeneration\x18\x05 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x06 \x01(\x05\x12\x15\n\rindex_version\x18\x07 \x01(\x05\x12\x32\n\x06models\x18\x08 \x03(\x0b\x32\".deepcuts.tag_graph.v1.StoredModel\x1aI\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part:\x02\x38\x01\"\xb5\x01\n\x0bStoredModel\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12<\n\x05parts\x18\x03 \x03(\x0b\x32-.deepcuts.tag_graph.v1.StoredModel.PartsEntry\x1aI\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part:\x02\x38\x01\";\n\x04Part\x12\x0c\n\x04\x62lob\x18\x01 \x01(\t\x12\x11\n\tchecksums\x18\x02 \x03(\x07\x12\x12\n\nsize_bytes\x18\x03 \x01(\x03\"N\n\x0fRetiredSnapshot\x12\r\n\x05\x62lobs\x18\x01 \x03(\t\x12\x12\n\nretired_at\x18\x02 \x01(\x01\x12\x18\n\x10\x63overed_revision\x18\x03 \x01(\x03\"+\n\x0bLogPosition\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\"\x80\x01\n\x08LogEntry\x12\x34\n\x08position\x18\x01 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x13\n\x0bprevious_id\x18\x02 \x01(\t\x12)\n\x04\x65\x64it\x18\x03 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Edit\"\xa6\x04\n\x04\x45\x64it\x12\x0f\n\x07made_at\x18\x01 \x01(\x01\x12\x43\n\rupsert_tracks\x18\x02 \x01(\x0b\x32*.deepcuts.tag_graph.v1.UpsertTracksRequestH\x00\x12\x43\n\rdelete_tracks\x18\x03 \x01(\x0b\x32*.deepcuts.tag_graph.v1.DeleteTracksRequestH\x00\x12?\n\x0b\x61\x64\x64_listens\x18\x04 \x01(\x0b\x32(.deepcuts.tag_graph.v1.AddListensRequestH\x00\x12I\n\x10upsert_playlists\x18\x05 \x01(\x0b\x32-.deepcuts.tag_graph.v1.UpsertPlaylistsRequestH\x00\x12\x45\n\x0e\x65rase_listener\x18\x06 \x01(\x0b\x32+.deepcuts.tag_graph.v1.EraseListenerRequestH\x00\x12\x43\n\x10restore_erasures\x18\x07 \x01(\x0b\x32\'.deepcuts.tag_graph.v1.RestoredErasuresH\x00\x12\x45\n\x0eset_attributes\x18\t \x01(\x0b\x32+.deepcuts.tag_graph.v1.SetAttributesRequestH\x00\x12\x1a\n\x12\x63ounts_events_once\x18\x08 \x01(\x08\x42\x08\n\x06\x63hange\"D\n\x10RestoredErasures\x12\x30\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x1e.deepcuts.tag_graph.v1.Erasure\":\n\x07\x45rasure\x12\x0c\n\x04salt\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x11\n\terased_at\x18\x03 \x01(\x03\"@\n\rFollowRequest\x12/\n\x07holding\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Holding\"F\n\x07Holding\x12\x14\n\x0c\x63\x61talogue_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x13\n\x0bhas_records\x18\x03 \x01(\x08\"\x98\x01\n\x0e\x46ollowResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x12\n\nstore_away\x18\x04 \x01(\x08\"<\n\x0fReadPartRequest\x12)\n\x04part\x18\x01 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part\"!\n\x10ReadPartResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x11\n\x0fReadCopyRequest\"\xa9\x01\n\x10ReadCopyResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x15\n\rstale_seconds\x18\x02 \x01(\x01\x12\x30\n\x07\x65ntries\x18\x03 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0c\n\x04part\x18\x04 \x01(\t\x12\r\n\x05\x63hunk\x18\x05 \x01(\x0c\x32\xb3\x02\n\x0bSyncService\x12\\\n\x06\x46ollow\x12$.deepcuts.tag_graph.v1.FollowRequest\x1a%.deepcuts.tag_graph.v1.FollowResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadPart\x12&.deepcuts.tag_graph.v1.ReadPartRequest\x1a\'.deepcuts.tag_graph.v1.ReadPartResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadCopy\x12&.deepcuts.tag_graph.v1.ReadCopyRequest\x1a\'.deepcuts.tag_graph.v1.ReadCopyResponse\"\x03\x90\x02\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n deepcuts/tag_graph/v1/sync.proto\x12\x15\x64\x65\x65pcuts.tag_graph.v1\x1a deepcuts/tag_graph/v1/edit.proto\"{\n\x07Pointer\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\x05\x12\x14\n\x0c\x63\x61talogue_id\x18\x02 \x01(\t\x12\x17\n\x0fimport_revision\x18\x03 \x01(\x03\x12\x31\n\x08manifest\x18\x04 \x01(\x0b\x32\x1f.deepcuts.tag_graph.v1.Manifest\"\x83\x03\n\x08Manifest\x12\x13\n\x0bsnapshot_id\x18\x01 \x01(\t\x12\x34\n\x08position\x18\x02 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x39\n\x05parts\x18\x03 \x03(\x0b\x32*.deepcuts.tag_graph.v1.Manifest.PartsEntry\x12\x37\n\x07retired\x18\x04 \x03(\x0b\x32&.deepcuts.tag_graph.v1.RetiredSnapshot\x12\x12\n\ngeneration\x18\x05 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x06 \x01(\x05\x12\x15\n\rindex_version\x18\x07 \x01(\x05\x12\x32\n\x06models\x18\x08 \x03(\x0b\x32\".deepcuts.tag_graph.v1.StoredModel\x1aI\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part:\x02\x38\x01\"\xb5\x01\n\x0bStoredModel\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12<\n\x05parts\x18\x03 \x03(\x0b\x32-.deepcuts.tag_graph.v1.StoredModel.PartsEntry\x1aI\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part:\x02\x38\x01\";\n\x04Part\x12\x0c\n\x04\x62lob\x18\x01 \x01(\t\x12\x11\n\tchecksums\x18\x02 \x03(\x07\x12\x12\n\nsize_bytes\x18\x03 \x01(\x03\"N\n\x0fRetiredSnapshot\x12\r\n\x05\x62lobs\x18\x01 \x03(\t\x12\x12\n\nretired_at\x18\x02 \x01(\x01\x12\x18\n\x10\x63overed_revision\x18\x03 \x01(\x03\"+\n\x0bLogPosition\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\"\x80\x01\n\x08LogEntry\x12\x34\n\x08position\x18\x01 \x01(\x0b\x32\".deepcuts.tag_graph.v1.LogPosition\x12\x13\n\x0bprevious_id\x18\x02 \x01(\t\x12)\n\x04\x65\x64it\x18\x03 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Edit\"\xf3\x04\n\x04\x45\x64it\x12\x0f\n\x07made_at\x18\x01 \x01(\x01\x12\x43\n\rupsert_tracks\x18\x02 \x01(\x0b\x32*.deepcuts.tag_graph.v1.UpsertTracksRequestH\x00\x12\x43\n\rdelete_tracks\x18\x03 \x01(\x0b\x32*.deepcuts.tag_graph.v1.DeleteTracksRequestH\x00\x12?\n\x0b\x61\x64\x64_listens\x18\x04 \x01(\x0b\x32(.deepcuts.tag_graph.v1.AddListensRequestH\x00\x12I\n\x10upsert_playlists\x18\x05 \x01(\x0b\x32-.deepcuts.tag_graph.v1.UpsertPlaylistsRequestH\x00\x12\x45\n\x0e\x65rase_listener\x18\x06 \x01(\x0b\x32+.deepcuts.tag_graph.v1.EraseListenerRequestH\x00\x12\x43\n\x10restore_erasures\x18\x07 \x01(\x0b\x32\'.deepcuts.tag_graph.v1.RestoredErasuresH\x00\x12\x45\n\x0eset_attributes\x18\t \x01(\x0b\x32+.deepcuts.tag_graph.v1.SetAttributesRequestH\x00\x12K\n\x11store_predictions\x18\x0c \x01(\x0b\x32..deepcuts.tag_graph.v1.StorePredictionsRequestH\x00\x12\x1a\n\x12\x63ounts_events_once\x18\x08 \x01(\x08\x42\x08\n\x06\x63hange\"D\n\x10RestoredErasures\x12\x30\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x1e.deepcuts.tag_graph.v1.Erasure\":\n\x07\x45rasure\x12\x0c\n\x04salt\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x11\n\terased_at\x18\x03 \x01(\x03\"_\n\x17StorePredictionsRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x35\n\x06tracks\x18\x02 \x03(\x0b\x32%.deepcuts.tag_graph.v1.PredictedTrack\"a\n\x0ePredictedTrack\x12\x10\n\x08track_id\x18\x01 \x01(\t\x12\x15\n\rname_checksum\x18\x02 \x01(\x07\x12\x11\n\tlanguages\x18\x03 \x03(\t\x12\x13\n\x0b\x63onfidences\x18\x04 \x03(\x01\",\n\x18StorePredictionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"@\n\rFollowRequest\x12/\n\x07holding\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Holding\"F\n\x07Holding\x12\x14\n\x0c\x63\x61talogue_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x13\n\x0bhas_records\x18\x03 \x01(\x08\"\x98\x01\n\x0e\x46ollowResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x12\n\nstore_away\x18\x04 \x01(\x08\"<\n\x0fReadPartRequest\x12)\n\x04part\x18\x01 \x01(\x0b\x32\x1b.deepcuts.tag_graph.v1.Part\"!\n\x10ReadPartResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x11\n\x0fReadCopyRequest\"\xa9\x01\n\x10ReadCopyResponse\x12/\n\x07pointer\x18\x01 \x01(\x0b\x32\x1e.deepcuts.tag_graph.v1.Pointer\x12\x15\n\rstale_seconds\x18\x02 \x01(\x01\x12\x30\n\x07\x65ntries\x18\x03 \x03(\x0b\x32\x1f.deepcuts.tag_graph.v1.LogEntry\x12\x0c\n\x04part\x18\x04 \x01(\t\x12\r\n\x05\x63hunk\x18\x05 \x01(\x0c\x32\xad\x03\n\x0bSyncService\x12\\\n\x06\x46ollow\x12$.deepcuts.tag_graph.v1.FollowRequest\x1a%.deepcuts.tag_graph.v1.FollowResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadPart\x12&.deepcuts.tag_graph.v1.ReadPartRequest\x1a\'.deepcuts.tag_graph.v1.ReadPartResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x08ReadCopy\x12&.deepcuts.tag_graph.v1.ReadCopyRequest\x1a\'.deepcuts.tag_graph.v1.ReadCopyResponse\"\x03\x90\x02\x01\x30\x01\x12x\n\x10StorePredictions\x12..deepcuts.tag_graph.v1.StorePredictionsRequest\x1a/.deepcuts.tag_graph.v1.StorePredictionsResponse\"\x03\x90\x02\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,6 +42,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SYNCSERVICE'].methods_by_name['ReadPart']._serialized_options = b'\220\002\001'
   _globals['_SYNCSERVICE'].methods_by_name['ReadCopy']._loaded_options = None
   _globals['_SYNCSERVICE'].methods_by_name['ReadCopy']._serialized_options = b'\220\002\001'
+  _globals['_SYNCSERVICE'].methods_by_name['StorePredictions']._loaded_options = None
+  _globals['_SYNCSERVICE'].methods_by_name['StorePredictions']._serialized_options = b'\220\002\002'
   _globals['_POINTER']._serialized_start=93
   _globals['_POINTER']._serialized_end=216
   _globals['_MANIFEST']._serialized_start=219
@@ -61,25 +63,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LOGENTRY']._serialized_start=979
   _globals['_LOGENTRY']._serialized_end=1107
   _globals['_EDIT']._serialized_start=1110
-  _globals['_EDIT']._serialized_end=1660
-  _globals['_RESTOREDERASURES']._serialized_start=1662
-  _globals['_RESTOREDERASURES']._serialized_end=1730
-  _globals['_ERASURE']._serialized_start=1732
-  _globals['_ERASURE']._serialized_end=1790
-  _globals['_FOLLOWREQUEST']._serialized_start=1792
-  _globals['_FOLLOWREQUEST']._serialized_end=1856
-  _globals['_HOLDING']._serialized_start=1858
-  _globals['_HOLDING']._serialized_end=1928
-  _globals['_FOLLOWRESPONSE']._serialized_start=1931
-  _globals['_FOLLOWRESPONSE']._serialized_end=2083
-  _globals['_READPARTREQUEST']._serialized_start=2085
-  _globals['_READPARTREQUEST']._serialized_end=2145
-  _globals['_READPARTRESPONSE']._serialized_start=2147
-  _globals['_READPARTRESPONSE']._serialized_end=2180
-  _globals['_READCOPYREQUEST']._serialized_start=2182
-  _globals['_READCOPYREQUEST']._serialized_end=2199
-  _globals['_READCOPYRESPONSE']._serialized_start=2202
-  _globals['_READCOPYRESPONSE']._serialized_end=2371
-  _globals['_SYNCSERVICE']._serialized_start=2374
-  _globals['_SYNCSERVICE']._serialized_end=2681
+  _globals['_EDIT']._serialized_end=1737
+  _globals['_RESTOREDERASURES']._serialized_start=1739
+  _globals['_RESTOREDERASURES']._serialized_end=1807
+  _globals['_ERASURE']._serialized_start=1809
+  _globals['_ERASURE']._serialized_end=1867
+  _globals['_STOREPREDICTIONSREQUEST']._serialized_start=1869
+  _globals['_STOREPREDICTIONSREQUEST']._serialized_end=1964
+  _globals['_PREDICTEDTRACK']._serialized_start=1966
+  _globals['_PREDICTEDTRACK']._serialized_end=2063
+  _globals['_STOREPREDICTIONSRESPONSE']._serialized_start=2065
+  _globals['_STOREPREDICTIONSRESPONSE']._serialized_end=2109
+  _globals['_FOLLOWREQUEST']._serialized_start=2111
+  _globals['_FOLLOWREQUEST']._serialized_end=2175
+  _globals['_HOLDING']._serialized_start=2177
+  _globals['_HOLDING']._serialized_end=2247
+  _globals['_FOLLOWRESPONSE']._serialized_start=2250
+  _globals['_FOLLOWRESPONSE']._serialized_end=2402
+  _globals['_READPARTREQUEST']._serialized_start=2404
+  _globals['_READPARTREQUEST']._serialized_end=2464
+  _globals['_READPARTRESPONSE']._serialized_start=2466
+  _globals['_READPARTRESPONSE']._serialized_end=2499
+  _globals['_READCOPYREQUEST']._serialized_start=2501
+  _globals['_READCOPYREQUEST']._serialized_end=2518
+  _globals['_READCOPYRESPONSE']._serialized_start=2521
+  _globals['_READCOPYRESPONSE']._serialized_end=2690
+  _globals['_SYNCSERVICE']._serialized_start=2693
+  _globals['_SYNCSERVICE']._serialized_end=3122
 # @@protoc_insertion_point(module_scope)

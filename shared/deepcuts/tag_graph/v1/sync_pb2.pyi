@@ -311,6 +311,7 @@ class Edit(_message.Message):
     ERASE_LISTENER_FIELD_NUMBER: _builtins.int
     RESTORE_ERASURES_FIELD_NUMBER: _builtins.int
     SET_ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    STORE_PREDICTIONS_FIELD_NUMBER: _builtins.int
     COUNTS_EVENTS_ONCE_FIELD_NUMBER: _builtins.int
     made_at: _builtins.float
     """When it was made, in seconds since 1970."""
@@ -332,6 +333,8 @@ class Edit(_message.Message):
     def set_attributes(self) -> _edit_pb2.SetAttributesRequest:
         """Its `attributes` are logged as `remove` and `add`."""
 
+    @_builtins.property
+    def store_predictions(self) -> Global___StorePredictionsRequest: ...
     def __init__(
         self,
         *,
@@ -343,13 +346,14 @@ class Edit(_message.Message):
         erase_listener: _edit_pb2.EraseListenerRequest | None = ...,
         restore_erasures: Global___RestoredErasures | None = ...,
         set_attributes: _edit_pb2.SetAttributesRequest | None = ...,
+        store_predictions: Global___StorePredictionsRequest | None = ...,
         counts_events_once: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "restore_erasures", b"restore_erasures", "set_attributes", b"set_attributes", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "restore_erasures", b"restore_erasures", "set_attributes", b"set_attributes", "store_predictions", b"store_predictions", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "counts_events_once", b"counts_events_once", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "restore_erasures", b"restore_erasures", "set_attributes", b"set_attributes", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_listens", b"add_listens", "change", b"change", "counts_events_once", b"counts_events_once", "delete_tracks", b"delete_tracks", "erase_listener", b"erase_listener", "made_at", b"made_at", "restore_erasures", b"restore_erasures", "set_attributes", b"set_attributes", "store_predictions", b"store_predictions", "upsert_playlists", b"upsert_playlists", "upsert_tracks", b"upsert_tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["upsert_tracks", "delete_tracks", "add_listens", "upsert_playlists", "erase_listener", "restore_erasures", "set_attributes"]  # noqa: Y015
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["upsert_tracks", "delete_tracks", "add_listens", "upsert_playlists", "erase_listener", "restore_erasures", "set_attributes", "store_predictions"]  # noqa: Y015
     _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
 
@@ -404,6 +408,91 @@ class Erasure(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
+
+@_typing.final
+class StorePredictionsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    TRACKS_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """Required. The version of the language model. Its predictions replace those of "text-only", and those
+    of the same or an earlier version.
+    """
+    @_builtins.property
+    def tracks(self) -> _containers.RepeatedCompositeFieldContainer[Global___PredictedTrack]:
+        """Required. At most 10,000. One that is gone, or has another title or artist by now, is passed over."""
+
+    def __init__(
+        self,
+        *,
+        model: _builtins.str = ...,
+        tracks: _abc.Iterable[Global___PredictedTrack] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "tracks", b"tracks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StorePredictionsRequest: _TypeAlias = StorePredictionsRequest  # noqa: Y015
+
+@_typing.final
+class PredictedTrack(_message.Message):
+    """One track's rows of `predicted_languages`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRACK_ID_FIELD_NUMBER: _builtins.int
+    NAME_CHECKSUM_FIELD_NUMBER: _builtins.int
+    LANGUAGES_FIELD_NUMBER: _builtins.int
+    CONFIDENCES_FIELD_NUMBER: _builtins.int
+    track_id: _builtins.str
+    """Required."""
+    name_checksum: _builtins.int
+    """The CRC-32 of the title, a line feed and the artist that the model saw, in UTF-8."""
+    @_builtins.property
+    def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Required. At most 128."""
+
+    @_builtins.property
+    def confidences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """One for each language, from 0 to 1."""
+
+    def __init__(
+        self,
+        *,
+        track_id: _builtins.str = ...,
+        name_checksum: _builtins.int = ...,
+        languages: _abc.Iterable[_builtins.str] | None = ...,
+        confidences: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidences", b"confidences", "languages", b"languages", "name_checksum", b"name_checksum", "track_id", b"track_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PredictedTrack: _TypeAlias = PredictedTrack  # noqa: Y015
+
+@_typing.final
+class StorePredictionsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    def __init__(
+        self,
+        *,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StorePredictionsResponse: _TypeAlias = StorePredictionsResponse  # noqa: Y015
 
 @_typing.final
 class FollowRequest(_message.Message):

@@ -51,6 +51,11 @@ class SyncServiceStub:
                 request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyRequest.SerializeToString,
                 response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyResponse.FromString,
                 _registered_method=True)
+        self.StorePredictions = channel.unary_unary(
+                '/deepcuts.tag_graph.v1.SyncService/StorePredictions',
+                request_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.StorePredictionsRequest.SerializeToString,
+                response_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.StorePredictionsResponse.FromString,
+                _registered_method=True)
 
 
 class SyncServiceServicer:
@@ -79,6 +84,14 @@ class SyncServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StorePredictions(self, request, context):
+        """Logs what the language service predicted for new and edited tracks. It is the one write that the
+        replica token allows. It changes no label, and no prediction that an import gave under another name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SyncServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +109,11 @@ def add_SyncServiceServicer_to_server(servicer, server):
                     servicer.ReadCopy,
                     request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyRequest.FromString,
                     response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyResponse.SerializeToString,
+            ),
+            'StorePredictions': grpc.unary_unary_rpc_method_handler(
+                    servicer.StorePredictions,
+                    request_deserializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.StorePredictionsRequest.FromString,
+                    response_serializer=deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.StorePredictionsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -181,6 +199,33 @@ class SyncService:
             '/deepcuts.tag_graph.v1.SyncService/ReadCopy',
             deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyRequest.SerializeToString,
             deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.ReadCopyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StorePredictions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/deepcuts.tag_graph.v1.SyncService/StorePredictions',
+            deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.StorePredictionsRequest.SerializeToString,
+            deepcuts_dot_tag__graph_dot_v1_dot_sync__pb2.StorePredictionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,10 @@ class SyncServiceStub:
     """The chunks of one part of a snapshot, in order."""
     ReadCopy: _grpc.UnaryStreamMultiCallable[_sync_pb2.ReadCopyRequest, _sync_pb2.ReadCopyResponse]
     """What this server holds in memory, for an export when the store has lost it. Every service answers this."""
+    StorePredictions: _grpc.UnaryUnaryMultiCallable[_sync_pb2.StorePredictionsRequest, _sync_pb2.StorePredictionsResponse]
+    """Logs what the language service predicted for new and edited tracks. It is the one write that the
+    replica token allows. It changes no label, and no prediction that an import gave under another name.
+    """
 
 @_typing.type_check_only
 class SyncServiceAsyncStub(SyncServiceStub):
@@ -55,6 +59,10 @@ class SyncServiceAsyncStub(SyncServiceStub):
     """The chunks of one part of a snapshot, in order."""
     ReadCopy: _aio.UnaryStreamMultiCallable[_sync_pb2.ReadCopyRequest, _sync_pb2.ReadCopyResponse]  # type: ignore[assignment]
     """What this server holds in memory, for an export when the store has lost it. Every service answers this."""
+    StorePredictions: _aio.UnaryUnaryMultiCallable[_sync_pb2.StorePredictionsRequest, _sync_pb2.StorePredictionsResponse]  # type: ignore[assignment]
+    """Logs what the language service predicted for new and edited tracks. It is the one write that the
+    replica token allows. It changes no label, and no prediction that an import gave under another name.
+    """
 
 class SyncServiceServicer(metaclass=_abc_1.ABCMeta):
     """Hands the whole catalogue, listens included, to replicas and to jobs such as export. Applications
@@ -84,5 +92,15 @@ class SyncServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_sync_pb2.ReadCopyResponse], _abc.AsyncIterator[_sync_pb2.ReadCopyResponse]]:
         """What this server holds in memory, for an export when the store has lost it. Every service answers this."""
+
+    @_abc_1.abstractmethod
+    def StorePredictions(
+        self,
+        request: _sync_pb2.StorePredictionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_sync_pb2.StorePredictionsResponse, _abc.Awaitable[_sync_pb2.StorePredictionsResponse]]:
+        """Logs what the language service predicted for new and edited tracks. It is the one write that the
+        replica token allows. It changes no label, and no prediction that an import gave under another name.
+        """
 
 def add_SyncServiceServicer_to_server(servicer: SyncServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,1 @@
+"""Keeps the stored predictions in step with edits and imports."""
