@@ -34,11 +34,16 @@ class Audio(NamedTuple):
     seconds: float
 
 
+def open_music(path: Path) -> InputContainer:
+    # FFmpeg would take a relative path with a colon for an address.
+    return av.open(path.absolute(), container_options=_FORMATS)
+
+
 def decode(path: Path) -> Audio:
     try:
         if not path.stat().st_size:
             raise BrokenFile("it is empty")
-        with av.open(path.absolute(), container_options=_FORMATS) as container:
+        with open_music(path) as container:
             audio = _thinned(_resampled(_frames(container)))
             stated = (container.duration or 0) / av.time_base
     except OSError as error:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from tinytag import TinyTag, TinyTagException
 
 from deepcuts import limits
+from deepcuts_audio.decoding import open_music
 from deepcuts_core.catalogue.release_dates import release_date
 from deepcuts_core.ingest.formats.song_paths import song_names
 from deepcuts_core.music.text import fold, tag_identity
@@ -19,6 +20,8 @@ _GENRE = re.compile(r"(?i)\s*(folk, world,? & country|singer/songwriter|[^;,|/\\
 _NO_GENRE = {"", "unknown", "unknown genre", "other", "none", "genre", "<unknown>"}
 _ISRC = re.compile(r"[A-Z]{2}[A-Z0-9]{3}[0-9]{7}")
 _YEAR = re.compile(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)")
+_NAMES = ("title", "artist", "album", "genre")
+_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 _MOST_VALUES = 100
 # Room is left for a genre to grow when it is normalised.
 _LONGEST_GENRE = 200
@@ -72,6 +75,12 @@ def _read_tags(path: Path) -> dict[str, list[str]]:
     except (TinyTagException, OSError):
         # The music still plays.
         return {}
+    if garbled := [name for name in _NAMES if "\ufffd" in str(fields.get(name))]:
+        # Windows writes a WAV file's tags in Windows-1252. tinytag loses those bytes, but FFmpeg keeps them.
+        with open_music(path) as container:
+            for name in container.metadata.keys() & garbled:
+                if _NOT_UTF_8.search(text := container.metadata[name]):
+                    fields[name] = [text.encode(errors="surrogateescape").decode("cp1252", "replace")]
     return {
         name: list(filter(None, map(_clean, values[:_MOST_VALUES])))
         for name, values in fields.items()

@@ -13,6 +13,7 @@ from pyarrow import parquet
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_audio.analysis import Analysis
+from deepcuts_core.catalogue.release_dates import year_of
 from deepcuts_core.catalogue.shards import Shard
 from deepcuts_core.ingest.private_files import open_private
 from deepcuts_core.reports.spreadsheets import write_csv
@@ -22,8 +23,8 @@ _DETAILS = ("title", "artist", "album", "album_artist", "release_date", "isrc")
 # Each table's columns after `track_id`, and the rows that a track has in it.
 _TABLES: dict[str, tuple[dict[str, Any], Callable[[Analysis], Iterable[tuple[Any, ...]]]]] = {
     "tracks": (
-        dict.fromkeys(_DETAILS, _TEXT) | {"duration_ms": pa.int32()},
-        lambda track: [(*(getattr(track.details, name) for name in _DETAILS), track.duration_ms)],
+        dict.fromkeys(_DETAILS, _TEXT) | {"year": pa.int32(), "duration_ms": pa.int32()},
+        lambda track: [_track_row(track)],
     ),
     "genres": ({"genre": _TEXT}, lambda track: zip(track.details.genres)),
     "tags": ({"tag": _TEXT, "weight": pa.float64()}, lambda track: track.tags.items()),
@@ -37,6 +38,11 @@ _TABLES: dict[str, tuple[dict[str, Any], Callable[[Analysis], Iterable[tuple[Any
     ),
 }
 _TRACKS_PER_GROUP = 10_000
+
+
+def _track_row(track: Analysis) -> tuple[Any, ...]:
+    year = year_of(track.details.release_date) or None
+    return *(getattr(track.details, name) for name in _DETAILS), year, track.duration_ms
 
 
 @dataclass(frozen=True)

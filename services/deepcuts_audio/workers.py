@@ -5,12 +5,13 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -46,18 +47,26 @@ def _until_a_crash(
     running: dict[Future[Analysis | str], str] = {}
     with ProcessPoolExecutor(workers, context, _start, (lifeline, models)) as pool, lifeline, held:
         try:
-            pool.submit(os.getpid).result()
+            _submit(pool, os.getpid).result()
         except BrokenProcessPool as error:
             raise FailedPrecondition("the scan's workers could not start") from error
         with suppress(BrokenProcessPool):
             while waiting or running:
                 while waiting and len(running) < 2 * workers:
-                    future = pool.submit(_analyse, folder, waiting[0])
+                    future = _submit(pool, _analyse, folder, waiting[0])
                     running[future] = waiting.popleft()
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     yield running[future], future.result()
                     del running[future]
     return list(running.values())
+
+
+def _submit(pool: ProcessPoolExecutor, task: Callable[..., Any], *arguments: object) -> Future[Any]:
+    """This may start a worker, so it runs on a thread that Ctrl-C cannot reach. The worker inherits that."""
+    with ThreadPoolExecutor(
+        1, "submit", signal.pthread_sigmask, (signal.SIG_BLOCK, [signal.SIGINT])
+    ) as thread:
+        return thread.submit(pool.submit, task, *arguments).result()
 
 
 def _start(lifeline: Connection, models: Models) -> None:
@@ -66,7 +75,6 @@ def _start(lifeline: Connection, models: Models) -> None:
         os._exit(0)
 
     global _analyser
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_the_job, daemon=True).start()
     _analyser = Analyser(models)
     threadpool_limits(1)

@@ -32,6 +32,12 @@ def test_every_format_gives_its_tags(tmp_path, kind):
     assert read_details(path, path.name) == expected
 
 
+def test_a_wav_files_tags_may_be_in_windows_1252(tmp_path):
+    path = save(tmp_path / "a.wav", BRIEF, title="It's Joga", artist="Björk")
+    path.write_bytes(path.read_bytes().replace(b"It's Joga", "It’s Jóga".encode("cp1252")))
+    assert read_details(path, path.name)[:2] == ("It’s Jóga", "Björk")
+
+
 def test_id3_gives_several_values_numbered_genres_and_the_isrc(tmp_path):
     frames = {"TIT2": "Harbour", "TPE1": "Ava\0Bo", "TCON": "(17)\0Jazz", "TSRC": "gb-aye-97-00123"}
     body = b"".join(

@@ -3,6 +3,7 @@
 import csv
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -90,7 +91,7 @@ def test_the_tables_follow_the_folder_and_so_does_the_catalogue(scan, empty, cap
     run_here(capfd, "import", "out", "--address", empty.address)
     for name in (*ODD_NAMES[:2], "=empty.mp3"):
         Path("music", name).unlink()
-    save(Path("music", ODD_NAMES[2]), drums(), title="Retagged")
+    save(Path("music", ODD_NAMES[2]), drums(), title="Retagged", date="1999-03-01")
     save(Path("music/page.m4a"), title="Mended")
     done = scan()
     assert "Files: 2 scanned, 8 unchanged, 2 removed, 0 broken." in done.out
@@ -98,7 +99,8 @@ def test_the_tables_follow_the_folder_and_so_does_the_catalogue(scan, empty, cap
     assert done.lines[-1].startswith("With --replace")
     run_here(capfd, "import", "out", "--replace", "--address", empty.address)
     assert empty.client.statistics().tracks == 10
-    assert empty.client.get_track(ODD_NAMES[2]).title == "Retagged"
+    track = empty.client.get_track(ODD_NAMES[2])
+    assert (track.title, track.year, track.release_date) == ("Retagged", 1999, "1999-03-01")
 
 
 def test_a_file_that_breaks_leaves_the_tables(scan):
@@ -151,6 +153,18 @@ def test_a_killed_scan_leaves_no_worker_and_goes_on_where_it_stopped(scan):
     eventually(lambda: all(map(has_ended, children)))
     assert "8 scanned, 3 unchanged" in scan(out="again").out
     assert tables("again") == tables("out")
+
+
+def test_ctrl_c_stops_a_scan_with_no_traceback_even_while_its_workers_start(scan):
+    # A test run in the background would pass on its own deafness to Ctrl-C.
+    script = "import signal as s, deepcuts_cli.main as m; s.signal(s.SIGINT, s.default_int_handler); m.main()"
+    command = [sys.executable, "-c", script, "scan", "music", "--out", "again", "--workers", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        # The first child only tracks the others' resources.
+        eventually(lambda: len(psutil.Process(process.pid).children()), 2)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
 
 
 def test_a_worker_that_dies_costs_no_file(scan):
