@@ -94,11 +94,10 @@ def _merge_embeddings(old: pa.Table, new: pa.Table, mode: Mode) -> Merge:
 
     In `after` and `before`, a number stands for each vector.
     """
-    places = merge(
-        _PLACES,
-        *(pa.table({"track_id": rows["track_id"], "place": np.arange(len(rows))}) for rows in (old, new)),
-        mode,
+    old_places, new_places = (
+        pa.table({"track_id": rows["track_id"], "place": np.arange(len(rows))}) for rows in (old, new)
     )
+    places = merge(_PLACES, old_places, new_places, mode)
     matched = places.matched
     new_at, old_at = numbers(places.after["place"]), numbers(places.before["place"].drop_null())
     differs = np.zeros(len(matched), np.int8)

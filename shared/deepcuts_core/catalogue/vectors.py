@@ -65,7 +65,8 @@ def differ(ones: pa.ChunkedArray, at: NDArray[Any], others: pa.ChunkedArray, oth
 
 
 def lengths(vectors: pa.ChunkedArray | pa.Array) -> Longs:
-    return numbers(pc.binary_length(vectors)) // _NUMBER_BYTES
+    sizes: Longs = numbers(pc.binary_length(vectors))
+    return sizes // _NUMBER_BYTES
 
 
 def length_of(vectors: pa.ChunkedArray | pa.Array) -> int:
