@@ -15,7 +15,7 @@ from deepcuts_language.service import LanguageService
 from tests.harness.languages import TITLES
 from tests.harness.node import refusal
 from tests.harness.tables import exported, import_directly, upload
-from tests.harness.waiting import eventually
+from tests.harness.waiting import PATIENCE_SECONDS, eventually
 
 EARLIER, LATER = "2026-01-01T00:00:00Z", "2026-02-01T00:00:00Z"
 
@@ -23,7 +23,8 @@ EARLIER, LATER = "2026-01-01T00:00:00Z", "2026-02-01T00:00:00Z"
 @pytest.fixture(autouse=True)
 def without_rests(monkeypatch):
     monkeypatch.setattr(predictor, "_POLL_SECONDS", 0.02)
-    monkeypatch.setattr(predictor, "_REST_FACTOR", 0)
+    monkeypatch.setattr(predictor, "_CPU_SHARE", 1)
+    monkeypatch.setattr(predictor, "_BATCH_SECONDS", PATIENCE_SECONDS)
 
 
 @pytest.fixture

@@ -43,9 +43,9 @@ class Backlog:
         lacking = wanted & ~_predicted(catalogue, with_untrained=not is_trained)
         lacking &= is_trained or np.count_nonzero(lacking) <= MOST_UNTRAINED
         rows = np.flatnonzero(lacking | (wanted & (self._changed_in > 0)))
-        if len(rows) > most:
-            rows = rows[np.argpartition(self._rng.random(len(rows)) - self._changed_in[rows], most)[:most]]
-        return list(rows.tolist())
+        keys = self._rng.random(len(rows)) - self._changed_in[rows]
+        first = np.argpartition(keys, most)[:most] if len(rows) > most else np.arange(len(rows))
+        return list(rows[first[np.argsort(keys[first])]].tolist())
 
     def done(self, rows: list[int]) -> None:
         self._changed_in[rows] = 0
@@ -70,7 +70,8 @@ class Backlog:
 
 def _unlabelled(catalogue: Catalogue) -> Mask:
     mask = np.ones(len(catalogue.track_ids), np.bool_)
-    for rows in (list(catalogue.overlay.deleted_rows), *facets.labelled_rows(catalogue.indexes["facets"])):
+    mask[list(catalogue.overlay.deleted_rows)] = False
+    for rows in facets.labelled_rows(catalogue.indexes["facets"]):
         mask[rows] = False
     return mask
 

@@ -24,8 +24,10 @@ _RETRY_SECONDS = 5.0
 _WRITE_SECONDS = 30.0
 _TRACKS_PER_WRITE = 4096
 _TRACKS_PER_PIECE = 128
-# It rests this many times as long as it computes, which leaves calls three quarters of a core.
-_REST_FACTOR = 3
+# A batch is cut short after this long, so that a new track never waits behind a backlog.
+_BATCH_SECONDS = 3.0
+# It rests between pieces, which leaves the rest of a core to calls.
+_CPU_SHARE = 0.25
 
 
 class Predictor:
@@ -37,7 +39,6 @@ class Predictor:
         self._idle_at: tuple[str, str] | None = None
         # The revision of the last write, and until when it may still show.
         self._written = 0, 0.0
-        self._rested_at = 0.0
 
     def start(self) -> None:
         self._thread.start()
@@ -70,32 +71,21 @@ class Predictor:
         view, state = copy.view, (copy.pointer.manifest.snapshot_id, copy.position.id)
         if state == self._idle_at or view.problem or copy.catalogue.revision < copy.position.revision:
             return False
-        self._rested_at = time.thread_time()
+        began, began_cpu = time.monotonic(), time.thread_time()
         rows = self._backlog.due(state[0], copy.catalogue, view.model.version, _TRACKS_PER_WRITE)
         self._idle_at = None if rows else state
-        if (request := self._predicted(view, rows)).tracks and not self._stopped.is_set():
+        request, count = StorePredictionsRequest(model=view.model.version), 0
+        while count < len(rows) and (not count or time.monotonic() < began + _BATCH_SECONDS):
+            _add_predictions(request, view, rows[count : count + _TRACKS_PER_PIECE])
+            count += _TRACKS_PER_PIECE
+            # Time spent waiting for a busy CPU counts as rest.
+            rest = (time.thread_time() - began_cpu) / _CPU_SHARE - (time.monotonic() - began)
+            if self._stopped.wait(rest):
+                return False
+        if request.tracks:
             self._store(request)
-        self._backlog.done(rows)
-        return len(rows) == _TRACKS_PER_WRITE
-
-    def _predicted(self, view: View, rows: list[int]) -> StorePredictionsRequest:
-        catalogue, request = view.songs.catalogue, StorePredictionsRequest(model=view.model.version)
-        for start in range(0, len(rows), _TRACKS_PER_PIECE):
-            stored = {row: catalogue.predicted(row) for row in rows[start : start + _TRACKS_PER_PIECE]}
-            some = [row for row, one in stored.items() if one is None or one.gives_way_to(request.model)]
-            for row, predicted in zip(some, predict_tracks(view, some), strict=True):
-                if _is_news(predicted, stored[row]):
-                    track = catalogue.metadata(row)
-                    request.tracks.add(
-                        track_id=track.track_id,
-                        name_checksum=name_checksum(track.title, track.artist),
-                        languages=[language for language, _ in predicted.ranked],
-                        confidences=[confidence for _, confidence in predicted.ranked],
-                    )
-            worked, self._rested_at = time.thread_time() - self._rested_at, time.thread_time()
-            if self._stopped.wait(_REST_FACTOR * worked):
-                break
-        return request
+        self._backlog.done(rows[:count])
+        return count < len(rows) or len(rows) == _TRACKS_PER_WRITE
 
     def _store(self, request: StorePredictionsRequest) -> None:
         with self._tag_graph:
@@ -104,6 +94,21 @@ class Predictor:
         self._written = revision, time.monotonic() + _WRITE_SECONDS
         self._replica.await_edit(revision, _POLL_SECONDS)
         log.debug("predicted", tracks=len(request.tracks), revision=revision)
+
+
+def _add_predictions(request: StorePredictionsRequest, view: View, rows: list[int]) -> None:
+    catalogue = view.songs.catalogue
+    stored = {row: catalogue.predicted(row) for row in rows}
+    rows = [row for row, one in stored.items() if one is None or one.gives_way_to(request.model)]
+    for row, predicted in zip(rows, predict_tracks(view, rows), strict=True):
+        if _is_news(predicted, stored[row]):
+            track = catalogue.metadata(row)
+            request.tracks.add(
+                track_id=track.track_id,
+                name_checksum=name_checksum(track.title, track.artist),
+                languages=[language for language, _ in predicted.ranked],
+                confidences=[confidence for _, confidence in predicted.ranked],
+            )
 
 
 def _is_news(predicted: Predicted, stored: Predicted | None) -> bool:

@@ -88,6 +88,7 @@ def test_only_the_methods_that_change_something_need_the_write_token():
         "Follow",
         "ReadPart",
         "ReadCopy",
+        "StorePredictions",
     }
 
 
