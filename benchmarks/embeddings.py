@@ -36,8 +36,8 @@ def _low_rank(normal: Draw, count: int) -> Singles:
 
 _CASES = (
     ("Isotropic", _isotropic, 1_000_000),
-    ("300 clusters", _clustered, 100_000),
     ("Rank 32, with noise", _low_rank, 100_000),
+    ("300 clusters", _clustered, 100_000),
 )
 
 

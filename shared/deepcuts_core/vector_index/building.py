@@ -15,13 +15,15 @@ from deepcuts_core.vector_index.calibration import measure_efforts
 from deepcuts_core.vector_index.index import CODEBOOKS, CODES, PQ_BITS, PQ_GROUP, unit
 
 # Raise it when the parts are built differently, so that stored ones are not reused.
-_VERSION = b"1"
+_VERSION = b"2"
 _BATCH = 4096
 _SAMPLE_PER_LIST, _ITERATIONS, _PQ_SAMPLE = 64, 8, 8192
 # Shorter vectors are spread over this many numbers, or their product codes would tell too few apart.
 _LEAST_WIDTH = 64
 # Product codes of residuals cost more for each list scanned. They pay off if the lists are this tight.
 _TIGHT_SHARE = 0.5
+# Vectors are diffuse if their usual cosine with the nearest centroid is below this one.
+_NEAR_COSINE = 0.5
 
 
 class _Ordered(NamedTuple):
@@ -86,6 +88,7 @@ def _quantised(ordered: _Ordered) -> tuple[pa.Table, dict[str, Singles]]:
     centroids, sample = means.centroids, sample[:_PQ_SAMPLE]
     residuals = sample - centroids[means.assign(sample)[1]]
     by_residual = residuals.var(axis=0).sum() < _TIGHT_SHARE * sample.var(axis=0).sum()
+    is_diffuse = not by_residual and np.square(residuals).sum(axis=1).mean() > 1 - _NEAR_COSINE**2
     pq = faiss.ProductQuantizer(width, width // PQ_GROUP, PQ_BITS)
     pq.cp.min_points_per_centroid = 1
     pq.train(residuals if by_residual else sample)
@@ -115,6 +118,7 @@ def _quantised(ordered: _Ordered) -> tuple[pa.Table, dict[str, Singles]]:
         "centroids": centroids,
         "pq_centroids": faiss.vector_to_array(pq.centroids),
         "pq_by_residual": np.array(by_residual, np.float32),
+        "is_diffuse": np.array(is_diffuse, np.float32),
     }
     efforts = measure_efforts(codes, books, lambda size: ordered.sample(size, rng), ordered.units())
     return codes, books | {"efforts": np.array(efforts, np.float32)}

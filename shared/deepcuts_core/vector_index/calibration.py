@@ -33,7 +33,7 @@ def measure_efforts(
     def effort(own: Singles, true: Longs) -> Effort:
         distances = np.square(centroids).sum(axis=1) - 2 * own @ centroids.T
         list_ranks = np.take_along_axis(distances.argsort(axis=1).argsort(axis=1), lists[true], axis=1)
-        probes = int(np.quantile(list_ranks, _RECALL)) + 1
+        probes = min(int(np.quantile(list_ranks, _RECALL)) + 1, fast.nlist)
         shortlists = (scan(fast, query, Effort(probes, _LONGEST_SHORTLIST), everything) for query in own)
         ranks = [np.flatnonzero(np.isin(*pair)) for pair in zip(shortlists, true, strict=True)]
         # A neighbour that even the longest shortlist lacks is not worth a longer one, as among duplicates.

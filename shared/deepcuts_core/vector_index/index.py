@@ -21,6 +21,8 @@ INDEX_PARTS = frozenset({CODES, CODEBOOKS})
 MOST_EXACT = 50_000
 # An `Effort` is measured for this many neighbours.
 NEIGHBOURS = 30
+# Callers ask for several times what they show, in case of caps. Only a count past this one takes more effort.
+_USUAL_COUNT = 4 * NEIGHBOURS + 1
 # Faiss's fast scan takes 4 bits for each group of numbers.
 PQ_BITS, PQ_GROUP = 4, 2
 # Scoring this many vectors costs about as much as a filtered scan for a shortlist.
@@ -143,11 +145,11 @@ class Quantised:
         return cosines
 
     def search(self, query: Singles, count: int, mask: Mask, *, is_mix: bool) -> tuple[Ints, Singles]:
-        growth, allowed = math.sqrt(max(count / NEIGHBOURS, 1)), np.count_nonzero(mask)
+        growth, allowed = math.sqrt(max(count / _USUAL_COUNT, 1)), np.count_nonzero(mask)
         # What a filter leaves may be far from the query, as all vectors may be from a mix.
-        is_filtered, every = allowed < (1 - _NEGLIGIBLE_SHARE) * len(self.lists), len(self.centroids)
+        is_filtered, every = allowed < (1 - _NEGLIGIBLE_SHARE) * len(self.lists), self.scanner.nlist
         effort = self.effort_for_mix if is_mix or is_filtered else self.effort_for_one
-        shortlist = max(math.ceil(growth * effort.shortlist), 2 * count)
+        shortlist = max(math.ceil(growth * effort.shortlist) * (2 if is_filtered else 1), 2 * count)
         if allowed <= max(shortlist, _FEW):
             rows = np.flatnonzero(mask).astype(np.int32)
         else:
@@ -164,10 +166,15 @@ def scanner(codes: pa.Table, books: Mapping[str, Singles], rows: Ints) -> Any:
     import faiss
 
     centroids, pq_codes, lists = books["centroids"], matrix_of(codes["pq_code"]), numbers(codes["list"])
+    metric = faiss.METRIC_L2
+    if books["is_diffuse"]:
+        # Most lists would be probed, and one long list is scanned twice as fast. Between vectors that are
+        # far apart, codes also give products with half the error of distances.
+        centroids, lists, metric = centroids[:1], np.zeros_like(lists), faiss.METRIC_INNER_PRODUCT
     list_count, width = centroids.shape
     coarse = faiss.IndexFlatL2(width)
     coarse.add(centroids)
-    plain = faiss.IndexIVFPQ(coarse, width, list_count, width // PQ_GROUP, PQ_BITS)
+    plain = faiss.IndexIVFPQ(coarse, width, list_count, width // PQ_GROUP, PQ_BITS, metric)
     faiss.copy_array_to_vector(books["pq_centroids"].ravel(), plain.pq.centroids)
     plain.by_residual, plain.is_trained, plain.ntotal = bool(books["pq_by_residual"]), True, len(rows)
     if plain.by_residual:
