@@ -56,7 +56,15 @@ ODD_JSON = [
     {},
     {"": {}},
 ]
-NEED_TWO_FIELDS = ("Listen", "Playlist", "Attribute", "SetAttributesRequest")
+# How many leading fields a message needs, if more than one.
+NEEDED_FIELDS = {
+    "Listen": 2,
+    "Playlist": 2,
+    "Attribute": 2,
+    "SetAttributesRequest": 2,
+    "StorePredictionsRequest": 2,
+    "PredictedTrack": 4,
+}
 ODD_TEXT = [
     "",
     " ",
@@ -146,7 +154,7 @@ def requests(descriptor, fiction, tokens):
         named = chosen.flatmap(
             lambda names: st.fixed_dictionaries({name: own[name] for name in sorted(names)})
         )
-        needed = kind.fields[: 2 if kind.name in NEED_TWO_FIELDS else 1]
+        needed = kind.fields[: NEEDED_FIELDS.get(kind.name, 1)]
         first = st.fixed_dictionaries({field.name: own[field.name] for field in needed})
         fields = st.one_of(st.builds(dict.__or__, first, named), st.builds(dict.__or__, first, named), named)
         return fields.map(lambda given: message_factory.GetMessageClass(kind)(**given))
