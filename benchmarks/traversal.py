@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.cases import HEAVY_TAGS, seed_lists
-from benchmarks.measuring import beside, median_milliseconds
+from benchmarks.measuring import median_milliseconds
 from benchmarks.peers.edges import ranked_edges
 from benchmarks.peers.traversals import PAGE, DuckdbTraversal, Ranking, RedisTraversal, ScipyTraversal
 from benchmarks.stack import Bench, redis_server
@@ -45,7 +45,7 @@ def _over_grpc(client: Client, algorithm: AlgorithmName, seeds: Sequence[str]) -
 
 def _check_agreement(contenders: dict[str, Contender], requests: list[list[str]]) -> None:
     for seeds in requests:
-        expected = contenders["SciPy product"](seeds)
+        expected = contenders["SciPy"](seeds)
         for name, contender in contenders.items():
             ranking = contender(seeds)
             if name == "Redis" and [visits for _, visits in ranking] == [visits for _, visits in expected]:
@@ -64,8 +64,7 @@ def run(bench: Bench) -> None:
             fast: dict[str, Contender] = {
                 "kernel": partial(_in_process, catalogue, algorithm),
                 "grpc": partial(_over_grpc, bench.deployment.ranker, algorithm),
-                "SciPy product": scipy.product,
-                "SciPy tuned": scipy.tuned,
+                "SciPy": scipy,
             }
             duck = DuckdbTraversal(db, scipy, metric, ALPHA, BETA)
             for kind, least_tags in ((f"{HEAVY_TAGS}+ tags", HEAVY_TAGS), ("any tagged", 1)):
@@ -79,9 +78,14 @@ def run(bench: Bench) -> None:
                 ms, slow_ms = median_milliseconds(fast, requests), median_milliseconds(slow, few)
                 _check_agreement(fast | slow, few[:3])
                 _check_agreement(fast, few)
-                cells = {"Traversal": f"{ms['kernel']:.2f}", "gRPC call": f"{ms['grpc']:.2f}"}
-                for name in ("SciPy product", "SciPy tuned"):
-                    cells[name] = beside(ms[name], ms["kernel"], ms["grpc"])
+                cells = {
+                    "Traversal": f"{ms['kernel']:.2f}",
+                    "gRPC call": f"{ms['grpc']:.2f}",
+                    "SciPy": f"{ms['SciPy']:.2f}",
+                    "SciPy ÷ traversal": f"{ms['SciPy'] / ms['kernel']:.1f}×",
+                    "SciPy ÷ call": f"{ms['SciPy'] / ms['grpc']:.1f}×",
+                }
                 for name in ("DuckDB", "Redis"):
-                    cells[name] = beside(slow_ms[name], slow_ms["grpc"])
+                    cells[name] = f"{slow_ms[name]:.2f}"
+                    cells[f"{name} ÷ call"] = f"{slow_ms[name] / slow_ms['grpc']:.1f}×"
                 bench.record("traversals", {"Metric": algorithm.upper(), "Seeds": kind}, cells)

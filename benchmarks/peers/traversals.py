@@ -40,22 +40,7 @@ class ScipyTraversal:
             np.concatenate([tags[starts[row] : starts[row + 1]] for row in rows]), return_counts=True
         )
 
-    def product(self, seeds: Sequence[str]) -> Ranking:
-        """The usual way: a product of two sparse matrices, and a partition of its entries."""
-        rows = [self.rows[seed] for seed in seeds]
-        tags, times = self.taken(rows)
-        query = sparse.csr_array(
-            (times.astype(np.int32), tags.astype(np.int32), np.array([0, len(tags)], np.int32)),
-            shape=(1, self.tag_tracks.shape[0]),
-        )
-        visits = query @ self.tag_tracks
-        keys = visits.indices - (visits.data.astype(np.int64) << 32)
-        wanted = min(PAGE + len(rows), len(keys))
-        best = np.argpartition(keys, wanted - 1)[:wanted]
-        ranked = [(visits.indices[at], visits.data[at]) for at in best[np.argsort(keys[best])]]
-        return [(self.ids[row], int(count)) for row, count in ranked if row not in rows][:PAGE]
-
-    def tuned(self, seeds: Sequence[str]) -> Ranking:
+    def __call__(self, seeds: Sequence[str]) -> Ranking:
         """The quickest way that we found: a dense vector times a slice of rows."""
         rows = [self.rows[seed] for seed in seeds]
         tags, times = self.taken(rows)
