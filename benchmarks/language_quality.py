@@ -38,8 +38,10 @@ def run(bench: Bench) -> None:
             cells = {"Errors": f"{1 - row['Accuracy']:.1%}"} | _shares(row, _METHOD_COLUMNS)
             bench.record("language methods", {"Languages": choice, "Method": row["Method"]}, cells)
         for row in tables["calibration"]:
-            cell = f"{row['Accuracy']:.1%} of {row['Songs']:,}"
-            bench.record("calibration", {"Confidence": row["Confidence"]}, {choice: cell})
+            excess = 100 * (row["Mean confidence"] - row["Accuracy"])
+            cell = f"{excess:+.1f} ({row['Songs']:,})"
+            column = choice + row["Method"].removeprefix("Default")
+            bench.record("calibration", {"Confidence": row["Confidence"]}, {column: cell})
         everyone, *single = (
             row for row in tables["unseen"] if row["Trained on"] == "no" and row["Songs"] >= _LEAST_SONGS
         )

@@ -9,7 +9,7 @@ from deepcuts_core.catalogue import schema, snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.kernels.arrays import encode, numbers
-from deepcuts_language.methods.default.categorical import top_values
+from deepcuts_language.methods.default.values import top_values
 from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.tokenising import artist_key, title_words

@@ -90,12 +90,15 @@ def thresholds(answers: Mapping[str, Answers]) -> Section:
     )
 
 
-def calibration(own: Answers) -> Section:
-    bins, rows = np.digitize(own.confidence, _CALIBRATION_EDGES[1:-1]), []
-    for at in np.unique(bins).tolist():
-        span, inside = f"{_CALIBRATION_EDGES[at]} to {_CALIBRATION_EDGES[at + 1]}", bins == at
-        rows.append((span, int(inside.sum()), float(own.confidence[inside].mean()), share(own.right[inside])))
-    table = Table("calibration", ("Confidence", "Songs", "Mean confidence", "Accuracy"), rows)
+def calibration(answers: Mapping[str, Answers]) -> Section:
+    rows = []
+    for name, own in answers.items():
+        bins = np.digitize(own.confidence, _CALIBRATION_EDGES[1:-1])
+        for at in np.unique(bins).tolist():
+            span, inside = f"{_CALIBRATION_EDGES[at]} to {_CALIBRATION_EDGES[at + 1]}", bins == at
+            confidence = float(own.confidence[inside].mean())
+            rows.append((span, int(inside.sum()), confidence, share(own.right[inside]), name))
+    table = Table("calibration", ("Confidence", "Songs", "Mean confidence", "Accuracy", "Method"), rows)
     return Section("Default: calibration", table=table)
 
 

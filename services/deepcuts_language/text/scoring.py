@@ -134,3 +134,14 @@ def score_texts(
             for language in range(size):
                 scores[text, scorer, language] = np.log(products[scorer, language])
     return TextScores(scores, log_likelihoods, word_counts)
+
+
+@kernel
+def readings_of(scores: TextScores, texts_per_song: int, count: int) -> Ints:
+    """For each song's first `count` texts: the language whose word list fits best, or -1 for a blank."""
+    readings = np.full((len(scores.word_counts) // texts_per_song, count), -1, np.int32)
+    for song in range(len(readings)):
+        for at in range(count):
+            if scores.word_counts[song * texts_per_song + at]:
+                readings[song, at] = scores.scores[song * texts_per_song + at, LISTED].argmax()
+    return readings

@@ -1,6 +1,5 @@
 """Calibrates the confidences, and picks the thresholds for abstaining."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,15 @@ from deepcuts_core.catalogue.predictions import CONFIDENT
 from deepcuts_core.kernels.arrays import Floats, Ints, Mask, Singles, frozen
 from deepcuts_language.methods.abstention import Thresholds
 from deepcuts_language.methods.classifier import Classification
+from deepcuts_language.methods.default.base_scores import PROFILES
+from deepcuts_language.methods.default.candidates import Candidates
+from deepcuts_language.methods.default.classifier import calibrated
 
 _START = np.array([0.6, 0.3, -2.0])
+_BOUNDS = [(0.05, 2), (0, 2), (-10, 3)]
 _L2_PENALTY = 3.0
+# Errors come in clusters, by artist, so one profile's songs are weaker evidence than their number suggests.
+_PROFILE_PENALTY = 300.0
 _PRIOR_SONGS = 20
 # The targets, in order of priority. Songs in a language that is really new get a label about three times as
 # often as those whose language training has hidden.
@@ -37,21 +42,34 @@ class Validation(NamedTuple):
         return dict(zip(keys, self, strict=True))
 
 
-def calibrate(classify: Callable[[Singles], Classification], truth: Ints, counted: Mask) -> Singles:
-    """The calibration parameters, by maximum likelihood with an L2 penalty."""
+def calibrate(rows: Candidates, probabilities: Singles, truth: Ints, counted: Mask) -> Singles:
+    """Each profile's parameters, by maximum likelihood, regularised towards those that fit all songs."""
+    # Only whether a candidate is right matters, so they are numbered in turn, and not by language.
+    is_right = rows.languages == truth[rows.songs]
+    ranks = (np.arange(len(rows.songs)) - rows.songs.searchsorted(rows.songs)).astype(np.int32)
+    rows, size = rows._replace(languages=ranks), int(ranks.max()) + 1
 
-    def loss(trial: Floats) -> float:
-        confidences = classify(frozen(trial.astype(np.float32))).confidences[counted]
-        own = confidences[np.arange(len(confidences)), truth[counted]]
-        # A language that was no candidate has whatever confidence is left.
-        probabilities = np.where(own > 0, own, 1 - confidences.sum(axis=1, dtype=np.float64))
-        return float(_L2_PENALTY * np.square(trial - _START).sum() - np.log(probabilities.clip(1e-6)).sum())
+    def fitted(kept: Mask, start: Floats, penalty: float) -> Floats:
+        if not kept.any():
+            return start
+        own, given = Candidates._make(column[kept] for column in rows), probabilities[kept]
+        own = own._replace(songs=np.unique(own.songs, return_inverse=True)[1].astype(np.int32))
+        right = own.songs[is_right[kept]], own.languages[is_right[kept]]
 
-    bounds = [(0.05, 2), (0, 2), (-10, 3)]
-    fitted = minimize(
-        loss, _START, method="Nelder-Mead", bounds=bounds, options={"xatol": 0.01, "fatol": 0.1}
-    )
-    return np.asarray(fitted.x, np.float32)
+        def loss(trial: Floats) -> float:
+            by_profile = frozen(np.tile(trial.astype(np.float32), (PROFILES, 1)))
+            confidences = calibrated(own, given, by_profile, size).confidences
+            # A language that was no candidate has whatever confidence is left.
+            likelihoods = 1 - confidences.sum(axis=1, dtype=np.float64)
+            likelihoods[right[0]] = confidences[right]
+            return float(penalty * np.square(trial - start).sum() - np.log(likelihoods.clip(1e-6)).sum())
+
+        options = {"xatol": 0.01, "fatol": 0.1}
+        return np.asarray(minimize(loss, start, method="Nelder-Mead", bounds=_BOUNDS, options=options).x)
+
+    shared = fitted(counted[rows.songs], _START, _L2_PENALTY)
+    profiles = (counted[rows.songs] & (rows.profiles == profile) for profile in range(PROFILES))
+    return np.array([fitted(kept, shared, _PROFILE_PENALTY) for kept in profiles], np.float32)
 
 
 def pick_thresholds(

@@ -25,11 +25,12 @@ _OOD_SHARE = 0.3
 _SMALL_LANGUAGE = 200
 _HELD_OUT = 0.3
 _MOST_SONGS = 60_000
-_MOST_CHOICE_SETS = 25_000
+_MOST_CHOICE_SETS = 40_000
 _PIECE = 500
 
 
 WHOLE, INLINE, FIELDS_DROPPED = range(3)
+_FORM_SHARES = (0.15, 0.7, 0.15)
 
 
 class OutOfFold(NamedTuple):
@@ -48,6 +49,8 @@ def _in_form(song: Song, form: int, draw: float) -> Song:
     """Callers send less than the catalogue holds, and the fields that they lack must not mislead."""
     if form != FIELDS_DROPPED:
         return song if form == WHOLE else song.inline()
+    if draw < 0.1:
+        return Song(song.title.lower(), song.artist.lower())
     if draw < 0.5:
         return song.title_and_artist()
     if draw < 0.65:
@@ -90,7 +93,7 @@ def out_of_fold_features(
     odds = np.bincount(targets)[targets[sampled]].clip(_SMALL_LANGUAGE) ** -0.8
     ood_songs = rng.choice(sampled, int(_OOD_SHARE * len(sampled)), p=odds / odds.sum())
     places = np.concatenate([sampled, sampled, ood_songs])
-    forms = np.where(is_held_out[places], INLINE, rng.integers(3, size=len(places)))
+    forms = np.where(is_held_out[places], INLINE, rng.choice(3, len(places), p=_FORM_SHARES))
     forms[: len(sampled)] = np.where(rng.random(len(sampled)) < 0.5, WHOLE, FIELDS_DROPPED)
     order = np.argsort(folds[places] + rng.random(len(places)))
     is_ood, places, forms = order >= 2 * len(sampled), places[order], forms[order]
@@ -112,7 +115,7 @@ def out_of_fold_features(
         found = pool.map(
             lambda piece: choice_sets(scores_of(piece), targets[places[piece]]), pieces(in_choice_sets)
         )
-        weights = fit_weights(np.concatenate(list(found)))
+        weights = fit_weights(*map(np.concatenate, zip(*found, strict=True)))
 
         def rows(piece: NDArray[np.intp]) -> Candidates:
             own = candidates(scores_of(piece), weights)

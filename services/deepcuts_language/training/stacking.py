@@ -52,17 +52,15 @@ def fit_default(
     )
 
     renumbered = (np.cumsum(held) - 1).astype(np.int32)
-    unseen = Candidates(rows.features[~seen], renumbered[rows.songs[~seen]], rows.languages[~seen])
+    unseen = Candidates._make(column[~seen] for column in rows._replace(songs=renumbered[rows.songs]))
     probabilities = fitted.predict_proba(unseen.features).astype(np.float32)
     is_ood, truth = examples.is_ood[held], truth[held]
-    calibration = calibrate(
-        lambda trial: calibrated(unseen, probabilities, trial, len(languages)), truth, ~is_ood
-    )
+    calibration = frozen(calibrate(unseen, probabilities, truth, ~is_ood))
     informative = np.array([has_evidence(examples.songs[at]) for at in np.flatnonzero(held).tolist()])
     classification = calibrated(unseen, probabilities, calibration, len(languages))
     thresholds, validation = pick_thresholds(
         classification, truth, is_ood, informative, examples.forms[held] == INLINE
     )
     statistics = LanguageStatistics.fit(languages, songs, targets)
-    classifier = DefaultClassifier(statistics, weights, fitted.set_params(n_jobs=1), frozen(calibration))
+    classifier = DefaultClassifier(statistics, weights, fitted.set_params(n_jobs=1), calibration)
     return Stack(classifier, thresholds, validation, sample_of(features))

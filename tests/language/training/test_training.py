@@ -8,8 +8,8 @@ import wordfreq
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_language.methods.catalogue_songs import CatalogueSongs
-from deepcuts_language.methods.default.categorical import categorical_texts
 from deepcuts_language.methods.default.statistics import LanguageStatistics
+from deepcuts_language.methods.default.values import categorical_texts
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method, model_parts, read_model
 from deepcuts_language.methods.predict import predict

@@ -7,13 +7,20 @@ import numpy as np
 
 from deepcuts_core.kernels.arrays import Ints, Mask, Singles, frozen
 from deepcuts_core.kernels.jit import kernel
-from deepcuts_language.methods.default import categorical
-from deepcuts_language.methods.default.statistics import NAME_SEED, OPTIONAL, TITLE_SEED, LanguageStatistics
+from deepcuts_language.methods.default.categorical import score_categoricals
+from deepcuts_language.methods.default.statistics import (
+    NAME_SEED,
+    OPTIONAL,
+    TITLE_SEED,
+    LanguageStatistics,
+    names_of,
+)
+from deepcuts_language.methods.default.values import KINDS, LABEL_KINDS, NAMES, values_of
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text.detector import detect
 from deepcuts_language.text.lookup import letters_of
-from deepcuts_language.text.scoring import CATALOGUE, JOINT, LISTED, TextScores, score_texts
-from deepcuts_language.text.tokenising import artist_words, lyrics_words, title_words
+from deepcuts_language.text.scoring import CATALOGUE, JOINT, LISTED, TextScores, readings_of, score_texts
+from deepcuts_language.text.tokenising import lyrics_words
 
 # Each base score has a prior weight. Training starts from it, and is regularised towards it.
 _TEXT_WEIGHTS = {"title": 1.0, "album": 0.3, "artist": 0.4, "context": 0.3, "lyrics": 1.0}
@@ -24,13 +31,20 @@ WEIGHTS = {
         for text in _TEXT_WEIGHTS
         for scorer in _SCORER_WEIGHTS
     },
-    **{f"{kind} {measure}": 0.5 for kind in categorical.KINDS for measure in ("ratio", "share")},
+    **{f"{kind} {measure}": 0.5 for kind in LABEL_KINDS for measure in ("ratio", "share")},
     **{f"has {field}": 0.3 for field in OPTIONAL},
     "prior": 0.7,
+    # A model of format 1 has only the scores above.
+    **{f"{kind} {measure}": 0.1 for kind in KINDS[len(LABEL_KINDS) :] for measure in ("ratio", "share")},
 }
 TEXTS, SCORERS = len(_TEXT_WEIGHTS), len(_SCORER_WEIGHTS)
-_SCORE_COUNT, _KINDS = len(WEIGHTS), len(categorical.KINDS)
+_SCORE_COUNT, _FIRST_FIELD, _PRIOR = len(WEIGHTS), *map(list(WEIGHTS).index, (f"has {OPTIONAL[0]}", "prior"))
+_RATIOS = frozen(np.array([list(WEIGHTS).index(f"{kind} ratio") for kind in KINDS]))
 _SEEDS = frozen(np.array([NAME_SEED if text == "artist" else TITLE_SEED for text in _TEXT_WEIGHTS], np.int32))
+# What a score is worth depends on what else is known. A song's profile says whether it has other titles by
+# its artist (1), and an album or genres (2). Each profile has its own weights and calibration.
+PROFILES = 4
+_CONTEXT = list(_TEXT_WEIGHTS).index("context")
 _CAP = 4.0
 _SMOOTHING = 0.03
 
@@ -43,18 +57,12 @@ class BaseScores(NamedTuple):
     text_features: Singles
     # By song and language: whether the model was trained on that language.
     trained: Mask
+    # By song: one of the PROFILES.
+    profiles: Ints
 
 
 def texts_of(song: Song) -> list[str]:
-    title, album = title_words(song.title), title_words(song.album)
-    # A single is named after its song, and says nothing more.
-    return [
-        title,
-        album * (album != title),
-        artist_words(song.artist),
-        song.context,
-        lyrics_words(song.lyrics),
-    ]
+    return [*names_of(song), song.context, lyrics_words(song.lyrics)]
 
 
 def base_scores(
@@ -69,10 +77,8 @@ def base_scores(
         for language, confidence in reversed(detect(text)):
             detected[at, places.get(language, -1)] = confidence
     text_scores = score_texts(letters_of(texts), _SEEDS, hidden, statistics.models, statistics.word_cache)
-    categorical_letters = letters_of([text for song in songs for text in categorical.categorical_texts(song)])
-    ratios, shares = categorical.score_categoricals(
-        categorical_letters, hidden, statistics.lookup, statistics.totals
-    )
+    values = values_of(songs, readings_of(text_scores, TEXTS, NAMES))
+    ratios, shares = score_categoricals(values, hidden, statistics.lookup, statistics.totals)
     has = np.array([bool(getattr(song, field)) for song in songs for field in OPTIONAL], np.bool_)
     return _gather(
         text_scores, detected, ratios, shares, has, statistics.field_counts, statistics.song_counts, hidden
@@ -98,7 +104,10 @@ def _gather(
     )
     priors = np.log((song_counts + 1) / (song_counts.sum() + 1))
     presence = np.log(_SMOOTHING + (field_counts + 1) / (song_counts + 2))
+    profiles = np.empty(len(hidden), np.int32)
     for song, own in enumerate(scores):
+        has_field = has[song * len(field_counts) : (song + 1) * len(field_counts)].any()
+        profiles[song] = (text_scores.word_counts[song * TEXTS + _CONTEXT] > 0) + 2 * has_field
         for field in range(TEXTS):
             text, at = song * TEXTS + field, field * SCORERS
             words = text_scores.word_counts[text]
@@ -119,14 +128,14 @@ def _gather(
             for language in range(size + 1):
                 confidence = detected[text, language]
                 own[at + 3, language] = np.log1p(confidence / _SMOOTHING) if confidence else 0
-        at = TEXTS * SCORERS
+        for kind in range(ratios.shape[1]):
+            for language in range(size):
+                own[_RATIOS[kind], language] = ratios[song, kind, language]
+                own[_RATIOS[kind] + 1, language] = shares[song, kind, language]
         for language in range(size):
             trained[song, language] = song_counts[language] > 0 and language != hidden[song]
-            for kind in range(_KINDS):
-                own[at + 2 * kind, language] = ratios[song * _KINDS + kind, language]
-                own[at + 2 * kind + 1, language] = shares[song * _KINDS + kind, language]
             for field in range(len(field_counts)):
                 if has[song * len(field_counts) + field]:
-                    own[at + 2 * _KINDS + field, language] = presence[field, language]
-            own[-1, language] = priors[language]
-    return BaseScores(scores, text_features, trained)
+                    own[_FIRST_FIELD + field, language] = presence[field, language]
+            own[_PRIOR, language] = priors[language]
+    return BaseScores(scores, text_features, trained, profiles)

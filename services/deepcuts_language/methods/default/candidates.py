@@ -10,11 +10,12 @@ import numpy as np
 
 from deepcuts_core.kernels.arrays import Ints, Mask, Singles
 from deepcuts_core.kernels.jit import inlined, kernel
-from deepcuts_language.methods.default.base_scores import SCORERS, TEXTS, WEIGHTS, BaseScores
+from deepcuts_language.methods.default.base_scores import SCORERS, TEXTS, BaseScores
 
 # Of the scorers of a text, these also cover languages that are not in the training data.
 _OPEN_SET_SCORERS = (0, 2, 3)
-FEATURES = 5 + len(WEIGHTS) + TEXTS * (len(_OPEN_SET_SCORERS) + 4)
+# Beside these, there is a feature for each base score.
+_FEATURES = 5 + TEXTS * (len(_OPEN_SET_SCORERS) + 4)
 # Two feature columns: the softmax of the weighted sum, and the text scores' margin over untrained languages.
 SHARE, OPEN_SET_MARGIN = 1, 3
 _MOST_CANDIDATES = 4
@@ -28,6 +29,7 @@ class Candidates(NamedTuple):
     features: Singles
     songs: Ints
     languages: Ints
+    profiles: Ints
 
 
 @inlined
@@ -43,14 +45,15 @@ def _margins(scores: Singles, language: int, trained: Mask) -> tuple[float, floa
 
 
 @kernel
-def candidates(base: BaseScores, weights: Singles) -> Candidates:
+def candidates(base: BaseScores, by_profile: Singles) -> Candidates:
     """The weighted sum of the base scores picks each song's candidate languages."""
     count, size = 0, base.trained.shape[1] - 1
-    rows = np.zeros((len(base.scores) * _MOST_CANDIDATES, FEATURES), np.float32)
+    rows = np.zeros((len(base.scores) * _MOST_CANDIDATES, _FEATURES + by_profile.shape[1]), np.float32)
     songs, languages = np.empty(len(rows), np.int32), np.empty(len(rows), np.int32)
     total, text_total = np.empty(size, np.float32), np.empty(size, np.float32)
     for song, scores in enumerate(base.scores):
         trained, total[:], text_total[:] = base.trained[song], 0, 0
+        weights = by_profile[base.profiles[song]]
         for base_score in range(len(weights)):
             for language in range(size):
                 total[language] += weights[base_score] * scores[base_score, language]
@@ -76,4 +79,4 @@ def candidates(base: BaseScores, weights: Singles) -> Candidates:
                 row[at + text] = scores[text * SCORERS, language]
             row[at + TEXTS :] = base.text_features[song]
             count += 1
-    return Candidates(rows[:count], songs[:count], languages[:count])
+    return Candidates(rows[:count], songs[:count], languages[:count], base.profiles[songs[:count]])

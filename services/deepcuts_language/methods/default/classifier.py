@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.kernels.arrays import Ints, Singles, numbers
+from deepcuts_core.kernels.arrays import Singles, frozen, numbers
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_language.methods.classifier import Classification, ProbabilityModel
-from deepcuts_language.methods.default.base_scores import WEIGHTS, base_scores
+from deepcuts_language.methods.default.base_scores import PROFILES, WEIGHTS, base_scores
 from deepcuts_language.methods.default.candidates import OPEN_SET_MARGIN, SHARE, Candidates, candidates
 from deepcuts_language.methods.default.statistics import LanguageStatistics
 from deepcuts_language.methods.inputs.song import Song
@@ -26,23 +26,30 @@ _UNTRAINED_MARGIN = 1.0
 @dataclass(frozen=True)
 class DefaultClassifier:
     statistics: LanguageStatistics
+    # By profile and base score.
     weights: Singles
     forest: ProbabilityModel
-    # Three numbers: the weight of the forest's log odds, the weight of the weighted sum's log softmax, and
-    # the log odds that no candidate is right.
+    # For each profile: the weight of the forest's log odds, the weight of the weighted sum's log softmax,
+    # and the log odds that no candidate is right.
     calibration: Singles
 
     @classmethod
     def load(cls, parts: Tables, forest: ProbabilityModel) -> "DefaultClassifier":
-        if parts["weights"]["signal"].to_pylist() != list(WEIGHTS):
+        signals = list(WEIGHTS)
+        if parts["weights"]["signal"].to_pylist() not in (signals, signals[: signals.index("prior") + 1]):
             raise ValueError("it was trained on other signals")
-        weights, calibration = numbers(parts["weights"]["weight"]), numbers(parts["calibration"]["value"])
+        weights, calibration = (
+            _by_profile(parts["weights"], "weight"),
+            _by_profile(parts["calibration"], "value"),
+        )
         return cls(LanguageStatistics.load(parts), weights, forest, calibration)
 
     def parts(self) -> Tables:
         return self.statistics.parts() | {
-            "weights": pa.table({"signal": list(WEIGHTS), "weight": self.weights}),
-            "calibration": pa.table({"value": self.calibration}),
+            "weights": pa.table(
+                {"signal": list(WEIGHTS)[: self.weights.shape[1]], **_columns(self.weights, "weight")}
+            ),
+            "calibration": pa.table(_columns(self.calibration, "value")),
         }
 
     @property
@@ -56,24 +63,36 @@ class DefaultClassifier:
         )
 
 
+def _columns(by_profile: Singles, name: str) -> dict[str, Singles]:
+    return {f"{name} {profile}": values for profile, values in enumerate(by_profile)}
+
+
+def _by_profile(table: pa.Table, name: str) -> Singles:
+    # A model of format 1 has one column for all profiles.
+    names = [name if name in table.column_names else f"{name} {profile}" for profile in range(PROFILES)]
+    return frozen(np.array([numbers(table[column]) for column in names]))
+
+
 def calibrated(
     rows: Candidates, probabilities: Singles, calibration: Singles, languages: int
 ) -> Classification:
-    return Classification(
-        *_calibrated(rows.features, rows.songs, rows.languages, probabilities, calibration, languages)
-    )
+    return Classification(*_calibrated(rows, probabilities, calibration, languages))
 
 
 @kernel
 def _calibrated(
-    features: Singles, songs: Ints, languages: Ints, probabilities: Singles, calibration: Singles, size: int
+    rows: Candidates, probabilities: Singles, by_profile: Singles, size: int
 ) -> tuple[Singles, Singles]:
+    features, songs, languages, profiles = rows
     confidences, ood_scores = (
         np.zeros((songs[-1] + 1, size), np.float32),
         np.zeros(songs[-1] + 1, np.float32),
     )
-    totals, best = np.full(len(confidences), np.exp(calibration[2])), np.zeros(len(confidences))
+    totals, best = np.zeros(len(confidences)), np.zeros(len(confidences))
     for row, song in enumerate(songs):
+        calibration = by_profile[profiles[row]]
+        if not totals[song]:
+            totals[song] = np.exp(calibration[2])
         odds = (probabilities[row, RIGHT] + _PROBABILITY_FLOOR) / (
             probabilities[row, WRONG] + _PROBABILITY_FLOOR
         )

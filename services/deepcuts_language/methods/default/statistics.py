@@ -11,16 +11,18 @@ import pyarrow as pa
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Singles, frozen, numbers
 from deepcuts_core.music.codes import usual_code
-from deepcuts_language.methods.default import categorical
+from deepcuts_language.methods.default.categorical import count_values
+from deepcuts_language.methods.default.values import KINDS, LABEL_KINDS, NAMES, values_of
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text import lexicon
 from deepcuts_language.text.char_ngrams import ngram_entries
-from deepcuts_language.text.lookup import Entries, Lookup, letters_of, word_entries
-from deepcuts_language.text.scoring import LanguageModels, WordCache
-from deepcuts_language.text.tokenising import artist_words, lyrics_words, title_words
+from deepcuts_language.text.lookup import Entries, Lookup, letters_of
+from deepcuts_language.text.scoring import LanguageModels, WordCache, readings_of, score_texts
+from deepcuts_language.text.tokenising import artist_key, artist_words, lyrics_words, title_words
 
 TITLE_SEED, NAME_SEED = 3, 4
 _COMMON_WORDS = 30_000
+_PIECE = 2000
 # Fields whose mere presence may say something. Their absence never does, since a caller may leave them out.
 OPTIONAL = ("album", "genres")
 
@@ -52,26 +54,23 @@ class LanguageStatistics:
         titles += [(lyrics_words(song.lyrics), at) for song, at in pairs if song.lyrics]
         pieces = _ngram_models(TITLE_SEED, titles)
         pieces += _ngram_models(NAME_SEED, [(artist_words(song.artist), at) for song, at in pairs])
-        totals, texts = (
-            np.zeros((len(categorical.KINDS), len(names)), np.float32),
-            [[""] * len(categorical.KINDS)],
-        )
-        for language in range(len(names)):
-            own = texts + [
-                categorical.categorical_texts(songs[at])
-                for at in np.flatnonzero(targets == language).tolist()
-            ]
-            for kind, column in enumerate(zip(*own, strict=True)):
-                letters = letters_of(list(column))
-                pieces.append(
-                    word_entries(categorical.FIRST_SEED + kind, letters, np.ones(len(own)), language)
-                )
-                totals[kind, language] = pieces[-1].values.sum()
         uses = Counter(" ".join(text for text, _ in titles).split())
         common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
+        # Readings come from the word lists alone.
+        no_ngrams = Lookup.of(_ngram_models(TITLE_SEED, [("", 0)]))
+        readings = _readings(songs, LanguageModels(lexicon.lexicon(), no_ngrams, columns), common)
+        numbered: dict[str | int, int] = {}
+        keys = (artist_key(song.artist) or at for at, song in enumerate(songs))
+        artists = np.array([numbered.setdefault(key, len(numbered)) for key in keys], np.int32)
+        totals = np.zeros((len(KINDS), len(names)), np.float32)
+        for language in range(len(names)):
+            own = np.flatnonzero(targets == language)
+            values = values_of([songs[at] for at in own.tolist()], readings[own])
+            entries, totals[:, language] = count_values(values, artists[own], language)
+            pieces.append(entries)
         song_counts = np.bincount(targets, minlength=len(names)).astype(np.float32)
         has = [[bool(getattr(song, field)) for song in songs] for field in OPTIONAL]
-        field_counts = np.array([np.bincount(targets, own, len(names)) for own in has], np.float32)
+        field_counts = np.array([np.bincount(targets, marks, len(names)) for marks in has], np.float32)
         return cls(
             names,
             detected_as,
@@ -86,7 +85,8 @@ class LanguageStatistics:
     @classmethod
     def load(cls, parts: Tables) -> "LanguageStatistics":
         table = parts["languages"]
-        totals = frozen(np.array([numbers(table[kind]) for kind in categorical.KINDS]))
+        kinds = KINDS if KINDS[-1] in table.column_names else LABEL_KINDS
+        totals = frozen(np.array([numbers(table[kind]) for kind in kinds]))
         field_counts = frozen(np.array([numbers(table[f"with_{field}"]) for field in OPTIONAL]))
         languages = tuple(table["language"].to_pylist())
         if "list" in table.column_names:
@@ -106,7 +106,7 @@ class LanguageStatistics:
         )
 
     def parts(self) -> Tables:
-        totals = dict(zip(categorical.KINDS, self.totals, strict=True))
+        totals = dict(zip(KINDS, self.totals, strict=False))
         totals |= {f"with_{field}": counts for field, counts in zip(OPTIONAL, self.field_counts, strict=True)}
         codes = {"language": self.languages, "detected_as": self.detected_as, "list": self.columns}
         languages = pa.table({**codes, "songs": self.song_counts, **totals})
@@ -128,6 +128,26 @@ class LanguageStatistics:
     @cached_property
     def places(self) -> dict[str, int]:
         return {language: at for at, language in enumerate(self.detected_as)}
+
+
+def names_of(song: Song) -> list[str]:
+    title, album = title_words(song.title), title_words(song.album)
+    # A single is named after its song, and says nothing more.
+    return [title, album * (album != title), artist_words(song.artist)]
+
+
+def _readings(songs: Sequence[Song], models: LanguageModels, common_words: list[str]) -> Ints:
+    """By song and name."""
+    places: dict[str, int] = {}
+    names = [places.setdefault(name, len(places)) for song in songs for name in names_of(song)]
+    texts, found = list(places), np.empty(len(places), np.int32)
+    cache, seeds = WordCache.of(common_words, TITLE_SEED, models), frozen(np.array([TITLE_SEED], np.int32))
+    for start in range(0, len(texts), _PIECE):
+        some = texts[start : start + _PIECE]
+        hidden = frozen(np.full(len(some), -1, np.int32))
+        scores = score_texts(letters_of(some), seeds, hidden, models, cache)
+        found[start : start + _PIECE] = readings_of(scores, 1, 1).ravel()
+    return found[names].reshape(-1, NAMES)
 
 
 def _ngram_models(seed: int, texts: list[tuple[str, int]]) -> list[Entries]:
