@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from deepcuts_core.kernels.arrays import frozen
 from deepcuts_language.methods.default import categorical
+from deepcuts_language.methods.default.values import KINDS, LABEL_KINDS, Values
 from deepcuts_language.text.char_ngrams import ngram_entries, word_likelihoods
 from deepcuts_language.text.lexicon import NGRAM_SEED, WORD_SEED
-from deepcuts_language.text.lookup import Lookup, letters_of, word_entries
+from deepcuts_language.text.lookup import Lookup, letters_of, word_entries, word_keys
 from deepcuts_language.text.scoring import LanguageModels, WordCache, score_texts
 from tests.reference import language as reference
 
@@ -27,7 +28,7 @@ word_lists = st.lists(
     st.dictionaries(words, st.sampled_from([0.5, 2**-10]), min_size=1), min_size=2, max_size=2
 )
 label_list = st.lists(st.sampled_from(["pop", "fado", "j_pop", "夜", "7"]), max_size=6)
-by_kind = st.lists(label_list, min_size=len(categorical.KINDS), max_size=len(categorical.KINDS))
+by_kind = st.lists(label_list, min_size=len(LABEL_KINDS), max_size=len(LABEL_KINDS))
 labelled = st.lists(by_kind, min_size=LANGUAGES, max_size=LANGUAGES)
 languages = st.integers(0, LANGUAGES - 1)
 
@@ -56,14 +57,17 @@ def text_scores(asked, corpora, lists, hidden=-1, common=()):
 
 def categorical_scores(asked, learned, hidden=-1):
     pieces = [
-        entries(word_entries, categorical.FIRST_SEED + kind, [(" ".join(own), 1.0)], language)
+        entries(word_entries, kind, [(" ".join(own), 1.0)], language)
         for language, kinds in enumerate(learned)
         for kind, own in enumerate(kinds)
     ]
     totals = frozen(np.array([list(map(len, kinds)) for kinds in learned], np.float32).T.copy())
-    return categorical.score_categoricals(
-        letters_of(list(map(" ".join, asked))), ints(hidden), Lookup.of(pieces), totals
+    keys = [word_keys(kind, letters_of([" ".join(own)]))[0] for kind, own in enumerate(asked)]
+    starts = np.cumsum([0, *map(len, keys), *[0] * (len(KINDS) - len(keys))])
+    ratios, shares = categorical.score_categoricals(
+        Values(np.concatenate(keys), starts), ints(hidden), Lookup.of(pieces), totals
     )
+    return ratios[0], shares[0]
 
 
 @given(corpora, words)
