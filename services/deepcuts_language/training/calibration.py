@@ -64,8 +64,10 @@ def calibrate(rows: Candidates, probabilities: Singles, truth: Ints, counted: Ma
             likelihoods[right[0]] = confidences[right]
             return float(penalty * np.square(trial - start).sum() - np.log(likelihoods.clip(1e-6)).sum())
 
-        options = {"xatol": 0.01, "fatol": 0.1}
-        return np.asarray(minimize(loss, start, method="Nelder-Mead", bounds=_BOUNDS, options=options).x)
+        best = minimize(
+            loss, start, method="Nelder-Mead", bounds=_BOUNDS, options={"xatol": 0.01, "fatol": 0.1}
+        )
+        return np.asarray(best.x)
 
     shared = fitted(counted[rows.songs], _START, _L2_PENALTY)
     profiles = (counted[rows.songs] & (rows.profiles == profile) for profile in range(PROFILES))

@@ -45,7 +45,7 @@ def score_categoricals(values: Values, hidden: Ints, own: Lookup, totals: Single
         for song, unknown in enumerate(hidden):
             ratio, share, known, at = ratios[song, kind], shares[song, kind], 0, song * _KINDS + kind
             for key in values.keys[values.starts[at] : values.starts[at + 1]]:
-                first, last = find(keys, starts, shift, np.int64(key))
+                first, last = find(keys, starts, shift, np.int64(key))  # type: ignore[arg-type]
                 uses = 0.0
                 for entry in range(first, last):
                     uses += counts[entry] * (languages[entry] != unknown)
