@@ -9,24 +9,22 @@ import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.catalogue.filtering import credited_rows
-from deepcuts_core.kernels.arrays import Ints, distinct
+from deepcuts_core.kernels.arrays import Ints, distinct, frozen
 from deepcuts_recommender.pipeline.filters import only
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED
 from deepcuts_recommender.pipeline.rerank import Pick, Reranker
-from deepcuts_recommender.pipeline.station import Artists, Station, artists_of, have_an_artist_in_common
+from deepcuts_recommender.pipeline.station import Station, artists_of
+from deepcuts_recommender.pipeline.turns import Credits, Turns, credits_of
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker
 
 # A return is to one of the artist's best-known tracks that may still play, found among their first so many.
 _BEST_TRACKS, _TRACKS_SEARCHED = 8, 1000
-# Each turn that an artist has had lowers their tracks, or a station would circle among a handful of artists.
-_TURN_FACTOR, _MOST_TURNS = 0.75, 8
-_EARLY_RETURN = 0.001
 
 
 class _Candidate(NamedTuple):
     pick: Pick
-    artists: Artists
+    credits: Credits
 
 
 class _Pool(NamedTuple):
@@ -50,10 +48,8 @@ class Radio:
         self._view, self._station, self._ranker, self._allowed = view, station, ranker, allowed
         self._reranker, self._diversity = reranker, reranker.diversity
         latest = [*(row for row, _ in station.plays), *served][-TRACKS_FOLLOWED:]
-        self._played = [artists_of(view, row) for row in latest]
-        self._turns = Counter(artists[0] for artists in self._played)
-        self._playing = tuple(chain(*(artists_of(view, row) for row in served[-1:] or station.playing)))
-        self._dropped = station.dropped
+        playing = served[-1:] or station.playing
+        self._turns = Turns(station, map(self._credits, latest), map(self._credits, playing))
         self._picked: set[int] = set()
         self._returns: list[_Candidate] | None = None
         # How many candidates each lead artist has had, and the artists who need no more.
@@ -80,27 +76,31 @@ class Radio:
                 picks.append(best.pick)
             elif best := self._best(popular, size):
                 picks.append(best.pick.as_filler())
-            elif self._dropped:
+            elif self._turns.dropped:
                 # Nobody else is left, and skips must not end a station.
-                self._dropped = ()
+                self._turns.dropped = frozenset()
                 continue
             else:
                 return picks, False
             self._diversity.admit(best.pick.row)
             self._picked.add(best.pick.row)
-            self._played.append(best.artists)
-            self._playing = best.artists
-            self._turns[best.artists[0]] += 1
+            self._turns.add(best.credits)
         return picks, bool(self._best(earned, size) or self._best(popular, size))
 
+    def _credits(self, row: int) -> Credits:
+        return credits_of(artists_of(self._view, row))
+
     def _best(self, pool: _Pool, size: int) -> _Candidate | None:
-        best, highest, spent = None, 0.0, []
+        best, highest, spent, freshness = None, 0.0, [], self._turns.freshness
         for candidate in chain(pool.waiting, self._arriving(pool, size)):
-            if candidate.pick.score <= highest:
+            (row, score, _), credits = candidate
+            if score <= highest:
                 break
-            if not self._is_open(candidate.pick.row):
+            # The caps cost more to check, so that is left for a track that would lead.
+            score *= freshness(credits)
+            if row in self._picked or (score >= highest and not self._diversity.accepts(row)):
                 spent.append(candidate)
-            elif (score := candidate.pick.score * self._freshness(candidate.artists)) > highest:
+            elif score > highest:
                 best, highest = candidate, score
         for candidate in spent:
             pool.waiting.remove(candidate)
@@ -109,43 +109,29 @@ class Radio:
     def _arriving(self, pool: _Pool, size: int) -> Iterator[_Candidate]:
         """No artist needs more candidates than the page has room for, however many they have."""
         for pick in pool.unseen:
-            artists = artists_of(self._view, pick.row)
-            if any(artists[0]) and self._offered[artists[0]] > _BEST_TRACKS + size:
-                self._enough.add(artists[0])
+            credits = self._credits(pick.row)
+            if any(credits.lead) and self._offered[credits.lead] > _BEST_TRACKS + size:
+                self._enough.add(credits.lead)
             elif self._is_open(pick.row):
-                self._offered[artists[0]] += 1
-                pool.waiting.append(_Candidate(pick, artists))
+                self._offered[credits.lead] += 1
+                pool.waiting.append(_Candidate(pick, credits))
                 yield pool.waiting[-1]
 
     def _is_open(self, row: int) -> bool:
         return row not in self._picked and self._diversity.accepts(row)
 
-    def _freshness(self, artists: Artists) -> float:
-        turns = min(self._turns[artists[0]], _MOST_TURNS) if any(artists[0]) else 0
-        rested, home = self._rested(artists), self._station.home
-        # Coming early would use up the cap, and leave a long stretch without them.
-        if rested < 1 and home and have_an_artist_in_common(artists, (home,)):
-            rested *= _EARLY_RETURN
-        return rested * _TURN_FACTOR**turns
-
-    def _rested(self, artists: Artists) -> float:
-        """0 for an artist who is playing or dropped, rising to 1 for one whose turn has come again."""
-        if have_an_artist_in_common(artists, self._playing + self._dropped):
-            return 0
-        gap = self._station.gap
-        for distance, others in enumerate(self._played[:-gap:-1], 1):
-            if have_an_artist_in_common(artists, others):
-                return (distance / gap) ** 2
-        return 1
-
     def _due_return(self) -> _Candidate | None:
         home = self._station.home
-        if home is None or self._rested((home,)) < 1:
+        if home is None or self._turns.rested(credits_of((home,))) < 1:
             return None
         if self._returns is None:
             self._returns = self._best_tracks_of(home)
-        rested = (one for one in self._returns if self._rested(one.artists))
-        return next((one for one in rested if self._is_open(one.pick.row)), None)
+        for candidate in list(self._returns):
+            if self._turns.rested(candidate.credits):
+                self._returns.remove(candidate)
+                if self._is_open(candidate.pick.row):
+                    return candidate
+        return None
 
     def _best_tracks_of(self, artist: ArtistKey) -> list[_Candidate]:
         rows = self._allowed.of(distinct(credited_rows(self._view.catalogue, artist)))
@@ -153,6 +139,6 @@ class Radio:
         best = np.fromiter(islice(filter(self._is_open, known), _BEST_TRACKS), np.int32)
         if not len(best):
             return []
-        ranked = self._ranker.top(len(best), only(self._view, self._allowed, best))
-        picks = starmap(Pick, self._reranker.with_noise(ranked))
-        return [_Candidate(pick, artists_of(self._view, pick.row)) for pick in picks]
+        listed = only(self._view, self._allowed, best)._replace(listed=frozen(np.sort(best)))
+        picks = starmap(Pick, self._reranker.with_noise(self._ranker.top(len(best), listed)))
+        return [_Candidate(pick, self._credits(pick.row)) for pick in picks]
