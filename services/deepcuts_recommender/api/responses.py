@@ -6,6 +6,7 @@ from deepcuts_core.catalogue.filtering import unknown_attributes
 from deepcuts_core.catalogue.track import Track, write_track
 from deepcuts_core.music.codes import UNDETERMINED
 from deepcuts_core.outcomes.ids import new_recommendation_id
+from deepcuts_recommender.api.wire import encoded_page
 from deepcuts_recommender.pipeline.algorithms import Algorithm
 from deepcuts_recommender.pipeline.explain import in_words
 from deepcuts_recommender.pipeline.groups import RankedAlbum, RankedArtist
@@ -35,19 +36,27 @@ def write_summary(
 
 
 def write_tracks(catalogue: Catalogue, page: Page, response: TrackResponse, *, include_tags: bool) -> None:
-    predictions, cited = catalogue.predictions, {one.seed for entry in page.entries for one in entry.reasons}
-    seeds = {row: catalogue.metadata(row) for row in cited if row is not None}
-    for row, score, filler, reasons in page.entries:
-        track, entry = catalogue.metadata(row), response.recommendations.add(score=score, filler=filler)
-        write_track(
-            track._replace(tags=catalogue.graph.named_tags(row)) if include_tags else track, entry.track
-        )
-        if track.language in _UNLABELLED and (predicted := predictions and predictions.of(row)):
-            entry.predicted_language, entry.language_confidence = predicted
-        for reason in reasons:
-            _write_reason(reason, None if reason.seed is None else seeds[reason.seed], entry.reasons.add())
     for row in page.seeds.matched:
         write_track(catalogue.metadata(row), response.matched_tracks.add())
+    if not page.entries:
+        return
+    rows, scores, filler, reasons = zip(*page.entries, strict=True)
+    response.MergeFromString(encoded_page(catalogue.joined_metadata(rows), scores, filler))
+    entries = response.recommendations
+    for at, predicted in catalogue.predictions.among(rows) if catalogue.predictions else ():
+        if (entry := entries[at]).track.language in _UNLABELLED:
+            entry.predicted_language, entry.language_confidence = predicted
+    if include_tags:
+        for row, entry in zip(rows, entries, strict=True):
+            add = entry.track.tags.add
+            for tag, weight in catalogue.graph.named_tags(row):
+                add(tag=tag, weight=weight)
+    if any(reasons):
+        cited = {one.seed for own in reasons for one in own}
+        seeds = {row: None if row is None else catalogue.metadata(row) for row in cited}
+        for own, entry in zip(reasons, entries, strict=True):
+            for reason in own:
+                _write_reason(reason, seeds[reason.seed], entry.reasons.add())
 
 
 def write_artist(ranked: RankedArtist, message: messages.ArtistRecommendation) -> None:

@@ -148,10 +148,11 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         """Checking, waiting and searching come first, so that the pipeline only computes."""
         request = read_request(message)
         view = self._replica.view(message.min_revision, patience)
-        queries = dict.fromkeys(one.text for one, _ in request.seeds if isinstance(one, SearchQuery))
+        if not (queries := [one.text for one, _ in request.seeds if isinstance(one, SearchQuery)]):
+            return view, request
         search = partial(self._search, view, message.min_revision, context)
-        matches = {query: match_query(view, query, search) for query in queries}
-        return view, replace(request, matches=matches) if matches else request
+        matches = {query: match_query(view, query, search) for query in dict.fromkeys(queries)}
+        return view, replace(request, matches=matches)
 
     def _search(
         self, view: View, min_revision: int, context: Context, query: str, count: int

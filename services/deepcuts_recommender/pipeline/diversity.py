@@ -1,18 +1,21 @@
 """Keeps a page from filling up with one artist, one album or one song."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence, Set
-
-import numpy as np
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from itertools import chain, repeat
 
 from deepcuts_core.catalogue.albums import Album, Albums
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
 from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.catalogue.track import Track
-from deepcuts_core.kernels.arrays import Ints, Mask, distinct
+from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
-from deepcuts_recommender.pipeline.identity import Identity, Song, identity_of, owner_of
+from deepcuts_recommender.pipeline.identity import Heading, Song, artists_on, headings
+from deepcuts_recommender.pipeline.one_version import OneVersion
 from deepcuts_recommender.pipeline.view import View
+
+# Tracks are read this many at a time.
+_PIECE = 20
 
 
 class Diversity:
@@ -21,104 +24,81 @@ class Diversity:
     def __init__(
         self, view: View, per_artist: int, per_album: int, one_version: bool, taken: Set[Song]
     ) -> None:
-        self._view, self._per_artist, self._per_album, self._one_version = (
-            view,
-            per_artist,
-            per_album,
-            one_version,
-        )
+        self._catalogue, self._one_version = view.catalogue, one_version
+        self._per_artist, self._per_album = per_artist, per_album
         self.is_active = bool(per_artist or per_album or one_version or taken)
-        self._songs = set(taken)
-        self._heard_versions: dict[Song, set[int]] = {}
-        # Heard and barred tracks by lead artist. Their titles are taken apart only if that artist comes up.
-        self._unread: dict[str, list[tuple[int, Track, bool]]] = defaultdict(list)
-        # The rows of long histories that are still unread, and the artists whose rows have been read.
-        self._history: Mask | None = None
-        self._looked_up: set[ArtistKey] = set()
+        self._versions = OneVersion(self._catalogue, taken)
         # The page's tracks by album title. Which album each is on matters only once a title reaches the cap.
         self._by_album_title: dict[str, list[Track]] = defaultdict(list)
-        self._counted_albums = defaultdict[str, Counter[Album]](Counter)
-        self._albums = Albums(view.catalogue)
+        self._counted_albums: dict[str, Counter[Album]] = defaultdict(Counter)
+        self._albums = Albums(self._catalogue)
         # A Counter takes several times as long for each of these counts.
-        self._by_id, self._by_name_alone, self._by_name = (defaultdict[str, int](int) for _ in range(3))
+        self._by_id: dict[str, int] = defaultdict(int)
+        self._by_name: dict[str, int] = defaultdict(int)
+        self._by_name_alone: dict[str, int] = defaultdict(int)
         # A cap has held back a track that a later page could take.
         self.held_back = False
 
     def heard(self, rows: Iterable[int], histories: Sequence[Ints]) -> None:
-        """These may follow, but no other version of them. Histories are long, so they are read lazily."""
-        if not self._one_version:
-            return
-        self._note(rows, barred=False)
-        if histories:
-            self._history = np.zeros(len(self._view.catalogue.track_ids), np.bool_)
-            self._history[np.concatenate(histories)] = True
+        """These may follow, but no other version of them."""
+        if self._one_version:
+            self._versions.note(rows, barred=False)
+            self._versions.note_histories(histories)
 
     def bar(self, rows: Iterable[int]) -> None:
         """No version of these may follow."""
         if self._one_version:
-            self._note(rows, barred=True)
+            self._versions.note(rows, barred=True)
 
-    def count(self, rows: Iterable[int]) -> None:
+    def count(self, rows: Collection[int]) -> None:
         """These use up the caps."""
-        for row in rows if self._per_artist or self._per_album else ():
-            self._count(row, identity_of(self._view.catalogue, self._view.catalogue.metadata(row)))
+        if rows and (self._per_artist or self._per_album):
+            for row, title, artist, artist_id, _ in headings(self._catalogue, list(rows)):
+                self._count(row, artists_on(self._catalogue, title, artist, artist_id))
 
-    def _note(self, rows: Iterable[int], *, barred: bool) -> None:
-        for row in rows:
-            track = self._view.catalogue.metadata(row)
-            self._unread[owner_of(self._view.catalogue, track)].append((row, track, barred))
-
-    def _read_heard(self, lead: ArtistKey) -> None:
-        noted = self._unread.pop(lead.artist_id or lead.name, [])
-        if self._history is not None and any(lead) and lead not in self._looked_up:
-            self._looked_up.add(lead)
-            rows = credited_rows(self._view.catalogue, lead)
-            rows = distinct(rows[self._history[rows]])
-            self._history[rows] = False
-            noted += [(row, self._view.catalogue.metadata(row), False) for row in rows.tolist()]
-        for row, track, barred in noted:
-            song = identity_of(self._view.catalogue, track).song
-            if barred:
-                self._songs.add(song)
-            else:
-                self._heard_versions.setdefault(song, set()).add(row)
-
-    def _is_another_version(self, row: int, song: Song) -> bool:
-        return bool(song) and (song in self._songs or row not in self._heard_versions.get(song, (row,)))
+    def admitted(self, rows: Sequence[int]) -> Iterator[bool]:
+        """Whether the page accepts each row. It counts an accepted one when its turn comes."""
+        if not self.is_active:
+            return repeat(True, len(rows))
+        pieces = (headings(self._catalogue, rows[at : at + _PIECE]) for at in range(0, len(rows), _PIECE))
+        return map(self._admit, chain.from_iterable(pieces))
 
     def admit(self, row: int) -> bool:
-        """Counts the track if the page accepts it."""
-        if not self.is_active:
-            return True
-        if track := self._accepted(row):
-            if self._one_version:
-                self._songs.add(track.song)
-            self._count(row, track)
-        return bool(track)
+        return not self.is_active or self._admit(next(headings(self._catalogue, (row,))))
 
     def accepts(self, row: int) -> bool:
-        return not self.is_active or bool(self._accepted(row))
+        return not self.is_active or bool(self._accepted(next(headings(self._catalogue, (row,)))))
 
-    def _accepted(self, row: int) -> Identity | None:
-        metadata = self._view.catalogue.metadata(row)
+    def _admit(self, heading: Heading) -> bool:
+        if not (artists := self._accepted(heading)):
+            return False
+        if self._one_version:
+            self._versions.add(heading, artists[0])
+        self._count(heading[0], artists)
+        return True
+
+    def _accepted(self, heading: Heading) -> tuple[ArtistKey, ...]:
+        """The track's artists, or none if it is refused."""
+        row, title, artist, artist_id, _ = heading
         # Most refusals are of this kind, and need no names or titles taken apart.
-        if self.held_back and 0 < self._per_artist <= self._by_id.get(metadata.artist_id, 0):
-            return None
-        track = identity_of(self._view.catalogue, metadata)
-        self._read_heard(track.lead)
-        if self._is_another_version(row, track.song):
-            return None
-        album_is_full = self._per_album and self._is_album_full(metadata)
-        if album_is_full or (self._per_artist and any(map(self._is_full, (track.lead, *track.guests)))):
+        if self.held_back and 0 < self._per_artist <= self._by_id.get(artist_id, 0):
+            return ()
+        artists = artists_on(self._catalogue, title, artist, artist_id)
+        is_capped = self._has_a_full_artist(artists)
+        if (is_capped and self.held_back) or self._versions.refuses(heading, artists[0]):
+            return ()
+        if is_capped or (self._per_album and self._is_album_full(self._catalogue.metadata(row))):
             self.held_back = True
-            return None
-        return track
+            return ()
+        return artists
 
-    def _is_full(self, artist: ArtistKey) -> bool:
+    def _has_a_full_artist(self, artists: tuple[ArtistKey, ...]) -> bool:
         """Two ids of one name are two artists. A bare name may be either."""
-        if artist.artist_id:
-            return self._by_id[artist.artist_id] + self._by_name_alone[artist.name] >= self._per_artist
-        return self._by_name[artist.name] >= self._per_artist
+        for name, artist_id in artists:
+            count = self._by_id[artist_id] + self._by_name_alone[name] if artist_id else self._by_name[name]
+            if 0 < self._per_artist <= count:
+                return True
+        return False
 
     def _is_album_full(self, track: Track) -> bool:
         title = fold(track.album)
@@ -131,10 +111,10 @@ class Diversity:
         counts.update(map(self._albums.of, self._by_album_title[title][counts.total() :]))
         return counts
 
-    def _count(self, row: int, track: Identity) -> None:
-        if self._per_album and (metadata := self._view.catalogue.metadata(row)).album.strip():
+    def _count(self, row: int, artists: tuple[ArtistKey, ...]) -> None:
+        if self._per_album and (metadata := self._catalogue.metadata(row)).album.strip():
             self._by_album_title[fold(metadata.album)].append(metadata)
-        for name, artist_id in (track.lead, *track.guests):
+        for name, artist_id in artists:
             if artist_id:
                 self._by_id[artist_id] += 1
             if name:
@@ -158,8 +138,8 @@ class Diversity:
             for album, count in self._album_counts(title).items()
             if count >= self._per_album and album.artist.artist_id and not album.year
         ]
-        index = self._view.catalogue.indexes["facets"]
+        index = self._catalogue.indexes["facets"]
         self.held_back |= bool(full or albums)
-        return [credited_rows(self._view.catalogue, artist) for artist in full] + [
+        return [credited_rows(self._catalogue, artist) for artist in full] + [
             album_rows(index, album) for album in albums
         ]

@@ -46,12 +46,6 @@ def allowed_by(view: View, filter_: Filter) -> Allowed:
     return allowed
 
 
-def with_heard(view: View, allowed: Allowed, rule: Heard, heard: Ints) -> Allowed:
-    if rule is not Heard.ONLY:
-        return allowed if rule is Heard.ALLOW else allowed.without(heard)
-    return only(view, allowed, heard)
-
-
 def only(view: View, allowed: Allowed, rows: Ints) -> Allowed:
     mask = np.zeros(len(view.catalogue.track_ids), np.bool_)
     mask[rows] = allowed.mask[rows] if len(allowed.mask) else True

@@ -1,19 +1,30 @@
 """Whose a track is, and which song it is, as the caps see it."""
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.catalogue.joint_credits import artists_in, own_rows
+from deepcuts_core.catalogue.snapshot import DECODED_SEPARATOR
 from deepcuts_core.catalogue.track import Track
-from deepcuts_core.music.credits import credits, lead_id, main_artists, possible_names
-from deepcuts_core.music.versions import song_name
+from deepcuts_core.music.credits import TITLE_CREDIT, credits, lead_id, main_artists, possible_names
+from deepcuts_core.music.text import fold
+from deepcuts_core.music.versions import song_initial, song_name
 
 # The song's name, and its lead artist's name or id.
 Song: TypeAlias = tuple[str, str, str] | None
+# A track's row, title, artist, artist id and album.
+Heading: TypeAlias = tuple[int, str, str, str, str]
+
+_HEADING = tuple(
+    slice(Track._fields.index(name), None, len(schema.TRACKS.columns))
+    for name in ("title", "artist", "artist_id", "album")
+)
 
 
 class Identity(NamedTuple):
@@ -23,47 +34,57 @@ class Identity(NamedTuple):
     song: Song
 
 
+def headings(catalogue: Catalogue, rows: Sequence[int]) -> Iterator[Heading]:
+    """Reading many at once takes a third of the time of `Catalogue.metadata`."""
+    values = catalogue.joined_metadata(rows).decode(errors="surrogateescape").split(DECODED_SEPARATOR)
+    title, artist, artist_id, album = _HEADING
+    return zip(rows, values[title], values[artist], values[artist_id], values[album], strict=True)
+
+
 def identity_of(catalogue: Catalogue, track: Track) -> Identity:
-    written, joint = _as_written(track.title, track.artist, track.artist_id, track.album)
+    artists = artists_on(catalogue, track.title, track.artist, track.artist_id)
+    return Identity(artists[0], artists[1:], song_of(artists[0], track.title, track.album))
+
+
+def artists_on(catalogue: Catalogue, title: str, artist: str, artist_id: str) -> tuple[ArtistKey, ...]:
+    """The lead, and then the guests."""
+    written, joint = _as_written(title if outline(title)[0] else "", artist, artist_id)
     if not joint:
         return written
-    facets, (credit, artist_id) = catalogue.indexes["facets"], written.lead
-    names = [
-        name
-        for one in (credit, *(guest.name for guest in written.guests))
-        for name in (artists_in(facets, one) if one in joint else (one,))
-    ]
+    facets, (credit, artist_id) = catalogue.indexes["facets"], written[0]
+    names = [name for one, _ in written for name in (artists_in(facets, one) if one in joint else (one,))]
     if artist_id and names[0] != credit:
         if (is_leads := facets.memo.get(key := ("leads", names[0], artist_id))) is None:
             shared = np.intersect1d(artist_rows(facets, ArtistKey("", artist_id)), own_rows(facets, names[0]))
             is_leads = facets.memo[key] = len(shared) > 0
         # An id of the partnership's own must not make its members other artists than themselves.
         names = names if is_leads else [credit, *names]
-    return _identity(tuple(dict.fromkeys(names)), artist_id, written.song[0] if written.song else "")
+    return _keys(tuple(dict.fromkeys(names)), artist_id)
 
 
-@lru_cache(maxsize=2**15)
-def _as_written(title: str, artist: str, artist_id: str, album: str) -> tuple[Identity, tuple[str, ...]]:
-    """With the credits that may be joint."""
-    identity = _identity(credits(artist, title), lead_id(artist, artist_id), song_name(title, album))
-    return identity, _joined(artist)
-
-
-@lru_cache(maxsize=2**15)
-def _joined(artist: str) -> tuple[str, ...]:
-    return tuple(filter(possible_names, main_artists(artist)))
-
-
-def _identity(names: tuple[str, ...], artist_id: str, song: str) -> Identity:
+def song_of(lead: ArtistKey, title: str, album: str) -> Song:
     """With no artist, two tracks of one title are not known to be one song."""
-    owner = "" if artist_id else names[0]
-    known = (song, owner, artist_id) if song and (owner or artist_id) else None
-    return Identity(ArtistKey(names[0], artist_id), tuple(map(ArtistKey, names[1:])), known)
+    name, artist_id = lead
+    song = (name or artist_id) and _song_name(title, album)
+    return (song, "" if artist_id else name, artist_id) if song else None
 
 
-def owner_of(catalogue: Catalogue, track: Track) -> str:
-    """The lead's id or else their name, without the cost of taking the title apart."""
-    if artist_id := lead_id(track.artist, track.artist_id):
-        return artist_id
-    lead, *_ = main_artists(track.artist) or ("",)
-    return artists_in(catalogue.indexes["facets"], lead)[0] if _joined(track.artist) else lead
+@lru_cache(maxsize=2**15)
+def outline(title: str) -> tuple[bool, str]:
+    """Whether it credits anyone, and its song's initial. Both are far quicker to tell than the song."""
+    folded = fold(title)
+    return TITLE_CREDIT.search(folded) is not None, song_initial(folded)
+
+
+_song_name = lru_cache(maxsize=2**15)(song_name)
+
+
+@lru_cache(maxsize=2**16)
+def _as_written(title: str, artist: str, artist_id: str) -> tuple[tuple[ArtistKey, ...], tuple[str, ...]]:
+    """With the credits that may be joint."""
+    joint = tuple(filter(possible_names, main_artists(artist)))
+    return _keys(credits(artist, title), lead_id(artist, artist_id)), joint
+
+
+def _keys(names: tuple[str, ...], artist_id: str) -> tuple[ArtistKey, ...]:
+    return ArtistKey(names[0], artist_id), *map(ArtistKey, names[1:])

@@ -15,7 +15,7 @@ from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, defaul
 from deepcuts_recommender.pipeline.candidates import Candidates
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import explain
-from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter, allowed_by, with_heard
+from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter, Heard, allowed_by, only
 from deepcuts_recommender.pipeline.new_releases import is_unplayed_shelf
 from deepcuts_recommender.pipeline.personal import personalised
 from deepcuts_recommender.pipeline.queries import Matches
@@ -165,8 +165,8 @@ def _served_rows(view: View, request: Request) -> list[int]:
 
 
 def _served(view: View, request: Request, entries: list[Entry], more: bool) -> Sequence[int]:
-    checksums = view.corpus.tie_keys[[entry.row for entry in entries]] >> np.uint64(CHECKSUM_SHIFT)
-    served = [*request.served, *checksums.tolist()]
+    tie_keys = view.corpus.tie_keys.data
+    served = [*request.served, *[tie_keys[entry.row] >> CHECKSUM_SHIFT for entry in entries]]
     return served if entries and more and len(served) < limits.PAGING_DEPTH else ()
 
 
@@ -175,10 +175,15 @@ def _rules(
 ) -> tuple[Allowed, Diversity]:
     """`given` are the rows that were served or played already."""
     filter_ = request.filter
-    heard = np.concatenate([np.fromiter(seeds.heard, np.int32), *seeds.listeners_rows])
-    allowed = with_heard(view, allowed_by(view, filter_), filter_.heard, heard)
-    taken = np.array([*given, *view.catalogue.rows(request.shown.track_ids)], np.int32)
-    allowed = allowed.without(taken, seeds.unwanted_rows)
+    allowed, leaves_out_heard = allowed_by(view, filter_), filter_.heard is Heard.EXCLUDE
+    if filter_.heard is Heard.ONLY:
+        heard = np.concatenate([np.fromiter(seeds.heard, np.int32), *seeds.listeners_rows])
+        allowed = only(view, allowed, heard)
+    shown = view.catalogue.rows(request.shown.track_ids)
+    taken = np.array([*given, *shown, *seeds.barred, *(seeds.heard if leaves_out_heard else ())], np.int32)
+    allowed = allowed.without(
+        taken, *(seeds.listeners_rows if leaves_out_heard else seeds.listeners_unwanted_rows)
+    )
     if filter_.exclude_seed_artists:
         allowed = allowed.without(artists_rows(view, distinct(seeds.own_rows)))
 

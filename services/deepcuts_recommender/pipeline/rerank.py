@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import compress, islice, starmap
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -53,22 +54,26 @@ class Reranker:
     def _pick(self, batches: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
         picks: list[Pick] = []
         for ranked in batches:
-            for row, score, noise in self.with_noise(ranked):
-                if len(picks) == size:
-                    return _best_first(picks), True
-                if self.diversity.admit(row):
-                    picks.append(Pick(row, score, noise))
+            rows, scores, noise = self._varied(ranked)
+            offered = zip(rows, scores, noise, strict=True)
+            admitted = compress(offered, self.diversity.admitted(rows))
+            picks += starmap(Pick, islice(admitted, size - len(picks)))
+            if next(offered, None):
+                return _best_first(picks), True
         return _best_first(picks), False
 
     def with_noise(self, ranked: Ranked) -> Iterable[tuple[int, float, float]]:
         """The fields of picks, best first."""
+        return zip(*self._varied(ranked), strict=True)
+
+    def _varied(self, ranked: Ranked) -> tuple[list[int], list[float], list[float]]:
         rows, scores = ranked
         if self.random_seed is None:
-            return zip(rows.tolist(), scores.tolist(), repeat(0.0))
+            return rows.tolist(), scores.tolist(), [0.0] * len(rows)
         varied = scores * (-np.log(draws(self.tie_keys[rows], self.random_seed))) ** -_RANDOMNESS
         order = np.argsort(-varied, kind="stable")
-        return zip(*(column[order].tolist() for column in (rows, varied, varied - scores)), strict=True)
+        return rows[order].tolist(), varied[order].tolist(), (varied - scores)[order].tolist()
 
 
 def _best_first(picks: list[Pick]) -> list[Pick]:
-    return sorted(picks, key=lambda pick: -pick.score)
+    return sorted(picks, key=attrgetter("score"), reverse=True)

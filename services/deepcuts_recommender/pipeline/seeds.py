@@ -60,6 +60,7 @@ class FirstSeed(NamedTuple):
 
     rows: Sequence[int] = ()
     tags: Sequence[str] = ()
+    # Only under `Intent.NEXT`.
     artist: ArtistKey | None = None
     is_theme: bool = False
 
@@ -99,8 +100,11 @@ class Resolved(WeightedSeeds):
     @property
     def unwanted_rows(self) -> Ints:
         """Those that are never recommended. A row may come twice."""
-        unwanted = [taste.history.rows[taste.is_unwanted | (weight <= 0)] for taste, weight in self.tastes]
-        return np.concatenate([np.fromiter(self.barred, np.int32), *unwanted])
+        return np.concatenate([np.fromiter(self.barred, np.int32), *self.listeners_unwanted_rows])
+
+    @property
+    def listeners_unwanted_rows(self) -> list[Ints]:
+        return [taste.history.rows[taste.is_unwanted | (weight <= 0)] for taste, weight in self.tastes]
 
     def add(self, rows: Sequence[int], shares: Iterable[float]) -> None:
         """The strongest opinion holds, so a dislike is not lost among a listener's tracks."""
@@ -133,7 +137,10 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
     for at, (subject, weight) in enumerate(seeds):
         if isinstance(subject, SearchQuery) and isinstance(artist := matches[subject.text], ArtistKey):
             subject = artist
-        if isinstance(subject, Tag) and view.corpus.profiles.named(subject.identity):
+        if isinstance(subject, str) and (row := view.catalogue.row(subject)) is not None:
+            resolved.named.add(row)
+            _add_tracks(view, subject, weight / scale, [row], intent, resolved)
+        elif isinstance(subject, Tag) and view.corpus.profiles.named(subject.identity):
             resolved.tags.setdefault(subject.identity, weight / scale)
             if weight > 0 and not any(resolved.first):
                 resolved.first = FirstSeed(tags=[subject.identity])
@@ -145,7 +152,7 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
         ):
             _add_listener(taste, weight / scale, intent, resolved)
         elif rows := _rows(view, subject, matches, resolved):
-            _add_tracks(view, Seed(subject, weight / scale), rows, intent, resolved)
+            _add_tracks(view, subject, weight / scale, rows, intent, resolved)
         else:
             resolved.unknown.append(at)
         if len(resolved.unordered) + len(resolved.plays) > limits.SEED_TRACKS:
@@ -165,6 +172,9 @@ def resolve(view: View, seeds: Sequence[Seed], matches: Matches, intent: Intent 
         raise NotFound(f"none of the seeds is in the catalogue; the first is {name!r}")
     if intent is Intent.NEXT and len(resolved.tastes) == 1 and not any(resolved.first):
         resolved.plays[:0] = _latest_run(*resolved.tastes[0])
+    if not resolved.plays:
+        resolved.tracks = dict(resolved.unordered)
+        return resolved
     resolved.follow(resolved.plays)
     resolved.barred.update(resolved.history[-1:])
     resolved.barred.update(row for row, weight in dict(resolved.plays).items() if weight <= 0)
@@ -204,19 +214,21 @@ def _latest_run(taste: Taste, weight: float) -> list[Play]:
     return plays if weight > 0 else []
 
 
-def _add_tracks(view: View, seed: Seed, rows: list[int], intent: Intent | None, resolved: Resolved) -> None:
-    subject, weight = seed
-    if intent is Intent.NEXT and _is_one_song(view, subject, rows):
+def _add_tracks(
+    view: View, subject: object, weight: float, rows: list[int], intent: Intent | None, resolved: Resolved
+) -> None:
+    is_next = intent is Intent.NEXT
+    if is_next and _is_one_song(view, subject, rows):
         rows = rows[:1]
         resolved.plays.append(Play(rows[0], weight))
         resolved.heard.update(rows)
     else:
         resolved.add(rows, repeat(weight / len(rows)))
         # The tracks that an artist stands for have not been played, so their station may play them.
-        resolved.heard.update(() if intent is Intent.NEXT else rows)
+        resolved.heard.update(() if is_next else rows)
         resolved.barred.update(rows if weight <= 0 else ())
     if weight > 0 and not any(resolved.first):
-        resolved.first = FirstSeed(rows, artist=_artist_of(view, subject, rows[0]))
+        resolved.first = FirstSeed(rows, artist=_artist_of(view, subject, rows[0]) if is_next else None)
 
 
 def _is_one_song(view: View, subject: object, rows: list[int]) -> bool:
@@ -244,8 +256,7 @@ def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> 
     elif isinstance(subject, SearchQuery):
         rows = catalogue.rows(matches[subject.text])
     else:
-        rows = catalogue.rows((subject,) if isinstance(subject, str) else ())
+        return []
     resolved.named.update(rows)
-    if not isinstance(subject, str):
-        resolved.matched |= dict.fromkeys(rows)
+    resolved.matched |= dict.fromkeys(rows)
     return rows

@@ -1,6 +1,6 @@
 """A catalogue at one revision. It never changes, so readers take no locks."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from deepcuts_core.catalogue.listeners import edited_listeners
 from deepcuts_core.catalogue.names import Names
 from deepcuts_core.catalogue.predictions import Predicted, Predictions
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import HISTORY_PARTS, Snapshot
+from deepcuts_core.catalogue.snapshot import HISTORY_PARTS, SEPARATOR, Snapshot
 from deepcuts_core.catalogue.track import Track, tables_of
 from deepcuts_core.catalogue.traits import trait_edges
 from deepcuts_core.catalogue.words import word_entries
@@ -112,6 +112,19 @@ class Catalogue:
         """The track without its tags, genres, attributes and lyrics."""
         edited = self.overlay.tracks.get(row)
         return edited.metadata() if edited else self.snapshot.metadata(row)
+
+    def joined_metadata(self, rows: Sequence[int]) -> bytes:
+        """The values of `metadata` for all these rows, as UTF-8 text with `SEPARATOR` between them."""
+        edited = self.overlay.tracks
+        if edited.keys().isdisjoint(rows):
+            return SEPARATOR.join(self.snapshot.joined_metadata(rows))
+        width = len(schema.TRACKS.columns)
+        return SEPARATOR.join(
+            SEPARATOR.join([str(value).encode() for value in edited[row][:width]])
+            if row in edited
+            else self.snapshot.joined_metadata((row,))[0]
+            for row in rows
+        )
 
     def track(self, row: int) -> Track:
         if row in self.overlay.tracks:

@@ -34,6 +34,10 @@ class Texts:
     def __getitem__(self, at: int) -> str:
         return str(self._data[self._offsets[at] : self._offsets[at + 1]], "utf-8", "surrogateescape")
 
+    def encoded(self, places: Iterable[int]) -> list[memoryview]:
+        offsets, data = self._offsets, self._data
+        return [data[offsets[at] : offsets[at + 1]] for at in places]
+
 
 def tie_keys_of(names: pa.Array) -> TieKeys:
     """A unique tie-break key for each name. The keys order names by CRC-32 and then by text.

@@ -3,7 +3,7 @@
 import re
 import zlib
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -87,6 +87,17 @@ class Predictions:
         at = bisect_left(self.rows.data, row)
         found = at < len(self.rows) and self.rows[at] == row
         return (self.names[self.languages[at]], float(self.confidences[at])) if found else None
+
+    def among(self, rows: Sequence[int]) -> list[tuple[int, tuple[str, float]]]:
+        """The places of the rows that have a prediction, each with what `of` gives for it."""
+        if not len(self.rows):
+            return []
+        wanted = np.array(rows, self.rows.dtype)
+        found = self.rows[:-1].searchsorted(wanted)
+        (places,) = (self.rows[found] == wanted).nonzero()
+        names = map(self.names.__getitem__, self.languages[found[places]].tolist())
+        predicted = zip(names, self.confidences[found[places]].tolist(), strict=True)
+        return list(zip(places.tolist(), predicted, strict=True))
 
     def rows_in(self, language: str) -> Ints:
         """`pt` matches `pt-BR`."""

@@ -71,8 +71,8 @@ _COUNTED_BY = (
 )
 _BYTES = pa.large_binary()
 # No UTF-8 text holds this byte.
-_SEPARATOR = b"\xff"
-_DECODED_SEPARATOR = _SEPARATOR.decode(errors="surrogateescape")
+SEPARATOR = b"\xff"
+DECODED_SEPARATOR = SEPARATOR.decode(errors="surrogateescape")
 _YEAR, _DURATION = map(Track._fields.index, ("year", "duration_ms"))
 
 
@@ -84,7 +84,7 @@ def model_of(part: str) -> str:
 def _split_metadata(tracks: pa.Table) -> pa.Table:
     """The joined values as columns again."""
     names = tracks.schema.metadata[b"metadata"].decode().split()
-    pieces = pc.split_pattern(tracks["metadata"], _SEPARATOR)
+    pieces = pc.split_pattern(tracks["metadata"], SEPARATOR)
     columns = {
         name: pc.list_element(pieces, at).cast(LONG_TEXT).cast(stored_type(schema.TRACKS.column(name)))
         for at, name in enumerate(names)
@@ -102,7 +102,7 @@ def _joined_metadata(tracks: pa.Table) -> pa.Table:
     tracks = _split_metadata(tracks) if "metadata" in tracks.column_names else tracks
     tracks = with_defaults(tracks, schema.TRACKS.columns)
     pieces = [tracks[name].cast(LONG_TEXT).cast(_BYTES) for name in names]
-    separator = pa.scalar(_SEPARATOR, _BYTES)
+    separator = pa.scalar(SEPARATOR, _BYTES)
     joined = pc.binary_join_element_wise(*pieces, separator, memory_pool=pa.system_memory_pool())
     return with_columns(tracks.drop_columns(names[1:]), metadata=joined).replace_schema_metadata(about)
 
@@ -147,9 +147,12 @@ class Snapshot:
         self._metadata = Texts(self.parts["tracks"]["metadata"])
 
     def metadata(self, row: int) -> Track:
-        values: list[Any] = self._metadata[row].split(_DECODED_SEPARATOR)
+        values: list[Any] = self._metadata[row].split(DECODED_SEPARATOR)
         values[_YEAR], values[_DURATION] = int(values[_YEAR]), int(values[_DURATION])
         return Track(*values)
+
+    def joined_metadata(self, rows: Sequence[int]) -> list[memoryview]:
+        return self._metadata.encoded(rows)
 
     def details(self, table: schema.Table, row: int) -> list[tuple]:  # type: ignore[type-arg]
         """One track's rows of a detail table, without the track. Empty if that part is not loaded."""

@@ -69,6 +69,13 @@ def song_name(title: str, album: str) -> str:
     return "\n".join((_letters(plain), song_title(album), *map(_letters, title_words.SOURCE.findall(folded))))
 
 
+def song_initial(folded: str) -> str:
+    """The first character of a folded title's `song_name` on any album, unless that is blank."""
+    first = folded[:1]
+    # Credits and marks of a version start with a space or with punctuation.
+    return first if first.isalnum() else (_letters(plain_title(folded)) or folded)[:1]
+
+
 def _letters(title: str) -> str:
     letters = title.replace(" ", "")
     return letters if letters.isalnum() else _NOT_A_LETTER.sub("", letters.replace("&", "and"))
