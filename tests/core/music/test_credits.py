@@ -3,9 +3,12 @@
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from deepcuts_core.music.credits import MAY_CREDIT, credits, lead_as_written
-from deepcuts_core.music.versions import song_name, song_title
+from deepcuts_core.music.text import fold
+from deepcuts_core.music.versions import song_initial, song_name, song_title
 
 CREDITS = [
     ("Björk", "Jóga", ["bjork"]),
@@ -150,3 +153,12 @@ def test_movements_stay_apart_after_a_composers_version(work):
 @pytest.mark.parametrize("mark", ["- Spotify Singles", "(Rimasterizzato)", "(Lyrics)", "Remastered Edition"])
 def test_rarer_marks_make_a_version(mark):
     assert song_name(f"Tide {mark}", "") == song_name("Tide", "")
+
+
+TITLE_PIECES = ("Intro", "É", "歌", "live", "remix", "feat. Bob", "2", " ", " - ", *"()[]【】~&.…\u0301")
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(TITLE_PIECES), max_size=6).map("".join), st.sampled_from(["", "First"]))
+def test_a_songs_name_starts_with_its_initial(title, album):
+    assert song_name(title, album)[:1] in ("", song_initial(fold(title)))
