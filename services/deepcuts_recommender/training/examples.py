@@ -44,8 +44,8 @@ class Examples:
         columns = list(map(self.features.index, features))
         return replace(self, features=tuple(features), inputs=self.inputs[:, columns])
 
-    def head(self, hidden_layers: tuple[int, ...], ensemble_size: int) -> Head:
-        network = fit_network(self.inputs, self.labels, self.negatives_kept, hidden_layers, ensemble_size)
+    def head(self, hidden_layers: tuple[int, ...]) -> Head:
+        network = fit_network(self.inputs, self.labels, self.negatives_kept, hidden_layers)
         return Head(self.features, network)
 
 

@@ -3,12 +3,11 @@
 import math
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.special import logit
-from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from deepcuts_core.catalogue.baskets import TrackSets
@@ -18,7 +17,6 @@ from deepcuts_recommender.rankers.blend.network import Network
 from deepcuts_recommender.rankers.blend.source import Query, TrainingData
 from deepcuts_recommender.rankers.blend.sources.als import AlsSource, Factors, fold_in
 from deepcuts_recommender.rankers.blend.sources.neighbours import Neighbours, NeighbourSource
-from deepcuts_recommender.training import networks
 
 
 @pytest.mark.parametrize("seed_count", [1, 8])
@@ -43,22 +41,16 @@ def test_a_track_with_no_factors_has_zeros():
 
 
 @pytest.mark.parametrize(("hidden", "members"), [((8, 4), 3), ((), 1)])
-def test_an_exported_network_gives_scikit_learns_odds(monkeypatch, hidden, members):
-    fitted = []
-
-    def classifier(*arguments, **options):
-        fitted.append(MLPClassifier(*arguments, **options))
-        return fitted[-1]
-
-    monkeypatch.setattr(networks, "MLPClassifier", classifier)
-    inputs = np.random.default_rng(0).normal([0, 50, -3], [1, 20, 0.1], (300, 3)).astype(np.float32)
-    exported = networks.fit_network(inputs, inputs[:, 0] * 20 + inputs[:, 1] > 55, 0.25, hidden, members)
-    network = Network.from_arrays(exported.arrays("mine"), "mine")
-
-    scaled = (inputs - inputs.mean(axis=0)) / (inputs.std(axis=0) + 1e-3)
-    odds = np.mean([logit(one.predict_proba(scaled.astype(np.float64))[:, 1]) for one in fitted], axis=0)
-    assert len(fitted) == members
-    assert network.log_odds(inputs) == pytest.approx(odds + math.log(0.25), abs=1e-3)
+def test_a_stored_ensemble_gives_the_mean_of_its_networks_odds(hidden, members):
+    rng, widths = np.random.default_rng(0), (3, *hidden, 1)
+    inputs = rng.normal(size=(300, 3)).astype(np.float32)
+    weights = tuple(rng.normal(size=(members, *shape)).astype(np.float32) for shape in pairwise(widths))
+    biases = tuple(rng.normal(size=(members, 1, width)).astype(np.float32) for width in widths[1:])
+    stored = Network(inputs.min(axis=0), inputs.max(axis=0), weights, biases).arrays("mine")
+    network, signal = Network.from_arrays(stored, "mine"), inputs
+    for layer in range(len(weights)):
+        signal = (signal.clip(0) if layer else signal) @ weights[layer] + biases[layer]
+    assert network.log_odds(inputs) == pytest.approx(signal.mean(axis=0)[:, 0], abs=1e-3)
     assert network.log_odds(np.full((1, 3), 1e9, np.float32)) == network.log_odds(inputs.max(axis=0)[None])
 
 
