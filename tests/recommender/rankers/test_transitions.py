@@ -5,10 +5,11 @@ import pytest
 
 from deepcuts_core.catalogue.runs import Runs
 from deepcuts_core.kernels.arrays import frozen, starts_of
-from deepcuts_recommender.rankers.blend.transitions import COUNTS, Occurrences, Transitions, marked
+from deepcuts_recommender.rankers.blend.transitions import COUNTS, Occurrences, Sampling, Transitions, marked
 from tests.reference.transitions import transition_counts
 
 ITEMS = 30
+EVERY_PLAY = Sampling(1000, 1000)
 
 
 def runs_of(lists, began_at=None):
@@ -22,25 +23,39 @@ def runs_of(lists, began_at=None):
     )
 
 
-def around(stored, history, *, live=(), hidden=(), most=10**6, began_at=None):
+def around(stored, history, *, live=(), hidden=(), most=10**6, began_at=None, sampling=EVERY_PLAY):
     runs, recent = runs_of(stored, began_at), runs_of(live)
     index = Occurrences.of(runs, runs.rows, np.minimum(np.bincount(runs.rows, minlength=ITEMS), most))
     is_hidden = frozen(np.isin(np.arange(len(stored)), hidden))
     return Transitions.around(
-        index, is_hidden, marked(recent, recent.rows), np.array(history, np.int32), 0.7, ITEMS
+        index, is_hidden, marked(recent, recent.rows), np.array(history, np.int32), sampling, 0.7, ITEMS
     )
+
+
+def assert_counts(transitions, expected):
+    table = np.array([[expected[item][name] for name in COUNTS] for item in range(ITEMS)])
+    assert transitions.of(np.arange(ITEMS, dtype=np.int32)) == pytest.approx(table, rel=1e-4)
+    assert transitions.highest == pytest.approx(table.max(axis=0), rel=1e-4)
+
+
+def runs_and_history(seed):
+    rng = np.random.default_rng(seed)
+    lists = [rng.integers(ITEMS, size=rng.integers(0, 26)).tolist() for _ in range(20)]
+    return lists, rng.integers(ITEMS, size=rng.integers(1, 21)).tolist()
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_the_counts_match_plain_code(seed):
-    rng = np.random.default_rng(seed)
-    lists = [rng.integers(ITEMS, size=rng.integers(0, 26)).tolist() for _ in range(20)]
-    history = rng.integers(ITEMS, size=rng.integers(1, 21)).tolist()
-    found = around(lists[:16], history, live=lists[16:], hidden=[0, 1]).of(np.arange(ITEMS, dtype=np.int32))
-    expected = transition_counts(lists[2:], history, 0.7)
-    assert found == pytest.approx(
-        np.array([[expected[item][name] for name in COUNTS] for item in range(ITEMS)]), rel=1e-4
-    )
+    lists, history = runs_and_history(seed)
+    found = around(lists[:16], history, live=lists[16:], hidden=[0, 1])
+    assert_counts(found, transition_counts(lists[2:], history, 0.7, *EVERY_PLAY))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_counts_of_a_sample_of_the_latest_plays_match_plain_code(seed):
+    lists, history = runs_and_history(seed)
+    found = around(lists, history, began_at=list(range(20, 0, -1)), sampling=Sampling(7, 4))
+    assert_counts(found, transition_counts(lists, history, 0.7, 7, 4))
 
 
 def test_a_track_with_too_many_plays_keeps_those_of_the_latest_runs():

@@ -8,7 +8,13 @@ import numpy as np
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.runs import Runs, live_orders, runs_of, stored_runs
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen
-from deepcuts_recommender.rankers.blend.transitions import END_OF_RUN, Occurrences, Transitions, marked
+from deepcuts_recommender.rankers.blend.transitions import (
+    END_OF_RUN,
+    Occurrences,
+    Sampling,
+    Transitions,
+    marked,
+)
 from deepcuts_recommender.rankers.changes import changed_keys
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import HISTORY_DECAY
@@ -77,9 +83,9 @@ class RunIndex:
         known = (items >= 0) & (items < len(self.plays))
         return np.where(known, self.plays.take(items, mode="clip") if len(self.plays) else 0, 0)
 
-    def around(self, history: Ints, item_count: int) -> Transitions:
+    def around(self, history: Ints, sampling: Sampling, item_count: int) -> Transitions:
         return Transitions.around(
-            self.occurrences, self.hidden, self.recent, history, HISTORY_DECAY, item_count
+            self.occurrences, self.hidden, self.recent, history, sampling, HISTORY_DECAY, item_count
         )
 
 

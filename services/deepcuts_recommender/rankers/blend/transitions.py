@@ -4,7 +4,8 @@ An item is a track or an artist. The counts come from the live catalogue and not
 listens count at once, and an erased listener stops counting at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,9 +43,12 @@ _SCALES = {
     "near_in_context": 30,
 }
 COUNTS = tuple(_SCALES)
+_COLUMN_SCALES = np.array(list(_SCALES.values()), np.float32)
+_WIDTH = 2 * REACH + 1
 
 
-def count_features(names: Sequence[str]) -> tuple[str, ...]:
+@cache
+def count_features(names: tuple[str, ...]) -> tuple[str, ...]:
     """Each count as a logarithm, and as a share of the request's highest."""
     return (*names, *(f"relative_{name}" for name in names))
 
@@ -76,35 +80,72 @@ class Occurrences(NamedTuple):
         return cls(items, starts, frozen(places), frozen(baskets))
 
 
+class Sampling(NamedTuple):
+    """How many of an item's latest occurrences are read."""
+
+    # For the item that is playing: with the items next to it, and with all that are within reach.
+    adjacent: int
+    whole: int
+
+    def limits(self, length: int) -> Longs:
+        """By place in a history. Each step back halves the sample, down to an eighth."""
+        limits = np.array([max(self.whole >> min(age, 3), 1) for age in range(length)[::-1]], np.int64)
+        limits[-1:] = self.adjacent
+        return frozen(limits)
+
+
 class Transitions(NamedTuple):
     items: Ints
     counts: Singles
+    # By column.
+    highest: Singles
     # By place in the history: how many occurrences were read.
     support: Longs
+    item_count: int
 
     @classmethod
     def around(
-        cls, index: Occurrences, hidden: Mask, recent: Ints, history: Ints, decay: float, item_count: int
+        cls,
+        index: Occurrences,
+        hidden: Mask,
+        recent: Ints,
+        history: Ints,
+        sampling: Sampling,
+        decay: float,
+        item_count: int,
     ) -> "Transitions":
         """`hidden` is by basket. Each step back in the history counts `decay` times as much."""
-        windows, support = _windows(index, hidden, recent, frozen(history))
+        history, limits = frozen(history), sampling.limits(len(history))
         with zeroed_totals(item_count, 2**31) as slots:
-            return cls(*_counts(frozen(windows), frozen(support), frozen(history), decay, slots), support)
+            items, own, windows, support = _windows(
+                index, hidden, recent, history, limits, sampling.whole, slots
+            )
+        counts, highest = _counts(windows, support, own, sampling.whole, decay, len(items))
+        return cls(frozen(items), frozen(counts), highest, support, item_count)
 
     def column(self, name: str) -> Singles:
         return self.counts[:, COUNTS.index(name)]
 
-    def features(self, counts: Singles, names: Sequence[str]) -> dict[str, NDArray[Any] | float]:
+    def most(self, name: str) -> float:
+        return float(self.highest[COUNTS.index(name)])
+
+    def relative_sum(self, weights: Mapping[str, float]) -> Singles:
+        """By item: a weighted sum of some counts, each as a share of its highest."""
+        factors = np.array([weights.get(name, 0) for name in COUNTS], np.float32)
+        total: Singles = self.counts @ (factors / (self.highest + np.float32(1e-9)))
+        return total
+
+    def features(self, counts: Singles, names: tuple[str, ...]) -> dict[str, NDArray[Any] | float]:
         """`count_features` for some rows of counts."""
-        columns = list(map(COUNTS.index, names))
-        own, scales = counts.T[columns], np.array([[_SCALES[name]] for name in names], np.float32)
-        highest = _column_maxima(frozen(self.counts))[columns, None] + np.float32(1e-9)
+        columns = np.array(list(map(COUNTS.index, names)))
+        own, scales = counts.T[columns], _COLUMN_SCALES[columns, None]
+        highest = self.highest[columns, None] + np.float32(1e-9)
         return dict(zip(count_features(names), (*np.log1p(own * scales), *own / highest), strict=True))
 
     def of(self, items: Ints) -> Singles:
         """A row of counts for each of these, which may repeat or be NO_ITEM."""
-        with zeroed_totals(int(max(self.items.max(initial=0), items.max(initial=0))) + 1, 2**31) as slots:
-            return _looked_up(frozen(self.items), frozen(self.counts), frozen(items), slots)
+        with zeroed_totals(self.item_count, 2**31) as slots:
+            return _looked_up(self.items, self.counts, frozen(items), slots)
 
 
 @kernel
@@ -124,120 +165,134 @@ def _sampled(items: Ints, run_starts: Longs, owners: Ints, order: Longs, starts:
 
 
 @inlined
-def _copy_window(items: Ints, place: int, windows: NDArray[np.int32], window: int) -> None:
+def _copy_window(items: Ints, place: int, reach: int, windows: Ints, window: int) -> None:
     for step in (-1, 1):
-        for distance in range(1, REACH + 1):
+        for distance in range(1, reach + 1):
             item = items[place + step * distance]
             if item == END_OF_RUN:
                 break
-            windows[window, REACH + step * distance] = item
+            windows[window * _WIDTH + REACH + step * distance] = item + 1
 
 
 @kernel
 def _windows(
-    index: Occurrences, hidden: Mask, recent: Ints, history: Ints
-) -> tuple[NDArray[np.int32], Longs]:
-    """The items around each occurrence, for one item of the history after another."""
-    items, starts, places, baskets = index
-    # The playing item matters most, so more of its occurrences are read.
-    limits = np.full(len(history), 250)
-    limits[-2:], limits[-1:] = 500, 1500
-    windows = np.full((limits.sum(), 2 * REACH + 1), NO_ITEM, np.int32)
-    support, count = np.zeros(len(history), np.int64), 0
+    index: Occurrences, hidden: Mask, recent: Ints, history: Ints, limits: Longs, whole: int, slots: Totals
+) -> tuple[Ints, Ints, Ints, Longs]:
+    """The items that were met, the history, the windows end to end, and how many each of its items has.
+
+    The history and the windows are given as slots: 0 for no item, or else 1 + its place among those met.
+    The history's items take the first slots, so that a slot tells whether an item is one of them.
+    """
+    stored, starts, places, baskets = index
+    windows = np.zeros(limits.sum() * _WIDTH, np.int32)
+    items, own = np.empty(len(windows) + len(history), np.int32), np.zeros(len(history), np.int32)
+    support, found, count = np.zeros(len(history), np.int64), 0, 0
+    for at, item in enumerate(history):
+        if item >= 0:
+            if not slots[item]:
+                items[found] = item
+                found += 1
+                slots[item] = found
+            own[at] = slots[item]
+    live, live_count = np.empty(len(recent), np.int32), 0
+    for place in range(len(recent) - 1, -1, -1):
+        if recent[place] >= 0 and slots[recent[place]]:
+            live[live_count] = place
+            live_count += 1
     for at, item in enumerate(history):
         if item < 0:
             continue
         first, stop = count, count + limits[at]
-        for place in range(len(recent) - 1, -1, -1):
+        for place in live[:live_count]:
             if recent[place] == item and count < stop:
-                _copy_window(recent, place, windows, count)
+                _copy_window(recent, place, REACH if count < first + whole else 1, windows, count)
                 count += 1
         for entry in range(starts[item], starts[item + 1]) if item + 1 < len(starts) else range(0):
             if count == stop:
                 break
             if not hidden[baskets[entry]]:
-                _copy_window(items, places[entry], windows, count)
+                _copy_window(stored, places[entry], REACH if count < first + whole else 1, windows, count)
                 count += 1
         support[at] = count - first
-    return windows[:count], support
+    for place in range(count * _WIDTH):
+        if windows[place]:
+            # With no branch on whether the item is new, the CPU waits for many slots at once.
+            item = np.uint32(windows[place] - 1)
+            slot = np.int64(slots[item])
+            items[found] = item
+            found += slot == 0
+            slot += found * (slot == 0)
+            slots[item], windows[place] = slot, slot
+    for place in range(found):
+        slots[items[place]] = 0
+    return items[:found], own, windows, support
 
 
 @kernel
 def _counts(
-    windows: NDArray[np.int32], support: Longs, history: Ints, decay: float, slots: Totals
-) -> tuple[Ints, Singles]:
-    most = min(len(windows) * 2 * REACH + len(history), len(slots))
-    items, counts, found = np.empty(most, np.int32), np.empty((most, len(COUNTS)), np.float32), 0
-    # The history's items take the first slots, so that a slot tells whether an item is one of them.
-    weights = np.zeros(len(history))
-    for at, item in enumerate(history):
-        if item >= 0:
-            if not slots[item]:
-                items[found], counts[found] = item, 0
-                found += 1
-                slots[item] = found
-            weights[np.int64(slots[item]) - 1] = 0.85 ** (len(history) - 1 - at)
-    in_history, window = found, 0
+    windows: Ints, support: Longs, history: Ints, whole: int, decay: float, item_count: int
+) -> tuple[Singles, Singles]:
+    """A row for each item, and each column's highest. The history and the windows are slots."""
+    counts, recency = np.zeros((item_count + 1, len(COUNTS)), np.float32), np.zeros(len(history) + 1)
+    in_history, start = 0, 0
+    for at, slot in enumerate(history):
+        recency[slot], in_history = 0.85 ** (len(history) - 1 - at), max(in_history, slot)
     for at in range(len(history)):
-        age, own = len(history) - 1 - at, np.int64(slots[max(history[at], 0)])
-        share, root = decay**age / (support[at] + 3), 1 / np.sqrt(support[at] + 3)
-        for _ in range(support[at]):
-            around = windows[window]
-            window += 1
+        age, total = len(history) - 1 - at, support[at] + 3
+        share, in_step = decay**age / total, 0.9**age / total
+        near, after = 0.9**age / np.sqrt(total), decay**age / np.sqrt(total)
+        # The whole windows stand for those of which only the middle was read.
+        stands_for = max(support[at] / whole, 1.0)
+        for window in range(support[at]):
+            reach = REACH if window < whole else 1
+            middle = start + REACH
+            start += _WIDTH
             # How much of the rest of the history this run has nearby.
-            context, met = 0.0, 1 << own
-            for item in around:
-                slot = np.int64(slots[item]) if item >= 0 else 0
-                if 0 < slot <= in_history and not met >> slot & 1:
-                    context, met = context + weights[slot - 1], met | 1 << slot
-            follows_too = age == 0 and at > 0 and around[REACH - 1] == history[at - 1]
-            for place, item in enumerate(around):
-                if item < 0:
-                    continue
-                if not slots[item]:
-                    items[found], counts[found] = item, 0
-                    found += 1
-                    slots[item] = found
-                slot, distance = np.int64(slots[item]) - 1, place - REACH
-                closeness = 1 / abs(distance)
-                counts[slot, 8] += 0.9**age * root
-                counts[slot, 11] += 0.9**age * root * context**2
-                if distance < 0:
-                    counts[slot, 7] += share * closeness
-                    if age == 0:
-                        counts[slot, 2] += distance == -1
-                        counts[slot, 3] += closeness
-                    continue
-                counts[slot, 5] += share * (distance == 1)
-                counts[slot, 6] += share * closeness
-                counts[slot, 9] += (distance == age + 1) * 0.9**age / (support[at] + 3)
-                counts[slot, 10] += decay**age * root * closeness * context**2
+            context, met = 0.0, 1 | 1 << history[at]
+            for place in range(middle - REACH, middle + REACH + 1 if window < whole else 0):
+                slot = windows[np.uint64(place)]
+                if slot <= in_history and not met >> slot & 1:
+                    context, met = context + recency[slot], met | 1 << slot
+            in_context = context**2 * stands_for
+            for distance in range(1, reach + 1):
+                before, later = np.uint32(windows[middle - distance]), np.uint32(windows[middle + distance])
+                weight = 1.0 if distance == 1 else stands_for
+                closeness = weight / distance
+                counts[before, 7] += share * closeness
+                counts[before, 8] += near * weight
+                counts[later, 6] += share * closeness
+                counts[later, 8] += near * weight
+                if distance == age + 1:
+                    counts[later, 9] += in_step * weight
+                if context:
+                    counts[before, 11] += near * in_context
+                    counts[later, 11] += near * in_context
+                    counts[later, 10] += after * in_context / distance
                 if age == 0:
-                    counts[slot, 0] += distance == 1
-                    counts[slot, 1] += closeness
-                    counts[slot, 4] += follows_too and distance == 1
-    for item in items[:found]:
-        slots[item] = 0
-    return items[:found], counts[:found]
-
-
-@kernel
-def _column_maxima(counts: Singles) -> Singles:
+                    counts[before, 3] += closeness
+                    counts[later, 1] += closeness
+            before, later = np.uint32(windows[middle - 1]), np.uint32(windows[middle + 1])
+            counts[later, 5] += share
+            if age == 0:
+                counts[before, 2] += 1
+                counts[later, 0] += 1
+                counts[later, 4] += at > 0 and before == history[at - 1]
     highest = np.zeros(len(COUNTS), np.float32)
-    for slot in range(len(counts)):
+    for row in range(1, len(counts)):
         for column in range(len(COUNTS)):
-            highest[column] = max(highest[column], counts[slot, column])
-    return highest
+            highest[column] = max(highest[column], counts[row, column])
+    return counts[1:], highest
 
 
 @kernel
 def _looked_up(items: Ints, counts: Singles, wanted: Ints, slots: Totals) -> Singles:
     for slot, item in enumerate(items):
-        slots[item] = slot + 1
-    found = np.zeros((len(wanted), counts.shape[1]), np.float32)
+        slots[np.uint32(item)] = slot + 1
+    found = np.zeros((len(wanted), len(COUNTS)), np.float32)
     for at, item in enumerate(wanted):
         if item >= 0 and slots[item]:
-            found[at] = counts[np.int64(slots[item]) - 1]
+            for column in range(len(COUNTS)):
+                found[at, column] = counts[np.int64(slots[item]) - 1, column]
     for item in items:
-        slots[item] = 0
+        slots[np.uint32(item)] = 0
     return found

@@ -18,7 +18,7 @@ from deepcuts_recommender.rankers.blend.source import (
     Search,
     Source,
 )
-from deepcuts_recommender.rankers.blend.transitions import COUNTS, count_features
+from deepcuts_recommender.rankers.blend.transitions import COUNTS, Sampling, count_features
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import HISTORY_DECAY, Intent
 from deepcuts_recommender.rankers.reasons import Kind, Reason
@@ -44,7 +44,9 @@ class ArtistSource(Source[ArtistIndex]):
     context_features = ("plays", "track_share", "history_variety")
 
     # How many of an artist's plays are kept. The latest come first.
-    plays_per_artist: int = 1500
+    plays_per_artist: int = 1000
+    # Of this many, the ten artists on each side are read. Of the rest, only the two adjacent ones are.
+    whole_plays: int = 250
     # It retrieves the most popular tracks of this many artists, and more of the one who is playing.
     artists: int = 10
     tracks_per_artist: int = 8
@@ -76,11 +78,14 @@ class _Search(Search):
     def __init__(self, settings: ArtistSource, index: ArtistIndex, corpus: Corpus, history: Ints) -> None:
         self._settings, self._index, self._listeners = settings, index, corpus.popularity.listeners
         self._playing, self._history = history[-1:].tolist(), index.artists[history]
-        self._transitions = index.runs.around(self._history, len(corpus.profiles.traits.tags))
+        sampling = Sampling(settings.plays_per_artist, settings.whole_plays)
+        self._transitions = index.runs.around(self._history, sampling, len(corpus.profiles.traits.tags))
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
         settings, (_, _, starts, rows) = self._settings, self._index
-        nearest = np.argsort(-self._transitions.column("near"), kind="stable")[: settings.artists]
+        near = self._transitions.column("near")
+        nearest = np.flatnonzero(near >= np.sort(near)[-settings.artists :][:1].sum())
+        nearest = nearest[np.argsort(-near[nearest], kind="stable")[: settings.artists]]
         artists = [*self._transitions.items[nearest].tolist(), *self._history[-3:].tolist()]
         counts = dict.fromkeys(artists, settings.tracks_per_artist)
         counts |= dict.fromkeys(self._history[-1:].tolist(), settings.tracks_of_playing_artist)

@@ -1,6 +1,7 @@
 """What listeners and playlists have just after, and around, the tracks of the history."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,9 +17,13 @@ from deepcuts_recommender.rankers.blend.source import (
     Search,
     Source,
 )
-from deepcuts_recommender.rankers.blend.transitions import COUNTS, count_features
+from deepcuts_recommender.rankers.blend.transitions import COUNTS, Sampling, count_features
 from deepcuts_recommender.rankers.ranker import Intent
 from deepcuts_recommender.rankers.reasons import Kind, Reason
+
+# Candidates go by this sum of counts. It stands for several ways of finding them, so it gives more of them.
+_RETRIEVED_BY = {"after": 1, "near": 1, "near_in_context": 1, "after_last": 0.5, "before_last": 0.5}
+_WAYS = 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class SequenceSource(Source[RunIndex]):
 
     # How many of a track's plays are kept. The latest come first.
     plays_per_track: int = 1500
+    # Of this many, the ten tracks on each side are read. Of the rest, only the two adjacent ones are.
+    whole_plays: int = 500
 
     def load(self, tables: Tables, context: Context) -> RunIndex:
         return RunIndex.load(context.corpus, None, len(context.corpus.tie_keys), self.plays_per_track)
@@ -40,32 +47,24 @@ class SequenceSource(Source[RunIndex]):
         return index.following(context.corpus.catalogue, None)
 
     def search(self, index: RunIndex, context: Context, query: Query) -> Search:
-        return _Search(index, query.history, len(context.corpus.tie_keys))
+        sampling = Sampling(self.plays_per_track, self.whole_plays)
+        return _Search(index, query.history, sampling, len(context.corpus.tie_keys))
 
 
 class _Search(Search):
-    def __init__(self, index: RunIndex, history: Ints, row_count: int) -> None:
+    def __init__(self, index: RunIndex, history: Ints, sampling: Sampling, row_count: int) -> None:
         self._index, self._history = index, history
-        self._transitions = index.around(history, row_count)
+        self._transitions = index.around(history, sampling, row_count)
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
-        rows, column = self._transitions.items, self._transitions.column
-        ways = (
-            column("after"),
-            column("near"),
-            column("near_in_context"),
-            column("after_last") + column("before_last"),
-        )
-        heard = np.unique(self._history)
-        return [
-            *(retrieval.best(rows, scores) for scores in ways),
-            retrieval.best(heard, np.ones(len(heard))),
-        ]
+        transitions, wider = self._transitions, replace(retrieval, count=_WAYS * retrieval.count)
+        found = wider.best(transitions.items, transitions.relative_sum(_RETRIEVED_BY))
+        return [found, retrieval.allowed.of(self._history)]
 
     def describe(self, rows: Ints) -> Description:
         transitions, history = self._transitions, self._history
         counts, is_heard = transitions.of(rows), rows[:, None] == history
-        support, successors = int(transitions.support[-1:].sum()), transitions.column("right_after_last")
+        support, best_successor = sum(transitions.support[-1:].tolist()), transitions.most("right_after_last")
 
         def reasons(places: Longs) -> list[list[Reason]]:
             names = ("after_last", "after", "near")
@@ -79,12 +78,12 @@ class _Search(Search):
             "heard_lately": is_heard @ (1 / np.arange(len(history), 0, -1)),
             "times_heard": is_heard.sum(axis=1),
             "plays": np.log1p(self._index.plays_of(rows)),
-            "last_support": np.log1p(support),
-            "history_length": np.log1p(len(history)),
+            "last_support": math.log1p(support),
+            "history_length": math.log1p(len(history)),
             "repeat_share": 1 - len(set(history.tolist())) / max(len(history), 1),
-            "best_successor": np.log1p(successors.max(initial=0)),
-            "best_successor_share": successors.max(initial=0) / (support + 1),
-            "best_in_context": np.log1p(30 * transitions.column("near_in_context").max(initial=0)),
+            "best_successor": math.log1p(best_successor),
+            "best_successor_share": best_successor / (support + 1),
+            "best_in_context": math.log1p(30 * transitions.most("near_in_context")),
         }
         return Description(features, reasons)
 
