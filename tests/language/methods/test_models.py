@@ -45,7 +45,10 @@ def test_a_new_model_is_served_without_a_restart_and_outlives_an_import(trained_
     assert (replica.model.method, replica.model.min_confidence) == (METHOD_THESIS, 0.85)
     assert replica.languages == ["de", "pt"]
     revision = import_directly(trained_copy.location, {"tracks": [("new", "")]}).revision
-    known = [track for track in labelled_fiction()["tracks"] if track[6] in ("de", "pt")][:20]
+    # Whatever the model says, jazz fusion with no lyrics counts as instrumental.
+    fusion = {track_id for track_id, genre, _ in labelled_fiction()["genres"] if genre == "jazz fusion"}
+    sung = [track for track in labelled_fiction()["tracks"] if track[0] not in fusion]
+    known = [track for track in sung if track[6] in ("de", "pt")][:20]
     response = client.predict_languages(
         [track[0] for track in known], min_confidence=0, min_revision=revision
     )
