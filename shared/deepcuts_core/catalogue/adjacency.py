@@ -1,7 +1,9 @@
 """The graph of tracks and tags, in both directions. A second one holds tracks and their traits."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -27,6 +29,7 @@ Kind: TypeAlias = Literal["tag", "trait"]
 
 # Nearly all tags have fewer tracks than this, so their IDF comes from a table.
 _FEW_TRACKS = 256
+_COMMON_TAGS = 2**13
 
 
 class TrackTags(NamedTuple):
@@ -90,8 +93,15 @@ class Adjacency:
         return all_frozen(gathered(self.lists, np.array(rows, np.int32)))
 
     def named_tags(self, row: int) -> tuple[tuple[str, float], ...]:
-        _, tags, weights = self.of_tracks([row])
-        return tuple(zip(map(self.tags.__getitem__, tags.tolist()), weights.tolist(), strict=True))
+        (starts, tags, weights), edited = self.stored, self.edited.rows.data
+        if (at := bisect_left(edited, row)) < len(edited) and edited[at] == row:
+            (starts, tags, weights), row = self.added, self.edited.places[at]
+        own = slice(*starts[row : row + 2].tolist()) if row + 1 < len(starts) else slice(0)
+        return tuple(zip(map(self._tag_name, tags[own].tolist()), weights[own].tolist(), strict=True))
+
+    @cached_property
+    def _tag_name(self) -> Callable[[int], str]:
+        return lru_cache(_COMMON_TAGS)(self.tags.__getitem__)
 
     def number(self, tag: str) -> int | None:
         """The number of a tag that some track has."""

@@ -1,6 +1,7 @@
 """Reads a snapshot's parts, whose layout `docs/storage.md` describes and `packing.py` writes."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from deepcuts.errors import DataLoss
 from deepcuts_core.catalogue import schema
+from deepcuts_core.catalogue.details import Details
 from deepcuts_core.catalogue.names import Texts
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.track import Track, stored_type, with_defaults
@@ -156,15 +158,13 @@ class Snapshot:
 
     def details(self, table: schema.Table, row: int) -> list[tuple]:  # type: ignore[type-arg]
         """One track's rows of a detail table, without the track. Empty if that part is not loaded."""
-        part = self.parts.get(table.name)
-        if part is None:
-            return []
-        start, stop = numbers(part["track"]).searchsorted(np.array([row, row + 1], np.int32))
-        if start == stop:
-            return []
-        return list(
-            zip(*(part[column.name][start:stop].to_pylist() for column in table.columns[1:]), strict=True)
-        )
+        details = self._details.get(table.name)
+        return details.of(row) if details else []
+
+    @cached_property
+    def _details(self) -> dict[str, Details]:
+        tables = [one for one in schema.DETAILS if one is not schema.EMBEDDINGS and self.parts.get(one.name)]
+        return {table.name: Details(table, self.parts[table.name]) for table in tables}
 
     def tables(self, names: Collection[str]) -> Tables:
         """These canonical tables. `track_id` is coded by snapshot row."""
