@@ -75,9 +75,14 @@ class LanguageServicer(language_pb2_grpc.LanguageServiceServicer):
 
 def _checked(at: int, song: messages.Song) -> tuple[str, Song]:
     field = f"songs[{at}]"
+    track_id = song.track_id
+    if len(track_id) <= limits.ID_LENGTH and not (
+        song.title or song.artist or song.album or song.lyrics or song.genres
+    ):
+        return track_id, _NOTHING
     fields.count(f"{field}.genres", song.genres, limits.LABELS_PER_TRACK)
     genres = {tag_identity(fields.text(f"{field}.genres", genre)) for genre in song.genres} - {""}
-    return fields.text(f"{field}.track_id", song.track_id, limits.ID_LENGTH), Song(
+    return fields.text(f"{field}.track_id", track_id, limits.ID_LENGTH), Song(
         fields.text(f"{field}.title", song.title),
         fields.text(f"{field}.artist", song.artist),
         fields.text(f"{field}.album", song.album),
@@ -90,6 +95,8 @@ def _completed(view: View, given: Song, row: int | None) -> Song:
     if row is None:
         return given._replace(context=view.songs.context(given.title, given.artist))
     song = view.songs.stored(row, view.model.listening)
+    if given == _NOTHING:
+        return song
     changed = song._replace(**{name: value for name, value in given._asdict().items() if value})
     if (changed.title, changed.artist) == (song.title, song.artist):
         return changed
@@ -103,7 +110,9 @@ def _write_model(model: Model, message: messages.Model) -> None:
 
 def _write_prediction(prediction: Prediction, message: messages.Prediction) -> None:
     ranked, abstention = prediction
-    message.language, message.confidence = prediction.language, ranked[0][1] if ranked else 0
-    message.abstention = messages.Abstention.ValueType(abstention)
-    for language, confidence in ranked[message.language != UNDETERMINED :]:
-        message.alternatives.add(language=language, confidence=confidence)
+    language = prediction.language
+    message.language, message.confidence = language, ranked[0][1] if ranked else 0
+    message.abstention = abstention  # type: ignore[assignment]
+    add = message.alternatives.add
+    for other, confidence in ranked[language != UNDETERMINED :]:
+        add(language=other, confidence=confidence)

@@ -55,6 +55,7 @@ def track_odds(song: Song, tags: Weighted, audio: Weighted) -> float:
     return odds if heard is None else heard + _BESIDE_AUDIO * max(odds, 0)
 
 
+@lru_cache(maxsize=2**12)
 def _is_unsung_version(name: str) -> bool:
     return bool(name and words.VERSION.search(folded := fold(name)) and not words.PARTLY_SUNG.search(folded))
 
@@ -66,8 +67,10 @@ def _is_composer(artist: str) -> bool:
 
 def _heard_odds(audio: Weighted) -> float | None:
     """A classifier may have no class for instrumentals, and then says little unless it is sure."""
+    if not audio:
+        return None
     scores = dict(audio)
-    if INSTRUMENTAL not in scores and max(scores.values(), default=0) < _SURELY_HEARD:
+    if INSTRUMENTAL not in scores and max(scores.values()) < _SURELY_HEARD:
         return None
     probability = min(max(scores.get(INSTRUMENTAL, 0), _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY)
     return math.log(probability / (1 - probability))
@@ -80,18 +83,27 @@ def _label_odds(tags: Weighted, genres: Weighted) -> float:
     highest = max([weight for _, weight in telling] + [weight / 2 for _, weight in tags], default=0)
     labels = [(meaning, weight / highest) for meaning, weight in telling]
     labels += [(meaning, 1 / (1 + distance)) for genre, distance in genres if (meaning := _meaning(genre))]
-    if not labels:
-        return 0
-    unsung, vocal, styles, sung = zip(*([one * share for one in own] for own, share in labels), strict=True)
-    second, first = sorted((0, *styles))[-2:]
-    return float(
-        _UNSUNG_LABEL * max(unsung)
+    unsung = vocal = sung = 0.0
+    styles = [0.0, 0.0]
+    for meaning, share in labels:
+        # A label has one meaning.
+        if meaning.sung_style:
+            sung = share if share > sung else sung
+        elif meaning.unsung_style:
+            styles.append(meaning.unsung_style * share)
+        elif meaning.vocal:
+            vocal = max(vocal, share)
+        else:
+            unsung = max(unsung, share)
+    second, first = sorted(styles)[-2:]
+    return (
+        _UNSUNG_LABEL * unsung
         + _UNSUNG_STYLE * first
         + _SECOND_STYLE * second
         # Few people tag the obvious, so even a weak tag for a voice says much.
-        + _VOCAL_LABEL * math.sqrt(max(vocal))
+        + _VOCAL_LABEL * math.sqrt(vocal)
         # There is instrumental rock, too.
-        + _SUNG_STYLE * max(sung) * (1 - max(unsung))
+        + _SUNG_STYLE * sung * (1 - unsung)
     )
 
 

@@ -62,11 +62,12 @@ def _listed(confidences: Singles) -> list[tuple[int, int, float]]:
     listed = []
     for song in range(len(confidences)):
         left = confidences[song].copy()
+        place = left.argmax()
         while True:
-            place = left.argmax()
             listed.append((song, place, float(left[place])))
             left[place] = 0
-            if not left.max() >= LEAST_LISTED:
+            place = left.argmax()
+            if not left[place] >= LEAST_LISTED:
                 break
     return listed
 

@@ -39,7 +39,7 @@ _DOUBT = 0.4
 
 class TextClassifier:
     def __init__(self) -> None:
-        self._statistics = LanguageStatistics.fit(STANDARDS, [], np.empty(0, np.int32))
+        self._statistics = LanguageStatistics.untrained(STANDARDS)
         self.languages = self._statistics.languages
         self._priors = np.array([_ENGLISH * (language == "en") for language in self.languages], np.float32)
         self._priors[_STANDARDS] = -np.log(len(STANDARDS))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts_core.kernels.arrays import Floats, Ints, Singles, frozen
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_language.text.char_ngrams import MOST_LETTERS, word_likelihoods
 from deepcuts_language.text.lexicon import LISTS, NGRAM_SEED, UNLISTED, WORD_SEED
@@ -25,6 +25,8 @@ LISTED, CATALOGUE, JOINT = range(3)
 # Any word may be a name or a loanword, so one word never rules a language out by more than this.
 _LOANWORD_ODDS = 2e-4
 _MOST_WORDS = 64
+# The scores of this many words are kept during a call, since songs share words.
+_MOST_RECENT = 2048
 
 
 class LanguageModels(NamedTuple):
@@ -63,19 +65,23 @@ class TextScores(NamedTuple):
 @kernel
 def _score_word(word: Letters, seed: int, hidden: int, models: LanguageModels, odds: Singles) -> None:
     (keys, languages, frequencies, _), starts, shift = models.lexicon
-    # The last place stays 0, for the languages that have no list.
-    listed = np.zeros(LISTS + 1)
-    listed[:-1] = UNLISTED * word_likelihoods(models.lexicon, NGRAM_SEED, word[:MOST_LETTERS], LISTS)
+    # As literals, these numbers would have the kernel compiled a second time.
+    listed = word_likelihoods(models.lexicon, np.int64(NGRAM_SEED), word[:MOST_LETTERS], np.int64(LISTS))  # type: ignore[arg-type]
+    for column in range(LISTS):
+        listed[column] *= UNLISTED
     first, last = find(keys, starts, shift, word_key(WORD_SEED, word, 0, len(word)))
     for entry in range(first, last):
         listed[languages[entry]] += frequencies[entry]
     own = word_likelihoods(models.catalogue, seed, word[:MOST_LETTERS], len(models.columns))
     if hidden >= 0:
         own[hidden] = 0
-    listed = listed[models.columns]
-    _against_best(listed, odds[LISTED])
     _against_best(own, odds[CATALOGUE])
-    _against_best(listed + own, odds[JOINT])
+    by_language = np.empty(len(own))
+    for language, column in enumerate(models.columns):
+        by_language[language] = listed[column] if column >= 0 else 0
+        own[language] += by_language[language]
+    _against_best(by_language, odds[LISTED])
+    _against_best(own, odds[JOINT])
 
 
 @kernel
@@ -100,6 +106,16 @@ def score_words(letters: Letters, count: int, seed: int, models: LanguageModels)
 
 
 @kernel
+def _takes_slot(slot: Longs, letters: Letters, start: int, stop: int, seed: int, hidden: int) -> bool:
+    """Puts a word in the slot. False if the same word was there already, to be scored in the same way."""
+    differs = slot[1] - slot[0] != stop - start or slot[2] != seed or slot[3] != hidden
+    for at in range(0 if differs else stop - start):
+        differs |= letters[slot[0] + at] != letters[start + at]
+    slot[0], slot[1], slot[2], slot[3] = start, stop, seed, hidden
+    return bool(differs)
+
+
+@kernel
 def score_texts(
     letters: Letters, seeds: Ints, hidden: Ints, models: LanguageModels, word_cache: WordCache
 ) -> TextScores:
@@ -107,7 +123,9 @@ def score_texts(
     texts, size = len(hidden) * len(seeds), len(models.columns)
     scores, log_likelihoods = np.zeros((texts, 3, size), np.float32), np.zeros((texts, 3), np.float32)
     word_counts = np.zeros(texts, np.float32)
-    products, odds, start = np.empty((3, size)), np.empty((3, size + 1), np.float32), 0
+    products, start, slots = np.empty((3, size)), 0, min(len(letters), _MOST_RECENT)
+    # By slot: a word's scores, and its start, stop, seed and hidden language.
+    odds, recent = np.empty((slots, 3, size + 1), np.float32), np.zeros((slots, 4), np.int64)
     for text in range(texts):
         products[:], length = 1, 0
         seed, unknown = np.int64(seeds[text % len(seeds)]), np.int64(hidden[text // len(seeds)])
@@ -116,10 +134,10 @@ def score_texts(
             if stop > start and word_counts[text] < _MOST_WORDS:
                 key = word_key(seed, letters, start, stop)  # type: ignore[arg-type]
                 first, last = find(word_cache.keys, word_cache.starts, word_cache.shift, key)
-                is_known = first < last and unknown < 0
-                if not is_known:
-                    _score_word(letters[start:stop], seed, unknown, models, odds)  # type: ignore[arg-type]
-                own = word_cache.odds[first] if is_known else odds
+                is_known, slot = first < last and unknown < 0, key % slots
+                if not is_known and _takes_slot(recent[slot], letters, start, stop, seed, unknown):  # type: ignore[arg-type]
+                    _score_word(letters[start:stop], seed, unknown, models, odds[slot])  # type: ignore[arg-type]
+                own = word_cache.odds[first] if is_known else odds[slot]
                 for scorer in range(3):
                     log_likelihoods[text, scorer] += own[scorer, size]
                     for language in range(size):

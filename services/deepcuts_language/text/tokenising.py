@@ -67,6 +67,7 @@ def artist_words(artist: str) -> str:
     return _informative(artist)
 
 
+@lru_cache(maxsize=2**14)
 def artist_key(artist: str) -> str:
     """The lead artist's folded name. Blank for a name such as `Unknown Artist`."""
     # Not `fold`, which evens out punctuation too: trained models hold these keys.

@@ -1,7 +1,8 @@
 """Reads one track's rows of a detail table, such as its genres, without a call to Arrow."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -9,6 +10,8 @@ import pyarrow as pa
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.names import Texts
 from deepcuts_core.kernels.arrays import LONG_TEXT, numbers, whole
+
+_COMMON_VALUES = 2**12
 
 
 class Details:
@@ -23,13 +26,16 @@ class Details:
             stop += 1
         if start == stop:
             return []
-        return list(zip(*[map(read, range(start, stop)) for read in self._columns], strict=True))
+        return list(zip(*[read(start, stop) for read in self._columns], strict=True))
 
 
-def _reader(column: pa.Array) -> Callable[[int], Any]:
+def _reader(column: pa.Array) -> Callable[[int, int], Iterable[Any]]:
     if pa.types.is_dictionary(column.type):
-        codes, value = numbers(column.indices).data, _reader(column.dictionary)
-        return lambda at: value(codes[at])
+        codes, values = numbers(column.indices).data, Texts(column.dictionary.cast(LONG_TEXT))
+        value = lru_cache(_COMMON_VALUES)(values.__getitem__)
+        return lambda start, stop: map(value, codes[start:stop])
     if pa.types.is_floating(column.type):
-        return numbers(column).data.__getitem__
-    return Texts(column.cast(LONG_TEXT)).__getitem__
+        floats = numbers(column).data
+        return lambda start, stop: floats[start:stop]
+    texts = Texts(column.cast(LONG_TEXT))
+    return lambda start, stop: map(texts.__getitem__, range(start, stop))

@@ -77,8 +77,10 @@ def base_scores(
         for language, confidence in reversed(detect(text)):
             detected[at, places.get(language, -1)] = confidence
     text_scores = score_texts(letters_of(texts), _SEEDS, hidden, statistics.models, statistics.word_cache)
-    values = values_of(songs, readings_of(text_scores, TEXTS, NAMES))
-    ratios, shares = score_categoricals(values, hidden, statistics.lookup, statistics.totals)
+    ratios = shares = np.empty((len(songs), 0, len(places)), np.float32)
+    if len(statistics.totals):
+        values = values_of(songs, readings_of(text_scores, TEXTS, NAMES))
+        ratios, shares = score_categoricals(values, hidden, statistics.lookup, statistics.totals)
     has = np.array([bool(getattr(song, field)) for song in songs for field in OPTIONAL], np.bool_)
     return _gather(
         text_scores, detected, ratios, shares, has, statistics.field_counts, statistics.song_counts, hidden

@@ -42,13 +42,29 @@ class LanguageStatistics:
     common_words: list[str]
 
     @classmethod
-    def fit(cls, languages: Sequence[str], songs: Sequence[Song], targets: Ints) -> "LanguageStatistics":
-        """`targets` gives each song's index in `languages`."""
+    def untrained(cls, languages: Sequence[str]) -> "LanguageStatistics":
+        """These languages and the lexicon's others, with no song counted."""
         covered = {lexicon.column(usual_code(code)) for code in languages}
         names = (*languages, *(code for code in lexicon.LANGUAGES if lexicon.column(code) not in covered))
         # The detector has two-letter codes wherever there are any.
         detected_as = tuple(usual if len(usual := usual_code(code)) == 2 else code for code in names)
-        columns = frozen(np.array(list(map(lexicon.column, detected_as)), np.int32))
+        nothing = Entries(*(np.empty(0, kind) for kind in (np.uint32, np.uint16, np.float32, np.float32)))
+        return cls(
+            names,
+            detected_as,
+            frozen(np.array(list(map(lexicon.column, detected_as)), np.int32)),
+            frozen(np.zeros(len(names), np.float32)),
+            frozen(np.zeros((len(OPTIONAL), len(names)), np.float32)),
+            frozen(np.zeros((0, len(names)), np.float32)),
+            Lookup.of([nothing]),
+            [],
+        )
+
+    @classmethod
+    def fit(cls, languages: Sequence[str], songs: Sequence[Song], targets: Ints) -> "LanguageStatistics":
+        """`targets` gives each song's index in `languages`."""
+        blank = cls.untrained(languages)
+        names, columns = blank.languages, blank.columns
         pairs = list(zip(songs, targets.tolist(), strict=True))
         titles = [(title_words(text), at) for song, at in pairs for text in (song.title, song.album)]
         titles += [(lyrics_words(song.lyrics), at) for song, at in pairs if song.lyrics]
@@ -73,7 +89,7 @@ class LanguageStatistics:
         field_counts = np.array([np.bincount(targets, marks, len(names)) for marks in has], np.float32)
         return cls(
             names,
-            detected_as,
+            blank.detected_as,
             columns,
             frozen(song_counts),
             frozen(field_counts),

@@ -47,7 +47,9 @@ class Values(NamedTuple):
 def top_values(values: Sequence[tuple[str, float]]) -> list[str]:
     """The MOST_VALUES with the lowest numbers. Ties go by hash, so that the alphabet does not choose."""
     if len(values) > MOST_VALUES:
-        values = sorted(values, key=lambda pair: (pair[1], checksum(pair[0])))[:MOST_VALUES]
+        last = sorted([number for _, number in values])[MOST_VALUES - 1]
+        best = sorted([(number, checksum(value), value) for value, number in values if number <= last])
+        return [value for _, _, value in best[:MOST_VALUES]]
     return [value for value, _ in values]
 
 
