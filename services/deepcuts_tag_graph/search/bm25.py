@@ -8,6 +8,7 @@ import numpy as np
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.index import Index, Strengths
+from deepcuts_core.catalogue.tag_tracks import first_at_least
 from deepcuts_core.catalogue.words import FULL_STRENGTH, K1
 from deepcuts_core.kernels.accumulators import SPARSE_RATIO, Totals, collect_all, collect_rows, zeroed_totals
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, TieKeys
@@ -110,8 +111,8 @@ def _weigh(
         start, stop = (starts[label], starts[label + 1]) if 0 <= label < len(starts) - 1 else (0, 0)
         stored[at, 0], stored[at, 1], counts[at] = start, stop, stop - start
         if len(stale):
-            added[at, 0] = np.searchsorted(added_labels, label)
-            added[at, 1] = np.searchsorted(added_labels, label + 1)
+            added[at, 0] = first_at_least(added_labels, label)
+            added[at, 1] = first_at_least(added_labels, label + 1)
             outdated = 0
             for place in _places(stored, at):
                 outdated += int(stale[np.uint32(rows[place])])
@@ -119,7 +120,9 @@ def _weigh(
     for term in range(len(term_starts) - 1):
         first, stop = term_starts[term], term_starts[term + 1]
         # A term's labels share one IDF. With their own, the rarest spelling would win.
-        most = max(counts[first:stop].max(), 1)
+        most = 1
+        for at in range(first, stop):
+            most = max(most, counts[at])
         idf = IDF_STEPS * math.log(1 + (max(tracks - most, 0) + 0.5) / (most + 0.5))
         weights[first] = math.ceil(idf)
         for at in range(first + 1, stop):
@@ -213,7 +216,10 @@ def _collect(
 ) -> tuple[Ints, Floats]:
     leading, others = empty_heap(min(count, len(first) + 1)), empty_heap(count)
     collect_rows(totals, first, allowed, tie_keys, leading)
-    if (stored[:, 1].sum() - stored[:, 0].sum()) * SPARSE_RATIO > len(totals):
+    entries = 0
+    for label in range(len(stored)):
+        entries += stored[label, 1] - stored[label, 0]
+    if entries * SPARSE_RATIO > len(totals):
         collect_all(totals, allowed, tie_keys, others)
     else:
         for spans, rows in ((stored, stored_rows), (added, added_rows)):

@@ -230,27 +230,33 @@ def _retagged(
 ) -> tuple[TrackTags, Edited, Ints, tuple[Edges, Edges], Edges]:
     """For rising rows. The edges that leave are those of the snapshot, and then those of earlier edits."""
     _, added, edited = lists
-    slots, again = np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_)
+    slots, places = np.empty(len(rows), np.int64), np.empty(len(rows), np.int32)
+    # The rows that are edited for the first time, and the others with their slots.
+    fresh, again, repeats = np.empty(len(rows), np.int32), np.empty(len(rows), np.int32), 0
+    old_slots, stops = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
     for at, row in enumerate(rows):
-        slots[at], again[at] = first_at_least(edited.rows, row), _place(edited, row) < 0
-    leaving = (
-        _edges(rows[~again], gathered(lists, rows[~again])),
-        _edges(rows[again], gathered(lists, rows[again])),
-    )
+        slots[at] = slot = first_at_least(edited.rows, row)
+        places[at], stops[at] = len(added.starts) - 1 + at, added.starts[-1] + new.starts[at + 1]
+        if slot < len(edited.rows) and edited.rows[slot] == row:
+            again[repeats], old_slots[repeats] = row, slot
+            repeats += 1
+        else:
+            fresh[at - repeats] = row
+    fresh, again, old_slots = fresh[: len(rows) - repeats], again[:repeats], old_slots[:repeats]
+    leaving = _edges(fresh, gathered(lists, fresh)), _edges(again, gathered(lists, again))
     counts = grown(document_counts, tag_count)
     for tags, change in ((leaving[0].tags, -1), (leaving[1].tags, -1), (new.tags, 1)):
         for tag in tags:
             counts[tag] += change
-    places = np.arange(len(added.starts) - 1, len(added.starts) - 1 + len(rows)).astype(np.int32)
     return (
         TrackTags(
-            appended(added.starts, added.starts[-1] + new.starts[1:]),
+            appended(added.starts, stops),
             appended(added.tags, new.tags),
             appended(added.weights, new.weights),
         ),
         Edited(
-            spliced(edited.rows, slots[again], slots, rows),
-            spliced(edited.places, slots[again], slots, places),
+            spliced(edited.rows, old_slots, slots, rows),
+            spliced(edited.places, old_slots, slots, places),
         ),
         counts,
         leaving,

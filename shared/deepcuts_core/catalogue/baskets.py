@@ -72,13 +72,18 @@ class Baskets:
 
 @kernel
 def _sizes_without(starts: Longs, rows: Ints, deleted: Ints) -> Longs:
-    sizes = np.diff(starts)
+    sizes = np.empty(len(starts) - 1, np.int64)
+    for basket in range(len(sizes)):
+        sizes[basket] = starts[basket + 1] - starts[basket]
     if not len(deleted):
         return sizes
     # One more place stands for all the later rows.
-    later = deleted.max() + 1
+    later = 0
+    for row in deleted:
+        later = max(later, row + 1)
     is_deleted = np.zeros(later + 1, np.bool_)
-    is_deleted[deleted] = True
+    for row in deleted:
+        is_deleted[row] = True
     for basket in range(len(sizes)):
         lost = 0
         for at in range(starts[basket], starts[basket + 1]):

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.names import Names, tie_keys_of
 from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.catalogue.tag_tracks import first_at_least
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, encode_sorted, frozen, numbers, owners, starts_of
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_core.kernels.ordering import order_by
-from deepcuts_core.kernels.splicing import all_frozen, grown, spliced
+from deepcuts_core.kernels.splicing import all_frozen, grown, rising_order, spliced
 
 Strengths: TypeAlias = NDArray[np.uint8]
 
@@ -103,7 +104,7 @@ class Index:
         names = entries.labels.dictionary.to_pylist()
         labels, number = self.labels.including(names)
         numbered, codes = [number[name] for name in names], entries.labels.indices.to_pylist()
-        new_labels = np.array([numbered[code] for code in codes], np.int32)
+        new_labels = np.array([numbered[code] for code in codes], np.int64)
         new = Postings(
             np.array([rows[track] for track in entries.tracks.tolist()], np.int32), frozen(entries.strengths)
         )
@@ -121,22 +122,28 @@ class Index:
 
 @kernel
 def _replaced(
-    stale: Mask, labels: Ints, added: Postings, rows: Ints, new_labels: Ints, new: Postings, row_count: int
+    stale: Mask, labels: Ints, added: Postings, rows: Ints, new_labels: Longs, new: Postings, row_count: int
 ) -> tuple[Mask, Ints, Postings]:
     # While these rows alone are unmarked, the added entries that they had stand out.
     stale = grown(stale, row_count)
     for row in rows:
         stale[row] = False
-    leaving = np.array([at for at, row in enumerate(added.rows) if not stale[row]], np.int64)
+    leaving, count = np.empty(len(added.rows), np.int64), 0
+    for at, row in enumerate(added.rows):
+        leaving[count] = at
+        count += not stale[row]
     for row in rows:
         stale[row] = True
-    order = np.argsort(new_labels)
-    slots = np.searchsorted(labels, new_labels[order])
+    leaving, order = leaving[:count], rising_order(new_labels)
+    slots, strengths = np.empty(len(order), np.int64), np.empty(len(order), np.uint8)
+    sorted_labels, new_rows = np.empty(len(order), np.int32), np.empty(len(order), np.int32)
+    for at, entry in enumerate(order):
+        slots[at], sorted_labels[at] = first_at_least(labels, new_labels[entry]), new_labels[entry]
+        new_rows[at], strengths[at] = new.rows[entry], new.strengths[entry]
     return (
         stale,
-        spliced(labels, leaving, slots, new_labels[order]),
+        spliced(labels, leaving, slots, sorted_labels),
         Postings(
-            spliced(added.rows, leaving, slots, new.rows[order]),
-            spliced(added.strengths, leaving, slots, new.strengths[order]),
+            spliced(added.rows, leaving, slots, new_rows), spliced(added.strengths, leaving, slots, strengths)
         ),
     )

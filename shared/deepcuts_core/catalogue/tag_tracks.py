@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, TieKeys, frozen
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, TieKeys
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_core.kernels.ordering import falling, order_by
-from deepcuts_core.kernels.splicing import spliced
+from deepcuts_core.kernels.splicing import rising_order, spliced
 from deepcuts_core.kernels.top_k import beats
 
 CHECKSUM_BITS = np.uint64(0xFFFFFFFF00000000)
@@ -137,7 +137,9 @@ def rows_between(edges: TagTracks, tag: int, start: int, stop: int) -> Ints:
 
 
 @kernel
-def _locate(edges: TagTracks, new: Edges, track_keys: TieKeys, tag_keys: TieKeys, in_added: bool) -> Longs:
+def _locate(
+    edges: TagTracks, new: Edges, track_keys: TieKeys, tag_keys: TieKeys, in_added: np.bool_
+) -> Longs:
     """Where each new edge belongs among the snapshot's edges, or among the added ones."""
     rows, tfs = (edges.added_rows, edges.added_tfs) if in_added else (edges.rows, edges.tfs)
     found = np.empty(len(new.rows), np.int64)
@@ -158,7 +160,7 @@ def _locate(edges: TagTracks, new: Edges, track_keys: TieKeys, tag_keys: TieKeys
 def in_visiting_order(edges: Edges, track_keys: TieKeys, tag_keys: TieKeys) -> Edges:
     ties = track_keys[edges.rows] ^ (tag_keys[edges.tags] & CHECKSUM_BITS)
     order = order_by(edges.tags, falling(edges.tfs), ties >> np.uint64(CHECKSUM_SHIFT), ties & ~CHECKSUM_BITS)
-    return Edges(frozen(edges.rows[order]), frozen(edges.tags[order]), frozen(edges.tfs[order]))
+    return Edges(edges.rows[order], edges.tags[order], edges.tfs[order])
 
 
 @kernel
@@ -170,13 +172,25 @@ def patched(
     It removes `stored` (edges of the snapshot) and `edited` (edges of earlier edits). It inserts `new`,
     which must be in visiting order.
     """
-    dropping = np.sort(_locate(edges, stored, track_keys, tag_keys, False))
-    leaving = np.sort(_locate(edges, edited, track_keys, tag_keys, True))
-    arriving = _locate(edges, new, track_keys, tag_keys, True)
+    # `_locate` would be compiled again for each literal.
+    in_stored, in_added = np.bool_(False), np.bool_(True)
+    dropping = _rising(_locate(edges, stored, track_keys, tag_keys, in_stored))
+    leaving = _rising(_locate(edges, edited, track_keys, tag_keys, in_added))
+    arriving, slots = _locate(edges, new, track_keys, tag_keys, in_added), np.empty(len(dropping), np.int64)
+    for at in range(len(slots)):
+        slots[at] = first_at_least(edges.dropped, dropping[at])
     return (
-        spliced(edges.dropped, leaving[:0], np.searchsorted(edges.dropped, dropping), dropping),
+        spliced(edges.dropped, leaving[:0], slots, dropping),
         spliced(edges.added_tags, leaving, arriving, new.tags),
         spliced(edges.added_rows, leaving, arriving, new.rows),
         spliced(edges.added_tfs, leaving, arriving, new.tfs),
-        spliced(edges.added_slots, leaving, arriving, _locate(edges, new, track_keys, tag_keys, False)),
+        spliced(edges.added_slots, leaving, arriving, _locate(edges, new, track_keys, tag_keys, in_stored)),
     )
+
+
+@kernel
+def _rising(values: Longs) -> Longs:
+    result = rising_order(values)
+    for at in range(len(result)):
+        result[at] = values[result[at]]
+    return result

@@ -25,7 +25,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def _compiled(function: Function, inline: str) -> Function:
-    dispatcher: Any = numba.njit(nogil=True, inline=inline)(function)
+    # The wrapper that C would call takes a tenth of the time to compile.
+    dispatcher: Any = numba.njit(nogil=True, inline=inline, no_cfunc_wrapper=True)(function)
     # This raises if neither the install folder nor the home folder can hold the cache.
     with suppress(RuntimeError):
         dispatcher._cache = _Cache(function)

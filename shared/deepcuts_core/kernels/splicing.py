@@ -38,6 +38,25 @@ def spliced(old: AnyArray, leaving: Longs, slots: Longs, new: AnyArray) -> AnyAr
 
 
 @kernel
+def rising_order(values: Longs) -> Longs:
+    """A stable argsort, by merging. Numba's own takes over a second to compile."""
+    order, merged, width = np.empty(len(values), np.int64), np.empty(len(values), np.int64), 1
+    for at in range(len(values)):
+        order[at] = at
+    while width < len(values):
+        for start in range(0, len(values), 2 * width):
+            middle, stop = min(start + width, len(values)), min(start + 2 * width, len(values))
+            left, right = start, middle
+            for at in range(start, stop):
+                if right == stop or (left < middle and values[order[left]] <= values[order[right]]):
+                    merged[at], left = order[left], left + 1
+                else:
+                    merged[at], right = order[right], right + 1
+        order, merged, width = merged, order, 2 * width
+    return order
+
+
+@kernel
 def grown(old: AnyArray, size: int) -> AnyArray:
     """A copy with zeros added up to this size."""
     result = np.empty(size, old.dtype)

@@ -41,6 +41,7 @@ _OPTIONS = (
     ("grpc.keepalive_time_ms", KEEPALIVE_MS),
     ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MS // 2),
 )
+_COMPILER_GC_FACTOR = 100
 
 
 class Service(Monitored, Protocol):
@@ -173,11 +174,12 @@ class Server:
             pool.shutdown(wait=False, cancel_futures=True)
         self._side_ports.close()
 
-    def _freeze_when_warm(self) -> None:
+    def _freeze_when_warm(self, thresholds: tuple[int, int, int]) -> None:
         """The compiler leaves a great many objects behind, which every full collection would walk again."""
         self.warm.wait()
         gc.collect()
         gc.freeze()
+        gc.set_threshold(*thresholds)
 
     def run_until_signalled(
         self, services: Sequence[Service], drain_seconds: float, delay_seconds: float
@@ -185,8 +187,11 @@ class Server:
         signalled = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: signalled.set())
+        # Full collections would take an eighth of the compiler's time, so they are rare until it is done.
+        young, middle, old = thresholds = gc.get_threshold()
+        gc.set_threshold(young, middle, _COMPILER_GC_FACTOR * old)
         self.start(services)
-        threading.Thread(target=self._freeze_when_warm, daemon=True).start()
+        threading.Thread(target=self._freeze_when_warm, args=(thresholds,), daemon=True).start()
         # The kernel may hand a signal to any thread, and Python only sees it when this one wakes.
         while not signalled.wait(0.2):
             pass
