@@ -21,8 +21,8 @@ class OneVersion:
         self._heard: dict[Song, set[int]] = {}
         # Tracks that are in neither yet, each with whether it is barred. They wait by their lead's id or name
         # until that artist comes up, and then by initial too.
-        self._by_lead: dict[str, list[tuple[Heading, ArtistKey, bool]]] = defaultdict(list)
-        self._by_initial: dict[tuple[str, str], list[tuple[Heading, ArtistKey, bool]]] = defaultdict(list)
+        self._by_lead: dict[str, list[tuple[Heading, bool]]] = defaultdict(list)
+        self._by_initial: dict[tuple[str, str], list[tuple[Heading, bool]]] = defaultdict(list)
         # The rows of histories that are still unread, and the artists whose rows have been read.
         self._history: Mask | None = None
         self._looked_up: set[ArtistKey] = set()
@@ -30,8 +30,9 @@ class OneVersion:
     def note(self, rows: Iterable[int], *, barred: bool) -> None:
         """A track that is not barred may itself still come."""
         for heading in headings(self._catalogue, list(rows)):
-            lead = artists_on(self._catalogue, "", heading[2], heading[3])[0]
-            self._by_lead[lead.artist_id or lead.name].append((heading, lead, barred))
+            _, _, artist, artist_id, _ = heading
+            owner = artist_id or artists_on(self._catalogue, "", artist, "")[0].name
+            self._by_lead[owner].append((heading, barred))
 
     def note_histories(self, histories: Sequence[Ints]) -> None:
         """Like `note` for heard tracks. Histories are long, so they are read an artist at a time."""
@@ -42,7 +43,7 @@ class OneVersion:
     def add(self, heading: Heading, lead: ArtistKey) -> None:
         """Bars a track that joins the page."""
         key = lead.artist_id or lead.name, outline(heading[1])[1]
-        self._by_initial[key].append((heading, lead, True))
+        self._by_initial[key].append((heading, True))
 
     def refuses(self, heading: Heading, lead: ArtistKey) -> bool:
         row, title, _, _, album = heading
@@ -69,9 +70,9 @@ class OneVersion:
             history[rows] = False
             self.note(set(rows.tolist()), barred=False)
 
-    def _read(self, heading: Heading, lead: ArtistKey, barred: bool) -> None:
-        row, title, _, _, album = heading
-        song = song_of(lead, title, album)
+    def _read(self, heading: Heading, barred: bool) -> None:
+        row, title, artist, artist_id, album = heading
+        song = song_of(artists_on(self._catalogue, title, artist, artist_id)[0], title, album)
         if barred:
             self._barred.add(song)
         else:

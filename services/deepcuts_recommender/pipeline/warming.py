@@ -21,8 +21,9 @@ def warm_up(view: View) -> None:
         Traversal(view.catalogue, [], idf=True, alpha=1.0, beta=1.0).top(
             1, allowed_by(view, Filter()), most_visits
         )
-    compile_scans(view.corpus.profiles, view.corpus.popularity.depth, view.corpus.tie_keys)
+    compile_scans(view.corpus.profiles, view.corpus.popularity.depth)
     view.catalogue.graph.rows(WARMING_NAME, 1)
     draws(view.corpus.tie_keys[:1], 0)
     vectors = view.corpus.profiles.seed_vectors([0], [WARMING_NAME])
     view.corpus.profiles.cosines(vectors, vectors)
+    view.corpus.profiles.cosines_with(vectors.features[:0], vectors.features[:0], vectors.values[:0])

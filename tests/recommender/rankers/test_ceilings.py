@@ -74,6 +74,14 @@ def test_the_top_is_that_of_scoring_every_track(views, weights, discovery):
                 assert found.scores.tolist() == expected.scores.tolist()
 
 
+def test_the_cosines_with_one_vector_are_those_with_any_number(views):
+    profiles, rows = views[-1].corpus.profiles, np.arange(0, TRACKS, 97, dtype=np.int32)
+    seed = profiles.vectors([0])
+    expected = profiles.cosines(profiles.vectors(rows), seed)[:, 0]
+    assert expected.any()
+    assert profiles.cosines_with(rows, seed.features, seed.values).tolist() == expected.tolist()
+
+
 @pytest.mark.parametrize("growth", [-4, -0.75, 0, 2.25, 4])
 def test_the_ceiling_of_a_tilt_is_just_above_it(growth):
     ceilings = [tilt_ceiling(np.float32(growth), np.uint8(depth)) for depth in range(256)]

@@ -14,10 +14,9 @@ from deepcuts_core.catalogue.tag_tracks import (
     span_length,
     whole_span,
 )
-from deepcuts_core.kernels.accumulators import EVERY_ROW, allows, collect_all, zeroed_totals
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, Singles, TieKeys, frozen
+from deepcuts_core.kernels.accumulators import EVERY_ROW, allows, zeroed_totals
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, Singles, frozen
 from deepcuts_core.kernels.jit import inlined, kernel
-from deepcuts_core.kernels.top_k import empty_heap, ranked
 from deepcuts_recommender.rankers.cosine.common_tags import BLOCK, CommonTags, add_common
 from deepcuts_recommender.rankers.cosine.profiles import Profiles
 from deepcuts_recommender.rankers.popularity import tilt_ceiling
@@ -28,6 +27,9 @@ Halves: TypeAlias = NDArray[np.uint16]
 
 # Covers the rounding of 32-bit sums, here and in the exact score.
 _MARGIN = 1e-3
+_ABOVE_ALL = 2**15
+# So many ceilings are passed over together.
+_TILE = 128
 
 
 class Query(NamedTuple):
@@ -55,14 +57,16 @@ class Ceilings:
                 depth,
             )
 
-    def highest(self, count: int, allowed: Allowed, tie_keys: TieKeys) -> tuple[Ints, float]:
-        """At most `count` allowed rows, and a ceiling for all the other allowed rows."""
-        rows, halves = _highest(self._halves, allowed.mask, allowed.excluded, tie_keys, count)
-        return rows, float(np.uint32(int(halves[-1]) << 16).view(np.float32)) if len(rows) == count else 0.0
+    def highest(self, count: int, allowed: Allowed) -> tuple[Ints, float]:
+        """The `count` highest allowed rows and their equals, and a ceiling for all the other allowed rows."""
+        rows, least = _highest(self._halves, 1, _ABOVE_ALL, count, allowed.mask, allowed.excluded)
+        return rows, float(np.uint32((least - 1) << 16).view(np.float32))
 
-    def reaching(self, score: float, allowed: Allowed) -> Ints:
-        """The rows in the mask that may have this score or more, and more than 0."""
-        return _reaching(self._halves, max(int(np.float32(score).view(np.uint32)) >> 16, 1), allowed.mask)
+    def between(self, score: float, ceiling: float, allowed: Allowed) -> Ints:
+        """Of the rows that `highest` left under this ceiling, those that may have this score or more."""
+        least, most = (np.array([score, ceiling], np.float32).view(np.uint32) >> 16).tolist()
+        every = len(self._halves)
+        return _highest(self._halves, max(least, 1), most, every, allowed.mask, allowed.excluded)[0]
 
 
 def dot_products(profiles: Profiles, query: Query, most: int) -> tuple[Ints, Singles]:
@@ -78,7 +82,7 @@ def edge_count(profiles: Profiles, query: Query) -> int:
     return sum(int(own.sum()) for own in counts)
 
 
-def compile_scans(profiles: Profiles, depth: Bytes, tie_keys: TieKeys) -> None:
+def compile_scans(profiles: Profiles, depth: Bytes) -> None:
     """Which of them a request reaches depends on the catalogue."""
     none, allowed = (
         Query(np.empty(0, np.int32), np.empty(0)),
@@ -86,8 +90,7 @@ def compile_scans(profiles: Profiles, depth: Bytes, tie_keys: TieKeys) -> None:
     )
     profiles.inverse_norms(dot_products(profiles, none, 1)[0])
     ceilings = Ceilings(profiles, none, np.ones(1, np.float32), depth)
-    ceilings.highest(1, allowed, tie_keys)
-    ceilings.reaching(1, allowed)
+    ceilings.highest(1, allowed)
 
 
 def _split(profiles: Profiles, query: Query) -> tuple[Query, Query]:
@@ -170,18 +173,28 @@ def _scale(
 
 @kernel
 def _highest(
-    halves: Halves, mask: Mask, excluded: Ints, tie_keys: TieKeys, count: int
-) -> tuple[Ints, Floats]:
-    heap, left = empty_heap(count), halves.copy()
-    for row in excluded:
-        left[row] = 0
-    collect_all(left, mask, tie_keys, heap)
-    return ranked(heap)
-
-
-@kernel
-def _reaching(halves: Halves, least: int, mask: Mask) -> Ints:
-    return np.array([row for row, half in enumerate(halves) if half >= least and allows(mask, row)], np.int32)
+    halves: Halves, least: int, most: int, count: int, mask: Mask, excluded: Ints
+) -> tuple[Ints, int]:
+    """The allowed rows from `least` to `most`, and `least`, which rises as far as leaves `count` of them."""
+    rows, by_half, kept = [], np.zeros(_ABOVE_ALL, np.int32), 0
+    for start in range(0, len(halves), _TILE):
+        # This compiles to a few vector instructions, and most tiles end here.
+        tile, highest = halves[start : start + _TILE], halves[start]
+        for at in range(_TILE):
+            highest = max(highest, tile[at])
+        if highest < least:
+            continue
+        for at in range(_TILE):
+            row = start + at
+            if least <= tile[at] and tile[at] <= most and allows(mask, row):
+                place = first_at_least(excluded, row)
+                if place == len(excluded) or excluded[place] != row:
+                    rows.append(row)
+                    by_half[tile[at]] += 1
+                    kept += 1
+        while kept - by_half[least] >= count:
+            kept, least = kept - by_half[least], least + 1
+    return np.array([row for row in rows if halves[row] >= least], np.int32), least
 
 
 @kernel

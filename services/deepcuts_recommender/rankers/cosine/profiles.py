@@ -38,6 +38,8 @@ from deepcuts_recommender.rankers.reasons import Kind
 _TRAIT_SHARE = 0.5
 # What a personal tag counts for in a track's vector: too little to matter, but a tag seed can still find it.
 PERSONAL_SHARE = 0.05
+# So many tracks' vectors fit in the CPU's cache.
+_PIECE = 64
 
 
 class Vectors(NamedTuple):
@@ -160,6 +162,17 @@ class Profiles:
         with zeroed_totals(len(self.idf), 2**31) as heads:
             return _cosines(some, others, heads)
 
+    def cosines_with(self, rows: Ints, features: Ints, values: Floats) -> Singles:
+        """What `cosines` gives for the rows and one vector, whose features are distinct, with less memory."""
+        with zeroed_totals(len(self.idf), 2**31) as places:
+            places[features] = np.arange(1, len(features) + 1)
+            lists, by_place = (self.tags.lists, self.traits.lists), np.concatenate([[0.0], values])
+            cosines = _cosines_with(
+                *lists, np.array(rows, np.int32), self.idf, self.first_trait, places, by_place
+            )
+            places[features] = 0
+            return cosines
+
 
 def _weighted(tags: Adjacency, traits: Adjacency, idf: Floats) -> Graphs:
     split = len(tags.tags)
@@ -228,6 +241,30 @@ def _normalised(starts: Longs, values: Floats) -> Floats:
         if square > 0:
             own /= math.sqrt(square)
     return values
+
+
+@kernel
+def _cosines_with(
+    tags: TagLists,
+    traits: TagLists,
+    rows: Ints,
+    idf: Floats,
+    first_trait: int,
+    places: Totals,
+    by_place: Floats,
+) -> Singles:
+    cosines = np.empty(len(rows), np.float32)
+    for first in range(0, len(rows), _PIECE):
+        starts, features, values = _joined(tags, traits, rows[first : first + _PIECE], idf, first_trait)
+        # In a loop of their own, these scattered reads overlap.
+        for at, feature in enumerate(features):
+            values[at] *= by_place[places[np.uint32(feature)]]
+        for track in range(len(starts) - 1):
+            cosine = np.float32(0)
+            for at in range(starts[track], starts[track + 1]):
+                cosine = np.float32(cosine + values[np.uint64(at)])
+            cosines[first + track] = cosine
+    return cosines
 
 
 @kernel

@@ -1,11 +1,11 @@
 """Ranks by the cosine between a track's profile and the weighted sum of the seeds'."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, TieKeys, owners
-from deepcuts_core.kernels.splicing import all_frozen
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, TieKeys, frozen, owners
 from deepcuts_recommender.rankers.cosine.norms import MOST_EXCESS
 from deepcuts_recommender.rankers.cosine.products import Ceilings, Query, dot_products, edge_count
 from deepcuts_recommender.rankers.cosine.profiles import PERSONAL_SHARE, Profiles, Vectors
@@ -41,8 +41,7 @@ class Cosine:
         discovery: float = PLAIN_DISCOVERY,
     ) -> None:
         self._profiles, self._depth, self._tie_keys = profiles, popularity.depth, tie_keys
-        growth = np.interp(discovery, list(_GROWTHS), list(_GROWTHS.values()))
-        self._factors = tilt(float(growth) / 2, 1).astype(np.float32)
+        self._factors = _factors(discovery)
         self._seed_rows, self._owners = seed_rows, owners(np.diff(seeds.starts))
         self._entries = seeds.values * weights[self._owners]
         self._features, self._feature_of = np.unique(seeds.features, return_inverse=True)
@@ -62,12 +61,14 @@ class Cosine:
             if edge_count(self._profiles, query) * _ROWS_PER_EDGE <= row_count:
                 return self._top_by_edges(query, row_count, count, allowed)
             self._ceilings = Ceilings(self._profiles, query, self._factors, self._depth)
-        rows, ceiling = self._ceilings.highest(int(_SPARE_FACTOR * count) + 1, allowed, self._tie_keys)
+        rows, ceiling = self._ceilings.highest(int(_SPARE_FACTOR * count) + 1, allowed)
         best = self._best_of(rows, count, allowed)
         least = _least(best, count)
         # Some row that was not scored could still make it.
         if ceiling and ceiling >= least:
-            return self._best_of(self._ceilings.reaching(least, allowed), count, allowed)
+            rows = self._ceilings.between(least, ceiling, allowed)
+            scores = np.concatenate([best.scores, self._scores(rows)])
+            return best_of(np.concatenate([best.rows, rows]), scores, count, allowed, self._tie_keys)
         return best
 
     def rough_top(self, count: int, allowed: Allowed) -> Ranked:
@@ -94,9 +95,11 @@ class Cosine:
         return Query(features, self._values[places] * self._profiles.idf[features] / 100)
 
     def _best_of(self, rows: Ints, count: int, allowed: Allowed) -> Ranked:
-        own = all_frozen(Vectors(np.array([0, len(self._values)]), self._features, self._values))
-        cosines = self._profiles.cosines(self._profiles.vectors(rows), own)[:, 0]
-        return best_of(rows, cosines * self._factors[self._depth[rows]], count, allowed, self._tie_keys)
+        return best_of(rows, self._scores(rows), count, allowed, self._tie_keys)
+
+    def _scores(self, rows: Ints) -> Singles:
+        cosines = self._profiles.cosines_with(rows, self._features, self._values)
+        return cosines * self._factors[self._depth[rows]]
 
     def shared(self, rows: Ints) -> list[list[Reason]]:
         """Each feature's part of each row's cosine."""
@@ -123,6 +126,12 @@ class Cosine:
         for own, factor in zip(reasons, self._factors[self._depth[rows]].tolist(), strict=True):
             own.append(Reason(Kind.DISCOVERY, (factor - 1) * sum(reason.contribution for reason in own)))
         return reasons
+
+
+@lru_cache(64)
+def _factors(discovery: float) -> Singles:
+    growth = np.interp(discovery, list(_GROWTHS), list(_GROWTHS.values()))
+    return frozen(tilt(float(growth) / 2, 1).astype(np.float32))
 
 
 def _least(best: Ranked, count: int) -> float:
