@@ -17,7 +17,7 @@ from deepcuts_recommender.rankers.blend.model import MODEL_NAME
 
 def _warm_up(view: View) -> None:
     warm_up(view)
-    encoded_page(view.catalogue.joined_metadata([0]), [0.0], [False])
+    encoded_page(view.catalogue.joined_metadata([]), [], [])
 
 
 class RecommenderService(Follower[View]):

@@ -10,12 +10,12 @@ from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
-from deepcuts_recommender.pipeline.identity import Heading, Song, artists_on, headings
+from deepcuts_recommender.pipeline.identity import Heading, Song, artists_on, heading_of, headings
 from deepcuts_recommender.pipeline.one_version import OneVersion
 from deepcuts_recommender.pipeline.view import View
 
 # Tracks are read this many at a time.
-_PIECE = 20
+_PIECE = 40
 
 
 class Diversity:
@@ -64,10 +64,10 @@ class Diversity:
         return map(self._admit, chain.from_iterable(pieces))
 
     def admit(self, row: int) -> bool:
-        return not self.is_active or self._admit(next(headings(self._catalogue, (row,))))
+        return not self.is_active or self._admit(heading_of(self._catalogue, row))
 
     def accepts(self, row: int) -> bool:
-        return not self.is_active or bool(self._accepted(next(headings(self._catalogue, (row,)))))
+        return not self.is_active or bool(self._accepted(heading_of(self._catalogue, row)))
 
     def _admit(self, heading: Heading) -> bool:
         if not (artists := self._accepted(heading)):

@@ -34,8 +34,15 @@ class Identity(NamedTuple):
     song: Song
 
 
+def heading_of(catalogue: Catalogue, row: int) -> Heading:
+    track = catalogue.metadata(row)
+    return row, track.title, track.artist, track.artist_id, track.album
+
+
 def headings(catalogue: Catalogue, rows: Sequence[int]) -> Iterator[Heading]:
-    """Reading many at once takes a third of the time of `Catalogue.metadata`."""
+    """Like `heading_of` for each row, in a fraction of the time."""
+    if not rows:
+        return iter(())
     values = catalogue.joined_metadata(rows).decode(errors="surrogateescape").split(DECODED_SEPARATOR)
     title, artist, artist_id, album = _HEADING
     return zip(rows, values[title], values[artist], values[artist_id], values[album], strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.kernels.arrays import Floats, Ints
-from deepcuts_recommender.pipeline.identity import identity_of
+from deepcuts_recommender.pipeline.identity import artists_on
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
@@ -32,8 +32,8 @@ Artists = tuple[ArtistKey, ...]
 
 
 def artists_of(view: View, row: int) -> Artists:
-    track = identity_of(view.catalogue, view.catalogue.metadata(row))
-    return (track.lead, *track.guests)
+    track = view.catalogue.metadata(row)
+    return artists_on(view.catalogue, track.title, track.artist, track.artist_id)
 
 
 def have_an_artist_in_common(some: Artists, others: Artists) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -117,13 +118,13 @@ class Catalogue:
         """The values of `metadata` for all these rows, as UTF-8 text with `SEPARATOR` between them."""
         edited = self.overlay.tracks
         if edited.keys().isdisjoint(rows):
-            return SEPARATOR.join(self.snapshot.joined_metadata(rows))
+            return self.snapshot.joined_metadata(rows)
         width = len(schema.TRACKS.columns)
         return SEPARATOR.join(
-            SEPARATOR.join([str(value).encode() for value in edited[row][:width]])
-            if row in edited
-            else self.snapshot.joined_metadata((row,))[0]
-            for row in rows
+            SEPARATOR.join([str(value).encode() for row in run for value in edited[row][:width]])
+            if are_edited
+            else self.snapshot.joined_metadata(list(run))
+            for are_edited, run in groupby(rows, edited.__contains__)
         )
 
     def track(self, row: int) -> Track:

@@ -88,6 +88,8 @@ class Index:
         if number is None:
             return 0, 0, 0, 0
         start, stop = self.starts[number : number + 2].tolist() if number < len(self.starts) - 1 else (0, 0)
+        if not len(self.added_labels):
+            return start, stop, 0, 0
         added_start, added_stop = self.added_labels.searchsorted(np.array([number, number + 1], np.int32))
         return start, stop, int(added_start), int(added_stop)
 

@@ -26,7 +26,8 @@ class Texts:
 
     def __init__(self, column: pa.ChunkedArray | pa.Array) -> None:
         self.array = whole(column)
-        self._offsets, self._data = (buffer.data for buffer in _buffers(self.array))
+        self._buffers = _buffers(self.array)
+        self._offsets, self._data = (buffer.data for buffer in self._buffers)
 
     def __len__(self) -> int:
         return len(self.array)
@@ -34,9 +35,9 @@ class Texts:
     def __getitem__(self, at: int) -> str:
         return str(self._data[self._offsets[at] : self._offsets[at + 1]], "utf-8", "surrogateescape")
 
-    def encoded(self, places: Iterable[int]) -> list[memoryview]:
-        offsets, data = self._offsets, self._data
-        return [data[offsets[at] : offsets[at + 1]] for at in places]
+    def joined(self, places: Sequence[int], separator: bytes) -> bytes:
+        """These values, undecoded, with one byte between them."""
+        return _joined(*self._buffers, np.array(places, np.int32), ord(separator)).tobytes()
 
 
 def tie_keys_of(names: pa.Array) -> TieKeys:
@@ -154,6 +155,21 @@ def _buffers(column: pa.Array) -> tuple[Longs, Bytes]:
     _, offsets, data = column.buffers()
     starts = np.frombuffer(offsets or bytes(8), np.int64)[column.offset :][: len(column) + 1]
     return frozen(starts), frozen(np.frombuffer(data or b"", np.uint8))
+
+
+@kernel
+def _joined(starts: Longs, data: Bytes, places: Ints, separator: int) -> Bytes:
+    # In a loop of their own, these scattered reads overlap.
+    size = 0
+    for place in places:
+        size += starts[place + 1] - starts[place] + 1
+    joined, filled = np.full(size, separator, np.uint8), 0
+    for place in places:
+        start, length = starts[place], starts[place + 1] - starts[place]
+        for at in range(length):
+            joined[np.uint64(filled + at)] = data[np.uint64(start + at)]
+        filled += length + 1
+    return joined[:-1]
 
 
 # What each byte does to the CRC-32's register, taken from zlib itself.

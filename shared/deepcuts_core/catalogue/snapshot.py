@@ -153,8 +153,8 @@ class Snapshot:
         values[_YEAR], values[_DURATION] = int(values[_YEAR]), int(values[_DURATION])
         return Track(*values)
 
-    def joined_metadata(self, rows: Sequence[int]) -> list[memoryview]:
-        return self._metadata.encoded(rows)
+    def joined_metadata(self, rows: Sequence[int]) -> bytes:
+        return self._metadata.joined(rows, SEPARATOR)
 
     def details(self, table: schema.Table, row: int) -> list[tuple]:  # type: ignore[type-arg]
         """One track's rows of a detail table, without the track. Empty if that part is not loaded."""
