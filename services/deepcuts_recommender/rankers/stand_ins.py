@@ -33,9 +33,9 @@ def with_stand_ins(
         return dict(weights)
     rows, listeners = np.fromiter(weights, np.int32), corpus.popularity.listeners
     sizes = np.abs(np.fromiter(weights.values(), np.float64))
-    borrows = (sizes > 0) & ~corpus.profiles.are_described(rows)
-    if few_listeners:
-        borrows &= listeners[rows] < few_listeners
+    borrows = (sizes > 0) & (listeners[rows] < (few_listeners or np.inf))
+    if borrows.any():
+        borrows[borrows] = ~corpus.profiles.are_described(rows[borrows])
     if not borrows.any():
         return dict(weights)
     rows = rows[borrows]

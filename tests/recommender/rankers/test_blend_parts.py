@@ -14,9 +14,15 @@ from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.kernels.arrays import frozen, starts_of
 from deepcuts_recommender.rankers.blend.listening import Keys, Listening, Sets
 from deepcuts_recommender.rankers.blend.network import Network
+from deepcuts_recommender.rankers.blend.seed_profiles import SeedProfiles
+from deepcuts_recommender.rankers.blend.shortlist import shortlist
 from deepcuts_recommender.rankers.blend.source import Query, TrainingData
 from deepcuts_recommender.rankers.blend.sources.als import AlsSource, Factors, fold_in
 from deepcuts_recommender.rankers.blend.sources.neighbours import Neighbours, NeighbourSource
+from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.ranker import Allowed
+from tests.harness.in_process import catalogue_from
+from tests.reference.catalogue import BLANK_TRACK, Model
 
 
 @pytest.mark.parametrize("seed_count", [1, 8])
@@ -52,6 +58,21 @@ def test_a_stored_ensemble_gives_the_mean_of_its_networks_odds(hidden, members):
         signal = (signal.clip(0) if layer else signal) @ weights[layer] + biases[layer]
     assert network.log_odds(inputs) == pytest.approx(signal.mean(axis=0)[:, 0], abs=1e-3)
     assert network.log_odds(np.full((1, 3), 1e9, np.float32)) == network.log_odds(inputs.max(axis=0)[None])
+
+
+@pytest.mark.parametrize("seed_count", [1, 9])
+def test_the_seeds_table_gives_the_cosines_of_the_profiles(seed_count):
+    rng, model = np.random.default_rng(seed_count), Model()
+    for track in map(str, range(40)):
+        model.tracks[track] = BLANK_TRACK | {"artist": str(rng.choice(["", "Nina", "Moon feat. Nina"]))}
+        model.tags[track] = {f"tag {tag}": int(rng.choice([0, 5, 100])) for tag in range(rng.integers(8))}
+        model.genres[track] = {f"tag {genre}": 1 for genre in rng.integers(12, size=rng.integers(3))}
+    profiles, rows = Corpus.of(catalogue_from(model), None).profiles, rng.permutation(40)
+    seeds = profiles.seed_vectors(rows[:seed_count].tolist(), ())
+    expected = profiles.cosines(profiles.vectors(rows), seeds)
+    lists = profiles.tags.of_tracks(rows), profiles.traits.of_tracks(rows)
+    assert pytest.approx(expected, abs=1e-6) == SeedProfiles.of(profiles, seeds).cosines(profiles, *lists).T
+    assert len(np.unique(expected)) > 10
 
 
 def track_sets(baskets):
@@ -99,8 +120,26 @@ def test_the_neighbours_votes_match_plain_code(basket_count, seed_count):
     votes, together = plain_votes(baskets, listeners, seeds, {own, hidden}, NeighbourSource.neighbours)
 
     asked = np.arange(79, 0, -2, dtype=np.int32)
-    assert found.votes(asked)[0] == pytest.approx(votes[asked], rel=1e-4)
-    assert found.votes(asked)[1].tolist() == together[asked].tolist()
-    held, held_votes = found.all_votes()
+    assert pytest.approx(votes[asked], rel=1e-4) == found.votes(asked)[0].T
+    assert found.votes(asked)[1].T.tolist() == together[asked].tolist()
+    held, by_walk, by_nearness = found.all_votes()
     assert sorted(held) == np.flatnonzero(votes[:, 0]).tolist() != []
-    assert held_votes == pytest.approx(votes[held], rel=1e-4)
+    damping = (1 + listeners[held]) ** -NeighbourSource.walk_damping
+    assert by_walk == pytest.approx(votes[held, 0] * damping, rel=1e-4)
+    assert by_nearness == pytest.approx(votes[held, 1], rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_shortlist_has_the_rows_that_a_full_sort_puts_first(seed):
+    rng = np.random.default_rng(seed)
+    size, count = rng.choice([0, 5, 300, 3000]), int(rng.choice([1, 20, 400]))
+    rows, tie_keys = rng.permutation(3000)[:size].astype(np.int32), rng.permutation(3000).astype(np.uint64)
+    # Few values make ties, and a wide range reaches the smallest floats.
+    values = rng.normal(size=rng.choice([3, 3000])) * rng.choice([1, 1e-41, 1e30])
+    scores = rng.choice([0, *values], size).astype(np.float32)
+    mask = rng.random(rng.choice([0, 3000])) < 0.6
+    allowed = Allowed.among(frozen(mask)).without(rows[rng.random(size) < rng.choice([0, 0.5])])
+
+    passing = np.flatnonzero(np.isin(rows, allowed.of(rows)) & (scores > 0))
+    expected = sorted(passing, key=lambda at: (-scores[at], tie_keys[rows[at]]))[:count]
+    assert sorted(shortlist(rows, scores, count, allowed, frozen(tie_keys))) == sorted(expected)

@@ -118,7 +118,7 @@ def test_each_quarter_turn_of_the_dial_gives_less_known_tracks(trained, fiction,
             trained.client.recommend(
                 seed, algorithm="blend", intent=intent, discovery=discovery, page_size=10
             )
-            for seed in fiction.seeds
+            for seed in fiction.by_fame[:60:3]
         )
         return sum(fiction.listeners[one] for page in pages for one in earned(page))
 

@@ -1,11 +1,12 @@
 """The discovery dial: a factor on each score that grows, smoothly, the less known a track is."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts_core.kernels.arrays import Floats, Ints
+from deepcuts_core.kernels.arrays import Floats, Ints, frozen
 from deepcuts_recommender.rankers.blend.source import Query
 from deepcuts_recommender.rankers.popularity import DEPTHS, Popularity
 from deepcuts_recommender.rankers.ranker import Intent
@@ -33,13 +34,17 @@ _TAIL_RAMP = 0.04
 _DEEP_SLOPE = 2.0
 
 
+@lru_cache(maxsize=64)
+def _by_depth(tail_factor: float, turn: float) -> Floats:
+    in_tail = np.clip((DEPTHS - 0.5) / _TAIL_RAMP + 0.5, 0, 1)
+    factors: Floats = np.exp(turn * math.log(tail_factor) * in_tail + _DEEP_SLOPE * max(turn - 1, 0) * DEPTHS)
+    return frozen(factors)
+
+
 class Dial:
     def __init__(self, intent: Intent, discovery: float, popularity: Popularity, query: Query) -> None:
         (tail_factor, damping, boost), turn = _STRENGTHS[intent], 2 * discovery
-        in_tail = np.clip((DEPTHS - 0.5) / _TAIL_RAMP + 0.5, 0, 1)
-        self.by_depth: Floats = np.exp(
-            turn * math.log(tail_factor) * in_tail + _DEEP_SLOPE * max(turn - 1, 0) * DEPTHS
-        )
+        self.by_depth = _by_depth(tail_factor, turn)
         self._popularity, self._damping = popularity, turn * damping - max(1 - turn, 0) * boost
         # A track that is as well known as the seeds is neither raised nor lowered.
         self._level = np.log1p(popularity.listeners[query.seeds]) @ query.shares

@@ -49,6 +49,7 @@ class LiveHolders(NamedTuple):
 
 
 _NO_HOLDERS = LiveHolders(frozen(np.empty(0, np.int64)), frozen(np.empty(0, np.int32)))
+_NO_SETS = TrackSets(frozen(np.zeros(1, np.int64)), frozen(np.empty(0, np.int32)))
 
 
 @dataclass(frozen=True)
@@ -128,25 +129,18 @@ class Listening:
 
     def holders_of(self, rows: Ints, most: int) -> TrackSets:
         """For each row, the ranks in its sample of `most` stored holders, and up to as many live ones."""
-        return TrackSets(*_holders_of(self.starts, self.holders, self.live_holders, self.hashes, rows, most))
+        return TrackSets(*_holders_of(self.starts, self.holders, *self.live_holders, self.hashes, rows, most))
 
-    def ballots(self, ranks: Ints) -> "Ballots":
-        baskets = self.baskets[ranks]
-        is_edited = baskets == EDITED
-        live = [self.live_votes[rank] for rank in ranks[is_edited].tolist()]
-        baskets[is_edited] = -1 - np.arange(len(live))
-        starts = starts_of(np.array(list(map(len, live)), np.int64))
-        edited = TrackSets(starts, frozen(np.concatenate([self.holders[:0], *live])))
-        return Ballots(frozen(baskets), self.sets, self.samples, edited)
-
-
-class Ballots(NamedTuple):
-    """What some baskets vote for. The baskets -1, -2 and so on are those in `edited`."""
-
-    baskets: Ints
-    sets: Sets
-    samples: TrackSets
-    edited: TrackSets
+    def ballots(self, ranks: Ints) -> TrackSets:
+        """The rows that each of these baskets votes for: at most `tracks_per_basket` of its own."""
+        baskets, edited = self.baskets[ranks], _NO_SETS
+        if self.live_votes:
+            is_edited = baskets == EDITED
+            live = [self.live_votes[rank] for rank in ranks[is_edited].tolist()]
+            baskets[is_edited] = -1 - np.arange(len(live))
+            starts = starts_of(np.array(list(map(len, live)), np.int64))
+            edited = TrackSets(starts, frozen(np.concatenate([edited.rows, *live])))
+        return TrackSets(*_ballots(baskets, *self.sets, self.samples, edited))
 
 
 def holder_keys(rows: Ints, hashes: TieKeys) -> Longs:
@@ -176,14 +170,35 @@ def _tracks(sets: Sets, basket: int) -> Ints:
     return playlists.rows[playlists.starts[playlist] : playlists.starts[playlist + 1]]
 
 
-@inlined
-def voted_for(ballots: Ballots, basket: int) -> Ints:
-    """At most `tracks_per_basket` of the basket's rows."""
-    _, sets, samples, edited = ballots
-    if basket < 0:
-        return edited.rows[edited.starts[-1 - basket] : edited.starts[-basket]]
-    start, stop = samples.starts[basket], samples.starts[basket + 1]
-    return samples.rows[start:stop] if stop > start else _tracks(sets, basket)
+@kernel
+def _ballots(
+    baskets: Ints, listeners: TrackSets, playlists: TrackSets, samples: TrackSets, edited: TrackSets
+) -> tuple[Longs, Ints]:
+    """The baskets -1, -2 and so on are those in `edited`."""
+    homes, listener_count = (listeners, playlists, samples, edited), len(listeners.starts) - 1
+    home_of, firsts = np.empty(len(baskets), np.int64), np.empty(len(baskets), np.int64)
+    starts = np.zeros(len(baskets) + 1, np.int64)
+    # Finding them all before copying any lets the CPU wait for many at once.
+    for at, basket in enumerate(baskets):
+        if basket < 0:
+            home_of[at], first, stop = 3, edited.starts[-1 - basket], edited.starts[-basket]
+        elif samples.starts[basket + 1] > samples.starts[basket]:
+            home_of[at], first, stop = 2, samples.starts[basket], samples.starts[basket + 1]
+        elif basket >= listener_count:
+            playlist = basket - listener_count
+            home_of[at], first, stop = 1, playlists.starts[playlist], playlists.starts[playlist + 1]
+        else:
+            home_of[at], first, stop = 0, listeners.starts[basket], listeners.starts[basket + 1]
+        firsts[at], starts[at + 1] = first, starts[at] + stop - first
+    rows = np.empty(starts[-1], np.int32)
+    for home in range(len(homes)):
+        own = homes[home].rows
+        for at in range(len(baskets)):
+            if home_of[at] == home:
+                to, origin = np.uint64(starts[at]), np.uint64(firsts[at])
+                for step in range(np.uint64(starts[at + 1] - starts[at])):
+                    rows[to + step] = own[origin + step]
+    return starts, rows
 
 
 @kernel
@@ -217,7 +232,7 @@ def _holders(sets: Sets, baskets: Ints, starts: Longs) -> Ints:
 
 @kernel
 def _holders_of(
-    starts: Longs, holders: Ints, live: LiveHolders, hashes: TieKeys, rows: Ints, most: int
+    starts: Longs, holders: Ints, live_keys: Longs, live_ranks: Ints, hashes: TieKeys, rows: Ints, most: int
 ) -> tuple[Longs, Ints]:
     ends, found = np.zeros(len(rows) + 1, np.int64), np.empty(2 * most * len(rows), np.int32)
     for at, row in enumerate(rows):
@@ -226,11 +241,11 @@ def _holders_of(
         for rank in stored:
             found[count] = rank
             count += 1
-        first = int(np.searchsorted(live.keys, np.int64(row) << 32))
-        for place in range(first, min(first + most, len(live.keys))):
-            rank = live.ranks[place]
+        first = int(np.searchsorted(live_keys, np.int64(row) << 32))
+        for place in range(first, min(first + most, len(live_keys))):
+            rank = live_ranks[place]
             # Where only a sample of the stored holders counts, the same share of the live ones does.
-            if live.keys[place] >> 32 != row or (len(stored) == most and hashes[rank] > hashes[stored[-1]]):
+            if live_keys[place] >> 32 != row or (len(stored) == most and hashes[rank] > hashes[stored[-1]]):
                 break
             found[count] = rank
             count += 1

@@ -1,6 +1,7 @@
 """Small neural networks as plain arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,12 +19,25 @@ class Network:
     weights: tuple[Singles, ...]
     biases: tuple[Singles, ...]
 
+    @cached_property
+    def _layers(self) -> list[tuple[Singles, Singles]]:
+        """Transposed weights, and negated biases with those of earlier layers carried into them.
+
+        Since relu(x + b) = max(x, -b) + b, a layer then takes one pass over its outputs and not two.
+        """
+        layers, carried = [], np.zeros((1, 1, len(self.lowest)))
+        for weights, biases in zip(self.weights, self.biases, strict=True):
+            carried = carried @ weights + biases
+            layers.append((weights.mT.copy(), -carried.mT.astype(np.float32)))
+        return layers
+
     def log_odds(self, inputs: Singles) -> Singles:
-        signal = inputs.clip(self.lowest, self.highest)
-        for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
-            signal = (np.maximum(signal, 0, out=signal) if layer else signal) @ weights
-            signal += biases
-        mean: Singles = signal[:, :, 0].mean(axis=0)
+        *hidden, (last_weights, last_floors) = self._layers
+        signal = np.minimum(np.maximum(inputs, self.lowest), self.highest).T
+        for weights, floors in hidden:
+            signal = weights @ signal
+            np.maximum(signal, floors, out=signal)
+        mean: Singles = (last_weights @ signal - last_floors).sum(axis=(0, 1)) / len(last_weights)
         return mean
 
     def arrays(self, name: str) -> dict[str, Singles]:

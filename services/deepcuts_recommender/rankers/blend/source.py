@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import AnyArray, Floats, Ints, Longs, Singles, frozen
+from deepcuts_recommender.rankers.blend.shortlist import shortlist
 from deepcuts_recommender.rankers.corpus import Corpus
-from deepcuts_recommender.rankers.ranker import Allowed, Intent, best_of
+from deepcuts_recommender.rankers.ranker import Allowed, Intent
 from deepcuts_recommender.rankers.reasons import Reason
 
 if TYPE_CHECKING:
@@ -84,9 +85,11 @@ class Retrieval:
     tilt: Floats | None = None
 
     def best(self, rows: Ints, scores: NDArray[np.floating[Any]]) -> Ints:
+        """In no order."""
         if self.tilt is not None:
             scores = scores * self.tilt[self.corpus.popularity.depth[rows]]
-        return best_of(rows, scores, self.count, self.allowed, self.corpus.tie_keys).rows
+        rows, plain = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(scores, np.float32)
+        return rows[shortlist(rows, plain, self.count, self.allowed, self.corpus.tie_keys)]
 
 
 class Description(NamedTuple):

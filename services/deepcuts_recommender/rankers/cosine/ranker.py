@@ -18,9 +18,6 @@ PLAIN_DISCOVERY = 0.625
 # By setting of the dial: the logarithm of the least known track's factor over the best-known one's.
 # A list changes fastest near the plain cosine, so the steps are shortest there.
 _GROWTHS = {0: -3.75, 0.15: -2.3, 0.3: -1.45, 0.5: -0.75, PLAIN_DISCOVERY: 0, 0.75: 0.25, 0.875: 0.8, 1: 2.25}
-# A rough search follows only this many of the strongest features, each to this many tracks.
-_ROUGH_FEATURES = 64
-_ROUGH_TRACKS = 1000
 # With fewer edges than one for this many rows, following them all beats a pass over the rows.
 _ROWS_PER_EDGE = 16
 # Ceilings are a little high, so this many times as many rows as were asked for are scored.
@@ -70,15 +67,6 @@ class Cosine:
             scores = np.concatenate([best.scores, self._scores(rows)])
             return best_of(np.concatenate([best.rows, rows]), scores, count, allowed, self._tie_keys)
         return best
-
-    def rough_top(self, count: int, allowed: Allowed) -> Ranked:
-        """With bounded work, and so with some rows missed and some scores off."""
-        places = self._order
-        if len(places) > _ROUGH_FEATURES:
-            places = places[
-                np.sort(np.argpartition(-self._values[places], _ROUGH_FEATURES)[:_ROUGH_FEATURES])
-            ]
-        return self._top_by_edges(self._query(places), _ROUGH_TRACKS, count, allowed)
 
     def _top_by_edges(self, query: Query, most: int, count: int, allowed: Allowed) -> Ranked:
         rows, products = dot_products(self._profiles, query, most)

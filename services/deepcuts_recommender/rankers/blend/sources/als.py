@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen, numbers, whole
+from deepcuts_core.kernels.jit import kernel
 from deepcuts_recommender.rankers.blend.source import (
     LISTENING,
     Context,
@@ -20,7 +21,6 @@ from deepcuts_recommender.rankers.blend.source import (
     Search,
     Source,
     TrainingData,
-    row_maxima,
 )
 from deepcuts_recommender.rankers.ranker import Intent
 from deepcuts_recommender.rankers.reasons import Kind, Reason
@@ -28,6 +28,9 @@ from deepcuts_recommender.rankers.reasons import Kind, Reason
 BASELINE = "ALS"
 # In an explanation, the factors mostly speak for seeds that share no neighbour with the track.
 _REASON_WEIGHT = 0.01
+# The scan rounds the listener's factors to this many steps. Its sums fit in 32 bits for 2,048 factors.
+_LISTENER_STEPS = 2**13
+_TINY = 1e-9
 
 
 class Factors(NamedTuple):
@@ -45,17 +48,19 @@ class Factors(NamedTuple):
 
     def at(self, model_rows: Ints) -> Singles:
         """Zeros for a track that has no factors."""
+        steps, scales = self.unscaled(model_rows)
+        return steps * scales[:, None]
+
+    def unscaled(self, model_rows: Ints) -> tuple[Singles, Singles]:
+        """The values as floats, and their scales. The scale is 0 for a track that has no factors."""
         known = (model_rows >= 0) & (model_rows < len(self.scales))
-        safe = np.where(known, model_rows, 0)
-        vectors: Singles = self.values.take(safe, axis=0).astype(np.float32)
-        vectors *= (self.scales[safe] * known)[:, None]
-        return vectors
+        steps = self.values.take(model_rows, axis=0, mode="clip").astype(np.float32)
+        return steps, self.scales.take(model_rows, mode="clip") * known
 
 
 class AlsIndex(NamedTuple):
     factors: Factors
-    # The factors of the most popular tracks, and their catalogue rows or -1.
-    head: Singles
+    # The catalogue rows of the most popular tracks, or -1.
     head_rows: Ints
     row_count: int
 
@@ -124,14 +129,17 @@ class AlsSource(Source[AlsIndex]):
         table = tables["factors"]
         values, scales = numbers(whole(table["values"]).flatten()), numbers(table["scale"])
         factors = Factors(values.reshape(len(table), -1), scales)
-        head = factors.values[: self.head] * scales[: self.head, None]
-        return self.follow(AlsIndex(factors, head, frozen(np.full(len(head), -1, np.int32)), 0), context)
+        head_rows = frozen(np.full(min(self.head, len(table)), -1, np.int32))
+        return self.follow(AlsIndex(factors, head_rows, 0), context)
 
     def follow(self, index: AlsIndex, context: Context) -> AlsIndex:
         added = context.model_rows[index.row_count :]
         if not len(added):
             return index
-        head_rows, in_head = index.head_rows.copy(), np.flatnonzero((added >= 0) & (added < len(index.head)))
+        head_rows, in_head = (
+            index.head_rows.copy(),
+            np.flatnonzero((added >= 0) & (added < len(index.head_rows))),
+        )
         head_rows[added[in_head]] = index.row_count + in_head
         return index._replace(head_rows=frozen(head_rows), row_count=len(context.model_rows))
 
@@ -139,7 +147,8 @@ class AlsSource(Source[AlsIndex]):
         return _Search(index, context.model_rows, query, self.confidence)
 
     def similarity(self, index: AlsIndex, context: Context, rows: Ints, others: Ints) -> Singles:
-        return _cosines(*(index.factors.at(context.model_rows[own]) for own in (rows, others)))
+        some, rest = (_unit(index.factors.at(context.model_rows[own])) for own in (rows, others))
+        return some @ rest.T
 
 
 class _Search(Search):
@@ -149,12 +158,15 @@ class _Search(Search):
         self._listener = fold_in(self._seed_factors, query.weights / query.weights.max(), confidence)
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
-        rows = self._index.head_rows
-        return [retrieval.best(rows, (self._index.head @ self._listener) * (rows >= 0))]
+        (values, scales), rows = self._index.factors, self._index.head_rows
+        listener = self._listener / (np.abs(self._listener).max() or 1) * _LISTENER_STEPS
+        return [retrieval.best(rows, _scan(values, scales, rows, np.rint(listener).astype(np.int16)))]
 
     def describe(self, rows: Ints) -> Description:
-        factors = self._index.factors.at(self._model_rows[rows])
-        cosines = _cosines(factors, self._seed_factors)
+        steps, scales = self._index.factors.unscaled(self._model_rows[rows])
+        # A row for each seed.
+        cosines = _unit(self._seed_factors) @ steps.T
+        cosines *= scales / (scales * np.sqrt(np.vecdot(steps, steps)) + _TINY)
 
         def reasons(places: Longs) -> list[list[Reason]]:
             seeds = self._query.seeds.tolist()
@@ -164,13 +176,13 @@ class _Search(Search):
                     for part, seed in zip(own, seeds, strict=True)
                     if part > 0
                 ]
-                for own in (_REASON_WEIGHT * cosines[places]).tolist()
+                for own in (_REASON_WEIGHT * cosines.T[places]).tolist()
             ]
 
         features = {
-            "score": factors @ self._listener,
-            "max_cosine": row_maxima(cosines),
-            "mean_cosine": cosines @ self._query.shares,
+            "score": (steps @ self._listener) * scales,
+            "max_cosine": cosines.max(axis=0),
+            "mean_cosine": self._query.shares @ cosines,
         }
         return Description(features, reasons)
 
@@ -183,7 +195,19 @@ def fold_in(seeds: Singles, weights: Floats, confidence: float) -> Singles:
     return listener
 
 
-def _cosines(some: Singles, others: Singles) -> Singles:
-    some, others = (own / (np.linalg.norm(own, axis=1, keepdims=True) + 1e-9) for own in (some, others))
-    cosines: Singles = some @ others.T
-    return cosines
+def _unit(vectors: Singles) -> Singles:
+    unit: Singles = vectors / (np.sqrt(np.vecdot(vectors, vectors)) + _TINY)[:, None]
+    return unit
+
+
+@kernel
+def _scan(values: NDArray[np.int8], scales: Singles, rows: Ints, listener: NDArray[np.int16]) -> Singles:
+    """In proportion to each track's score. Whole numbers take a quarter of the memory that floats would."""
+    scores = np.empty(len(rows), np.float32)
+    for track in range(len(rows)):
+        total = np.int32(0)
+        for factor in range(len(listener)):
+            # Numba would widen the sum to 64 bits, which halves the speed.
+            total = np.int32(total + values[track, factor] * listener[factor])
+        scores[track] = np.float32(total) * scales[track] if rows[track] >= 0 else 0
+    return scores

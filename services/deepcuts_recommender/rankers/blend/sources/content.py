@@ -1,11 +1,14 @@
 """Tracks with the seeds' tags, genres and artists, by the tag cosine."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Singles
+from deepcuts_recommender.rankers.blend.seed_profiles import SeedProfiles
+from deepcuts_recommender.rankers.blend.shortlist import shortlist
 from deepcuts_recommender.rankers.blend.source import (
     CONTENT,
     Context,
@@ -14,9 +17,9 @@ from deepcuts_recommender.rankers.blend.source import (
     Retrieval,
     Search,
     Source,
-    row_maxima,
 )
 from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.cosine import products
 from deepcuts_recommender.rankers.cosine.ranker import Cosine
 
 
@@ -28,6 +31,9 @@ class ContentSource(Source[None]):
 
     # Up to this many candidates are found approximately, with bounded work. More take the exact search.
     most_approximate: int = 600
+    # That search follows this many of the seeds' strongest features, each to this many tracks.
+    features_followed: int = 64
+    tracks_per_feature: int = 1000
     # `log_cosine` hardly tells apart cosines below this one.
     least_telling_cosine: float = 0.05
 
@@ -44,32 +50,46 @@ class ContentSource(Source[None]):
 
 class _Search(Search):
     def __init__(self, settings: ContentSource, corpus: Corpus, query: Query) -> None:
-        self._settings, self._profiles, self._shares = settings, corpus.profiles, query.shares
-        seeds = query.seeds.tolist()
-        self._vectors = corpus.profiles.seed_vectors(seeds, ())
-        self._cosine = Cosine(
-            corpus.profiles, corpus.popularity, corpus.tie_keys, self._vectors, query.weights, seeds
+        self._settings, self._corpus, self._query = settings, corpus, query
+        self._shares = query.shares.astype(np.float32)
+        self._vectors = corpus.profiles.seed_vectors(query.seeds.tolist(), ())
+        self._seeds = SeedProfiles.of(corpus.profiles, self._vectors)
+        self._mean = self._seeds.values @ self._shares
+
+    @cached_property
+    def _cosine(self) -> Cosine:
+        corpus, (seeds, weights, *_) = self._corpus, self._query
+        return Cosine(
+            corpus.profiles, corpus.popularity, corpus.tie_keys, self._vectors, weights, seeds.tolist()
         )
-        self._seed_artists = self._lead_artists(query.seeds)
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
+        settings, profiles = self._settings, self._corpus.profiles
         count, allowed = retrieval.count, retrieval.allowed
-        is_rough = not allowed.narrow and count <= self._settings.most_approximate
-        return [(self._cosine.rough_top if is_rough else self._cosine.top)(count, allowed).rows]
+        if allowed.narrow or count > settings.most_approximate:
+            return [self._cosine.top(count, allowed).rows]
+        strongest = np.argsort(-self._mean, kind="stable")[: settings.features_followed]
+        features = self._seeds.features[strongest]
+        query = products.Query(features, self._mean[strongest] * profiles.idf[features])
+        rows, scores = products.dot_products(profiles, query, settings.tracks_per_feature)
+        scores *= profiles.rough_inverse_norms.take(rows)
+        return [rows[shortlist(rows, scores, count, allowed, self._corpus.tie_keys)]]
 
     def describe(self, rows: Ints) -> Description:
-        profiles, shares, artists = self._profiles, self._shares, self._lead_artists(rows)[:, None]
-        cosines = profiles.cosines(profiles.vectors(rows), self._vectors)
+        profiles, shares, count = self._corpus.profiles, self._shares, len(rows)
+        # One look-up serves the candidates and then the seeds.
+        traits = profiles.traits.of_tracks(np.concatenate([rows, self._query.seeds]))
+        of_rows = traits._replace(starts=traits.starts[: count + 1])
+        cosines = self._seeds.cosines(profiles, profiles.tags.of_tracks(rows), of_rows)
+        # A track's first trait is its lead artist, if it has one.
+        firsts = traits.starts[:-1]
+        artists = np.where(traits.starts[1:] > firsts, np.append(traits.tags, -1)[firsts], -1)
+        mean = shares @ cosines
         features = {
-            "mean_cosine": cosines @ shares,
-            "log_cosine": np.log1p(cosines @ shares / self._settings.least_telling_cosine),
-            "max_cosine": row_maxima(cosines),
-            "same_artist": ((artists == self._seed_artists) & (artists >= 0)) @ shares,
-            "seed_coherence": shares @ profiles.cosines(self._vectors, self._vectors) @ shares,
+            "mean_cosine": mean,
+            "log_cosine": np.log1p(mean / self._settings.least_telling_cosine),
+            "max_cosine": cosines.max(axis=0),
+            "same_artist": shares @ (artists[count:, None] == artists[:count]) * (artists[:count] >= 0),
+            "seed_coherence": float(self._mean @ self._mean),
         }
         return Description(features, lambda places: self._cosine.shared(rows[places]))
-
-    def _lead_artists(self, rows: Ints) -> Ints:
-        """A track's first trait is its lead artist, if it has one."""
-        starts, traits, _ = self._profiles.traits.of_tracks(rows)
-        return np.where(np.diff(starts) > 0, np.append(traits, -1)[starts[:-1]], -1)

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.kernels.accumulators import Totals, zeroed_totals
+from deepcuts_core.kernels.accumulators import EVERY_ROW, Totals, zeroed_totals
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, Singles, TieKeys, frozen
 from deepcuts_core.kernels.jit import kernel
-from deepcuts_core.kernels.top_k import beats, empty_heap, replace_worst
-from deepcuts_recommender.rankers.blend.listening import LISTENERS, Ballots, Listening, voted_for
+from deepcuts_recommender.rankers.blend.listening import LISTENERS, Listening
 from deepcuts_recommender.rankers.blend.live_baskets import following
+from deepcuts_recommender.rankers.blend.numbering import numbered
+from deepcuts_recommender.rankers.blend.shortlist import shortlist
 from deepcuts_recommender.rankers.blend.source import (
     LISTENING,
     Context,
@@ -21,9 +22,13 @@ from deepcuts_recommender.rankers.blend.source import (
     Retrieval,
     Search,
     Source,
-    row_maxima,
 )
+from deepcuts_recommender.rankers.ranker import Allowed
 from deepcuts_recommender.rankers.reasons import Kind, Reason
+
+_ANY = Allowed.among(EVERY_ROW)
+_VOTE_SCALES = np.array([[1e6], [1e4], [1e4]], np.float32)
+_SIEVE = 2**14
 
 
 @dataclass(frozen=True)
@@ -70,54 +75,45 @@ class Neighbours(Search):
         self._settings, self._listeners, self._query = settings, listeners, query
         played, basket_count = 0 if query.unplayed else len(query.seeds), len(listening.hidden)
         seeds, weights = frozen(query.seeds[:played]), query.weights[:played]
-        rarity = weights * np.log((2 + basket_count) / (1 + np.minimum(listeners[seeds], basket_count)))
+        of_seeds = listeners[seeds]
+        rarity = weights * np.log((2 + basket_count) / (1 + np.minimum(of_seeds, basket_count)))
         rarity /= rarity.sum()
-        steps = weights / np.maximum(listeners[seeds], 1) / weights.sum()
-        with zeroed_totals(basket_count, 2**31) as held:
-            ranks, self._held, overlaps, walks, sizes = _nearest(
-                listening.holders_of(seeds, settings.baskets_per_track),
-                listening.hashes,
-                listening.sizes,
-                listening.hidden,
-                own,
-                rarity,
-                steps,
-                settings.neighbours,
-                held,
-            )
-        self._ballots = listening.ballots(ranks)
-        near = overlaps**2 / sizes
-        shares = [closeness / (closeness.sum() or 1) for closeness in (near, near**2)]
-        # Three columns: a random walk from the seeds, and the share of near and of very near neighbours.
-        self._votes = np.stack([walks / sizes, *shares], axis=1).astype(np.float32)
-        self._context = {
-            "best_overlap": float(overlaps.max(initial=0)),
-            "count": np.log(1 / float(np.square(shares[0]).sum() or 1)),
-            "mean_size": float(shares[0] @ np.log(sizes)),
-        }
+        steps = weights / np.maximum(of_seeds, 1) / weights.sum()
+        starts, holders = listening.holders_of(seeds, settings.baskets_per_track)
+        ranks, places = numbered(holders, basket_count)
+        held, overlaps, closeness = _overlaps(
+            starts, places, ranks, rarity, listening.sizes, listening.hidden
+        )
+        for rank in own.tolist():
+            closeness[ranks == rank] = 0
+        nearest = shortlist(ranks, closeness, settings.neighbours, _ANY, listening.hashes)
+        ranks, overlaps = ranks[nearest], overlaps[nearest]
+        self._held, self._ballots = held[nearest], listening.ballots(ranks)
+        self._votes, self._context = _weights(self._held, overlaps, listening.sizes[ranks], steps)
 
-    def all_votes(self) -> tuple[Ints, Singles]:
-        """Every row that a neighbour holds, and its three votes."""
-        most = self._settings.tracks_per_basket
-        with zeroed_totals(len(self._listeners), 2**31) as places:
-            return _all_votes(self._ballots, self._votes, most, places)
+    def all_votes(self) -> tuple[Ints, Singles, Singles]:
+        """Every row that a neighbour holds, its damped vote by the walk, and that of near neighbours."""
+        rows, places = numbered(self._ballots.rows, len(self._listeners))
+        damping = self._settings.walk_damping
+        votes = self._ballots.starts, places, self._votes
+        return rows, *_all_votes(*votes, self._listeners.take(rows), _powers(damping), damping)
 
     def votes(self, rows: Ints) -> tuple[Singles, Ints]:
-        """Each row's three votes, and for each seed the number of neighbours that hold both."""
+        """A column for each row: its three votes, and for each seed the neighbours that hold both."""
         seed_count = len(self._query.seeds)
         with zeroed_totals(len(self._listeners), 2**31) as places:
-            return _votes(self._ballots, self._held, self._votes, frozen(rows), seed_count, places)
+            return _votes(*self._ballots, self._held, self._votes, frozen(rows), seed_count, places)
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
-        rows, votes = self.all_votes()
-        damping = (1 + self._listeners[rows]).astype(np.float32) ** -self._settings.walk_damping
-        return [retrieval.best(rows, votes[:, 0] * damping), retrieval.best(rows, votes[:, 1])]
+        rows, by_walk, by_nearness = self.all_votes()
+        return [retrieval.best(rows, by_walk), retrieval.best(rows, by_nearness)]
 
     def describe(self, rows: Ints) -> Description:
-        query, shares, listeners = self._query, self._query.shares, self._listeners[rows]
+        query, shares = self._query, self._query.shares.astype(np.float32)
         votes, together = self.votes(rows)
-        of_seeds = self._listeners[query.seeds] * (not query.unplayed)
-        cosines = together / np.sqrt((listeners[:, None] + 2.0) * (of_seeds + 2))
+        listeners, both = self._listeners[rows].astype(np.float32), together.astype(np.float32)
+        of_seeds = (self._listeners[query.seeds] * (not query.unplayed)).astype(np.float32)[:, None]
+        cosines = both * (listeners + 2) ** -0.5 * (of_seeds + 2) ** -0.5
 
         def reasons(places: Longs) -> list[list[Reason]]:
             seeds = query.seeds.tolist()
@@ -127,113 +123,110 @@ class Neighbours(Search):
                     for cosine, seed, count in zip(own, seeds, counts, strict=True)
                     if count
                 ]
-                for own, counts in zip(cosines[places].tolist(), together[places].tolist(), strict=True)
+                for own, counts in zip(cosines.T[places].tolist(), together.T[places].tolist(), strict=True)
             ]
 
+        walk, near, nearest = np.log1p(votes * _VOTE_SCALES)
         features = {
-            "walk": np.log1p(votes[:, 0] * 1e6),
-            "near_votes": np.log1p(votes[:, 1] * 1e4),
-            "nearest_votes": np.log1p(votes[:, 2] * 1e4),
-            "max_cosine": row_maxima(cosines),
-            "mean_cosine": cosines @ shares,
-            "squared_cosine": np.square(cosines) @ shares,
-            "seeds_covered": (together > 0) @ shares,
-            "mean_log_cosine": np.log1p(cosines * 100) @ shares,
-            "max_share_of_seed": row_maxima(together / (of_seeds + 3)),
-            "max_share_of_track": row_maxima(together) / (listeners + 3),
+            "walk": walk,
+            "near_votes": near,
+            "nearest_votes": nearest,
+            "max_cosine": cosines.max(axis=0),
+            "mean_cosine": shares @ cosines,
+            "squared_cosine": shares @ np.square(cosines),
+            "seeds_covered": shares @ np.sign(both),
+            "mean_log_cosine": shares @ np.log(1 + cosines * 100),
+            "max_share_of_seed": (both / (of_seeds + 3)).max(axis=0),
+            "max_share_of_track": both.max(axis=0) / (listeners + 3),
         }
         return Description(features | self._context, reasons)
 
 
-@kernel
-def _nearest(
-    holders: TrackSets,
-    hashes: TieKeys,
-    basket_sizes: Ints,
-    hidden: Mask,
-    own: Ints,
-    rarity: Floats,
-    steps: Floats,
-    most: int,
-    held: Totals,
-) -> tuple[Ints, TieKeys, Floats, Floats, Floats]:
-    """The nearest baskets, and for each the seeds that it holds, their rarity, their steps, and its size.
+def _weights(held: TieKeys, overlaps: Floats, sizes: Ints, steps: Floats) -> tuple[Singles, dict[str, float]]:
+    """Each neighbour's three votes, and the features that describe the neighbours as a whole.
 
-    Baskets go by their ranks here, and `holders` has those of each seed. A tie goes to the lower hash.
+    The votes are a random walk from the seeds, and shares that favour near and very near neighbours.
     """
-    touched = np.empty(len(holders.rows), np.int32)
-    overlaps, walks = np.zeros(len(touched)), np.zeros(len(touched))
-    bits = np.zeros(len(touched), np.uint64)
-    count = 0
-    for column in range(len(rarity)):
-        for basket in holders.rows[holders.starts[column] : holders.starts[column + 1]]:
-            if not held[basket]:
-                touched[count] = basket
-                count += 1
-                held[basket] = count
-            place = int(held[basket]) - 1
-            overlaps[place] += rarity[column]
-            walks[place] += steps[column]
-            bits[place] |= np.uint64(1) << np.uint64(column)
-    for basket in own:
-        if held[basket]:
-            overlaps[np.int64(held[basket]) - 1] = 0
-    sizes = np.empty(count)
-    for place in range(count):
-        held[touched[place]] = 0
-        sizes[place] = basket_sizes[touched[place]]
+    holds = np.unpackbits(held.view(np.uint8).reshape(-1, 8), 1, len(steps), "little")
+    near = overlaps**2 / sizes
+    near /= near.sum() or 1
+    concentration = float(near @ near) or 1
+    votes = np.array([holds @ steps / sizes, near, near**2 / concentration], np.float32)
+    return votes, {
+        "best_overlap": float(overlaps.max(initial=0)),
+        "count": -math.log(concentration),
+        "mean_size": float(near @ np.log(sizes)),
+    }
 
-    heap = empty_heap(most)
-    for place in range(count):
-        closeness, tie = overlaps[place] / math.sqrt(sizes[place]), hashes[touched[place]]
-        if (
-            closeness > 0
-            and beats(closeness, tie, heap.scores[0], heap.ties[0])
-            and not hidden[touched[place]]
-        ):
-            replace_worst(heap, most, closeness, tie, place)
-    places = heap.rows[heap.rows >= 0]
-    return touched[places], bits[places], overlaps[places], walks[places], sizes[places]
+
+@cache
+def _powers(damping: float) -> Singles:
+    """The walk's factor by a track's listeners, for all but the best-known tracks."""
+    return frozen(np.arange(1, 4097, dtype=np.float32) ** -damping)
 
 
 @kernel
-def _all_votes(ballots: Ballots, votes: Singles, most: int, places: Totals) -> tuple[Ints, Singles]:
-    rows = np.empty(len(ballots.baskets) * most, np.int32)
-    scores = np.empty((len(rows), 3), np.float32)
-    count = 0
-    for at, basket in enumerate(ballots.baskets):
-        for row in voted_for(ballots, basket):
-            if not places[row]:
-                rows[count], scores[count, 0], scores[count, 1], scores[count, 2] = row, 0, 0, 0
-                count += 1
-                places[row] = count
-            for kind in range(3):
-                scores[np.int64(places[row]) - 1, kind] += votes[at, kind]
-    for row in rows[:count]:
-        places[row] = 0
-    return rows[:count], scores[:count]
+def _overlaps(
+    starts: Longs, places: Ints, ranks: Ints, rarity: Floats, sizes: Ints, hidden: Mask
+) -> tuple[TieKeys, Floats, Singles]:
+    """For each basket: the seeds that it holds, their rarity, and its closeness.
+
+    `places` has each seed's holders, as places in `ranks`.
+    """
+    held, overlaps = np.zeros(len(ranks), np.uint64), np.zeros(len(ranks))
+    for column in range(len(rarity)):
+        bit, own = np.uint64(1) << np.uint64(column), rarity[column]
+        for place in places[starts[column] : starts[column + 1]]:
+            held[np.uint32(place)] |= bit
+            overlaps[np.uint32(place)] += own
+    closeness = np.empty(len(ranks), np.float32)
+    for at, rank in enumerate(ranks):
+        closeness[at] = 0 if hidden[np.uint32(rank)] else sizes[np.uint32(rank)]
+    for at, size in enumerate(closeness):
+        closeness[at] = overlaps[at] / math.sqrt(size) if size else 0
+    return held, overlaps, closeness
+
+
+@kernel
+def _all_votes(
+    starts: Longs, places: Ints, votes: Singles, listeners: Ints, powers: Singles, damping: float
+) -> tuple[Singles, Singles]:
+    """`places` has what each neighbour votes for, as places in `listeners`."""
+    walks, nears = np.zeros(len(listeners), np.float32), np.zeros(len(listeners), np.float32)
+    for at in range(len(starts) - 1):
+        walk, near = votes[0, at], votes[1, at]
+        for place in places[starts[at] : starts[at + 1]]:
+            walks[np.uint32(place)] += walk
+            nears[np.uint32(place)] += near
+    for at, count in enumerate(listeners):
+        walks[at] *= powers[np.uint32(count)] if count < len(powers) else np.float32((1 + count) ** -damping)
+    return walks, nears
 
 
 @kernel
 def _votes(
-    ballots: Ballots,
-    held: TieKeys,
-    votes: Singles,
-    rows: Ints,
-    seed_count: int,
-    places: Totals,
+    starts: Longs, ballots: Ints, held: TieKeys, votes: Singles, rows: Ints, seed_count: int, places: Totals
 ) -> tuple[Singles, Ints]:
-    scores, together = np.zeros((len(rows), 3), np.float32), np.zeros((len(rows), seed_count), np.int32)
+    scores, together = np.zeros((3, len(rows)), np.float32), np.zeros((seed_count, len(rows)), np.int32)
+    # By the low bits of a row: whether it may be one of `rows`. Unlike `places`, it stays in the cache.
+    sieve, sifted = np.zeros(_SIEVE, np.uint8), np.empty(len(ballots) + 1, np.uint32)
     for place, row in enumerate(rows):
-        places[row] = place + 1
-    for at, basket in enumerate(ballots.baskets):
-        for row in voted_for(ballots, basket):
-            if places[row]:
-                place = int(places[row]) - 1
-                for kind in range(3):
-                    scores[place, kind] += votes[at, kind]
-                for column in range(seed_count):
-                    together[place, column] += (held[at] >> np.uint64(column)) & np.uint64(1)
+        places[row], sieve[row & (_SIEVE - 1)] = place + 1, 1
+    for at in range(len(held)):
+        count, hits = 0, 0
+        for row in ballots[starts[at] : starts[at + 1]]:
+            sifted[np.uint32(count)] = row
+            count += sieve[np.uint32(row & (_SIEVE - 1))]
+        for row in sifted[:count]:
+            sifted[np.uint32(hits)] = places[row] - 1
+            hits += places[row] > 0
+        for hit in sifted[:hits]:
+            for kind in range(3):
+                scores[kind, hit] += votes[kind, at]
+        for column in range(seed_count):
+            if held[at] >> np.uint64(column) & np.uint64(1):
+                for hit in sifted[:hits]:
+                    together[column, hit] += 1
     for row in rows:
         places[row] = 0
     return scores, together
