@@ -9,15 +9,9 @@ from deepcuts.credentials import Credentials
 from deepcuts.recommender.v1 import recommender_pb2_grpc
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_recommender.api.servicer import RecommenderServicer
-from deepcuts_recommender.api.wire import encoded_page
-from deepcuts_recommender.pipeline.view import PARTS, View, prepare
-from deepcuts_recommender.pipeline.warming import warm_up
+from deepcuts_recommender.pipeline.view import PARTS, View
+from deepcuts_recommender.precompiling import Precompiler, warm_up
 from deepcuts_recommender.rankers.blend.model import MODEL_NAME
-
-
-def _warm_up(view: View) -> None:
-    warm_up(view)
-    encoded_page(view.catalogue.joined_metadata([]), [], [])
 
 
 class RecommenderService(Follower[View]):
@@ -30,7 +24,18 @@ class RecommenderService(Follower[View]):
         # Requests run side by side already, and BLAS threads would only spin against them.
         threadpoolctl.threadpool_limits(1, "blas")
         parts = PARTS | {MODEL_NAME, "predicted_languages"}
-        super().__init__("recommender", tag_graph_address, credentials, parts, prepare, _warm_up)
+        self._precompiler = Precompiler()
+        super().__init__(
+            "recommender", tag_graph_address, credentials, parts, self._precompiler.prepare, warm_up
+        )
+
+    def start(self) -> None:
+        self._precompiler.start()
+        super().start()
+
+    def drain(self) -> None:
+        super().drain()
+        self._precompiler.stop()
 
     def model_versions(self) -> Mapping[str, str]:
         view = self.replica.latest

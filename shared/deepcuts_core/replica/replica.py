@@ -301,7 +301,7 @@ class Replica(Generic[View]):
         )
 
 
-def _warm_up_edit() -> sync_pb2.Edit:
+def warm_up_edit() -> sync_pb2.Edit:
     """Gets the edit kernels compiled, and gives `warm_up` a track to ask about. It is never served."""
     edit = sync_pb2.Edit()
     edit.upsert_tracks.tracks.add(track_id=WARMING_NAME, title=WARMING_NAME).tags.add(
@@ -311,4 +311,4 @@ def _warm_up_edit() -> sync_pb2.Edit:
 
 
 WARMING_NAME = "warming"
-_WARM_UP_EDIT = _warm_up_edit()
+_WARM_UP_EDIT = warm_up_edit()

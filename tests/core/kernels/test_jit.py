@@ -13,6 +13,19 @@ def total(pair):
 
 print(total({name}(1, 2)), sum(total.stats.cache_hits.values()))
 """
+FIRST_START = """
+from deepcuts_core.kernels.jit import has_empty_cache, kernel
+
+@kernel
+def used():
+    return 1
+
+@kernel
+def unused():
+    return 2
+
+print(has_empty_cache("__main__"), used() and has_empty_cache("__main__"))
+"""
 
 
 def run(folder, module, name):
@@ -28,3 +41,9 @@ def test_a_cache_that_names_a_moved_type_is_replaced(tmp_path):
     (tmp_path / "before.py").unlink()
     assert run(tmp_path, "after", "Couple") == ["3", "0"]
     assert run(tmp_path, "after", "Couple") == ["3", "1"]
+
+
+def test_a_package_has_an_empty_cache_until_one_of_its_kernels_is_compiled(tmp_path):
+    (tmp_path / "main.py").write_text(FIRST_START)
+    outputs = [subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True) for _ in range(2)]
+    assert [output.split() for output in outputs] == [["True", "False"], ["False", "False"]]
