@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from deepcuts_core.kernels.arrays import Floats, Ints
 from deepcuts_core.kernels.jit import kernel
+from deepcuts_core.kernels.ordering import numbered
 from deepcuts_language.text.lookup import END, SPACE, Entries, Keys, Letters, Lookup, extended, find, word_end
 
 ORDER = 4
@@ -42,7 +43,7 @@ def _ngrams(seed: int, letters: Letters) -> tuple[Keys, Keys, Ints]:
 def ngram_entries(seed: int, letters: Letters, weights: NDArray[np.float64], language: int) -> Entries:
     """An n-gram's value is its discounted probability. Its backoff weight applies when it is a history."""
     keys, histories, texts = _ngrams(seed, letters)
-    distinct, places = np.unique(np.append(keys, np.uint32(seed)), return_inverse=True)
+    distinct, places = numbered(np.append(keys, np.uint32(seed)))
     counts = np.bincount(places[:-1], weights[texts], len(distinct))
     history = np.full(len(distinct), seed, np.uint32)
     history[places[:-1]] = histories

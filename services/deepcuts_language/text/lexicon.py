@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import wordfreq
@@ -48,7 +49,7 @@ def _entries(path: str, language: int, rewrite: Callable[[str], str] | None = No
     # Words come in bands, each a hundredth of a power of ten rarer than the last.
     bands = wordfreq.read_cBpack(path)
     frequencies = np.repeat(10 ** (np.arange(len(bands)) / -100), list(map(len, bands)))
-    written = spaced(_BETWEEN.join(word for band in bands for word in band))
+    written = spaced(_BETWEEN.join(chain.from_iterable(bands)))
     forms = [written.split(_BETWEEN), without_accents(written).split(_BETWEEN)]
     shares = np.array([[1 - _UNACCENTED], [_UNACCENTED]])
     if rewrite:
@@ -56,8 +57,8 @@ def _entries(path: str, language: int, rewrite: Callable[[str], str] | None = No
         # What both scripts write alike is counted already.
         forms.append([" ".join([word for word in new.split() if word not in old]) for old, new in pairs])
         shares = np.vstack([shares, [1]])
-    spelled = [word for form in forms for word in form[:_NGRAM_TRAINING_WORDS]]
-    listed = [word for form in forms for word in form]
+    spelled = list(chain.from_iterable(form[:_NGRAM_TRAINING_WORDS] for form in forms))
+    listed = list(chain.from_iterable(forms))
     return [
         word_entries(WORD_SEED, letters_of(listed), (shares * frequencies).ravel(), language),
         ngram_entries(NGRAM_SEED, letters_of(spelled), shares.repeat(len(spelled) // len(forms)), language),

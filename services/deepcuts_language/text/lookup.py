@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from deepcuts_core.kernels.arrays import Ints, Singles, frozen, numbers, starts_of
 from deepcuts_core.kernels.jit import inlined, kernel
-from deepcuts_core.kernels.ordering import order_by
+from deepcuts_core.kernels.ordering import numbered, order_by
 
 Letters: TypeAlias = NDArray[np.uint32]
 Keys: TypeAlias = NDArray[np.uint32]
@@ -112,6 +112,6 @@ def word_keys(seed: int, letters: Letters) -> tuple[Keys, Ints]:
 def word_entries(seed: int, letters: Letters, weights: NDArray[np.float64], language: int) -> Entries:
     """Each word, with the summed weight of the texts that hold it."""
     keys, texts = word_keys(seed, letters)
-    distinct, places = np.unique(keys, return_inverse=True)
+    distinct, places = numbered(keys)
     sums = np.bincount(places, weights[texts], len(distinct)).astype(np.float32)
     return Entries(distinct, np.full(len(sums), language, np.uint16), sums, np.ones_like(sums))

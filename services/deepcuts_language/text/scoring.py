@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen
-from deepcuts_core.kernels.jit import kernel
+from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_language.text.char_ngrams import MOST_LETTERS, word_likelihoods
 from deepcuts_language.text.lexicon import LISTS, NGRAM_SEED, UNLISTED, WORD_SEED
 from deepcuts_language.text.lookup import (
@@ -105,7 +105,7 @@ def score_words(letters: Letters, count: int, seed: int, models: LanguageModels)
     return odds
 
 
-@kernel
+@inlined
 def _takes_slot(slot: Longs, letters: Letters, start: int, stop: int, seed: int, hidden: int) -> bool:
     """Puts a word in the slot. False if the same word was there already, to be scored in the same way."""
     differs = slot[1] - slot[0] != stop - start or slot[2] != seed or slot[3] != hidden

@@ -1,12 +1,12 @@
 """Finds the order of millions of rows, several times as fast as `np.lexsort`."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, numbers
+from deepcuts_core.kernels.arrays import AnyArray, Floats, Ints, Longs, numbers
 
 _BITS = 63
 # Working in pieces keeps temporary arrays small.
@@ -39,6 +39,15 @@ def _sorted(packed: Longs, index_bits: int, earlier: Longs | None) -> Longs:
     packed.sort()
     packed &= (1 << index_bits) - 1
     return packed if earlier is None else earlier[packed]
+
+
+def numbered(keys: AnyArray) -> tuple[AnyArray, Longs]:
+    """The distinct keys in rising order, and each key's place among them. The keys are as for `order_by`."""
+    order = order_by(keys)
+    in_order, is_first, places = keys[order], np.ones(len(keys), np.bool_), np.empty(len(keys), np.int64)
+    is_first[1:] = in_order[1:] != in_order[:-1]
+    places[order] = np.cumsum(is_first) - 1
+    return cast(AnyArray, in_order[is_first]), places
 
 
 def falling(values: Floats) -> Ints:

@@ -8,9 +8,20 @@ from unicodedata import normalize
 # marks, such as the dakuten that turns か into が, make a different letter and stay.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
 # Letters that people type without their stroke, but that Unicode does not decompose.
-_PLAIN = str.maketrans(
-    {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ħ": "h", "’": "'"}
-)
+_PLAIN = {
+    "ø": "o",
+    "æ": "ae",
+    "œ": "oe",
+    "ł": "l",
+    "đ": "d",
+    "ð": "d",
+    "þ": "th",
+    "ı": "i",
+    "ħ": "h",
+    "’": "'",
+}
+# Several times as fast as `str.translate`, which looks every character up.
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 # Typographic hyphens, dashes and quotes as a keyboard has them, and no soft hyphens or invisible marks.
 _KEYBOARD = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe58", "-")
@@ -36,7 +47,8 @@ def without_accents(text: str) -> str:
     """Takes lower-case text."""
     if text.isascii():
         return text
-    return normalize("NFC", _ACCENTS.sub("", normalize("NFD", text))).translate(_PLAIN)
+    bare = normalize("NFC", _ACCENTS.sub("", normalize("NFD", text)))
+    return _NOT_PLAIN.sub(lambda letter: _PLAIN[letter[0]], bare)
 
 
 def checksum(text: str) -> int:
