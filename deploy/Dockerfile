@@ -15,10 +15,11 @@ COPY --from=build /opt/deepcuts /opt/deepcuts
 COPY deploy/image/ /usr/local/bin/
 ENV PATH=/opt/deepcuts/bin:$PATH
 # Numba keys its cache by CPU, so kernels for the builder's own would be compiled again on any other.
+# The entry point raises this to x86-64-v3 where it can.
 ENV NUMBA_CPU_NAME=generic
 ENV BUILT_KERNELS=/opt/kernels
 # The demo runs every service and job, which compiles their kernels and proves the install.
-RUN NUMBA_CACHE_DIR=$BUILT_KERNELS deepcuts demo
+RUN build-kernels deepcuts demo
 # Only /tmp needs to be writable.
 ENV HOME=/tmp NUMBA_CACHE_DIR=/tmp/kernels
 WORKDIR /tmp
