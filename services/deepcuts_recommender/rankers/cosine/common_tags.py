@@ -15,7 +15,7 @@ from deepcuts_core.catalogue.names import Bytes
 from deepcuts_core.catalogue.tag_tracks import TagTracks
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen, starts_of
 from deepcuts_core.kernels.jit import kernel
-from deepcuts_core.kernels.splicing import all_frozen
+from deepcuts_core.kernels.splicing import all_frozen, rising_order
 
 BLOCK = 2**16
 # A common tag is on more than one row in this many.
@@ -104,7 +104,7 @@ def add_common(totals: Singles, block: int, common: CommonTags, places: Longs, s
 def _add_dense(totals: Singles, dense: Bytes, firsts: Longs, lengths: Longs, steps: Singles) -> None:
     """Four runs of about one length go together as far as they can, which is twice as fast as one by one."""
     runs = np.flatnonzero(lengths > 0)
-    runs = runs[np.argsort(-lengths[runs])]
+    runs = runs[rising_order(-lengths[runs])]
     for start in range(0, len(runs), 4):
         group, together = runs[start : start + 4], 0
         if len(group) == 4:
