@@ -30,7 +30,7 @@ class _Candidate(NamedTuple):
 class _Pool(NamedTuple):
     # Those that were looked at and not picked, and those that were not looked at yet. Both are best first.
     waiting: list[_Candidate]
-    unseen: Iterator[Pick]
+    unseen: Iterator[_Candidate]
 
 
 class Radio:
@@ -49,7 +49,7 @@ class Radio:
         self._reranker, self._diversity = reranker, reranker.diversity
         latest = [*(row for row, _ in station.plays), *served][-TRACKS_FOLLOWED:]
         playing = served[-1:] or station.playing
-        self._turns = Turns(station, map(self._credits, latest), map(self._credits, playing))
+        self._turns = Turns(station, self._credits(latest), self._credits(playing))
         self._picked: set[int] = set()
         self._returns: list[_Candidate] | None = None
         # How many candidates each lead artist has had, and the artists who need no more.
@@ -67,8 +67,7 @@ class Radio:
     def fill(self, ranked: Iterable[Ranked], filler: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
         """Up to `size` picks in the order of playing, and whether candidates were left over."""
         earned, popular = (
-            _Pool([], starmap(Pick, chain.from_iterable(map(self._reranker.with_noise, batches))))
-            for batches in (ranked, filler)
+            _Pool([], chain.from_iterable(map(self._candidates, batches))) for batches in (ranked, filler)
         )
         picks: list[Pick] = []
         while len(picks) < size:
@@ -87,8 +86,12 @@ class Radio:
             self._turns.add(best.credits)
         return picks, bool(self._best(earned, size) or self._best(popular, size))
 
-    def _credits(self, row: int) -> Credits:
-        return credits_of(artists_of(self._view, row))
+    def _credits(self, rows: Sequence[int]) -> Iterator[Credits]:
+        return map(credits_of, artists_of(self._view, rows))
+
+    def _candidates(self, ranked: Ranked) -> Iterator[_Candidate]:
+        picks = list(starmap(Pick, self._reranker.with_noise(ranked)))
+        return map(_Candidate, picks, self._credits([pick.row for pick in picks]))
 
     def _best(self, pool: _Pool, size: int) -> _Candidate | None:
         best, highest, spent, freshness = None, 0.0, [], self._turns.freshness
@@ -108,14 +111,14 @@ class Radio:
 
     def _arriving(self, pool: _Pool, size: int) -> Iterator[_Candidate]:
         """No artist needs more candidates than the page has room for, however many they have."""
-        for pick in pool.unseen:
-            credits = self._credits(pick.row)
+        for candidate in pool.unseen:
+            pick, credits = candidate
             if any(credits.lead) and self._offered[credits.lead] > _BEST_TRACKS + size:
                 self._enough.add(credits.lead)
             elif self._is_open(pick.row):
                 self._offered[credits.lead] += 1
-                pool.waiting.append(_Candidate(pick, credits))
-                yield pool.waiting[-1]
+                pool.waiting.append(candidate)
+                yield candidate
 
     def _is_open(self, row: int) -> bool:
         return row not in self._picked and self._diversity.accepts(row)
@@ -140,5 +143,4 @@ class Radio:
         if not len(best):
             return []
         listed = only(self._view, self._allowed, best)._replace(listed=frozen(np.sort(best)))
-        picks = starmap(Pick, self._reranker.with_noise(self._ranker.top(len(best), listed)))
-        return [_Candidate(pick, self._credits(pick.row)) for pick in picks]
+        return list(self._candidates(self._ranker.top(len(best), listed)))

@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.kernels.arrays import Floats, Ints
-from deepcuts_recommender.pipeline.identity import artists_on
+from deepcuts_recommender.pipeline.identity import artists_on, headings
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
@@ -31,9 +32,10 @@ _SKIPS_TO_DROP, _SKIP_WINDOW = 2, 200
 Artists = tuple[ArtistKey, ...]
 
 
-def artists_of(view: View, row: int) -> Artists:
-    track = view.catalogue.metadata(row)
-    return artists_on(view.catalogue, track.title, track.artist, track.artist_id)
+def artists_of(view: View, rows: Sequence[int]) -> Iterator[Artists]:
+    """Each track's lead and guests. Credits are taken apart only as far as this is read."""
+    for _, title, artist, artist_id, _ in headings(view.catalogue, rows):
+        yield artists_on(view.catalogue, title, artist, artist_id)
 
 
 def have_an_artist_in_common(some: Artists, others: Artists) -> bool:
@@ -69,12 +71,12 @@ class Station:
         others = [play for play in seeds.plays if play.row not in is_recent]
         liked = [row for row, weight in seeds.plays if weight > 0]
 
-        def is_home(row: int) -> bool:
-            return home is not None and have_an_artist_in_common((home,), artists_of(view, row))
+        def is_home(artists: Artists) -> bool:
+            return home is not None and have_an_artist_in_common((home,), artists)
 
         # A lone seed is the station's start if the recent tracks look like its station. Else it is playing.
         is_start = len(liked) == 1 and (
-            len(recent) < gap or any(map(is_home, recent[-max(CAP_WINDOW, gap) :]))
+            len(recent) < gap or any(map(is_home, artists_of(view, recent[-max(CAP_WINDOW, gap) :])))
         )
         if recent and (not liked or liked[-1] in is_recent or is_start):
             plays = [*others, *earlier]
@@ -93,13 +95,12 @@ class Station:
 def _dropped_artists(view: View, seeds: Resolved, recent: Sequence[int]) -> Artists:
     """Plays count against skips, so that a favourite outlasts the odd skip."""
     weights = dict.fromkeys(recent[-_SKIP_WINDOW:], 1.0) | dict(seeds.plays[-_SKIP_WINDOW:])
-    skips = Counter(one for row, weight in weights.items() if weight < 0 for one in artists_of(view, row))
+    skips = Counter(chain(*artists_of(view, [row for row, weight in weights.items() if weight < 0])))
     if not (skipped := [artist for artist, count in skips.items() if count >= _SKIPS_TO_DROP]):
         return ()
     # The track that a station starts from is no answer to what it chose.
-    played = [
-        artists_of(view, row) for row, weight in weights.items() if weight > 0 and [row] != seeds.first.rows
-    ]
+    rows = [row for row, weight in weights.items() if weight > 0 and [row] != seeds.first.rows]
+    played = list(artists_of(view, rows))
     return tuple(
         artist
         for artist in skipped
