@@ -4,6 +4,7 @@ A fifth of the listeners and playlists, chosen by the CRC-32 of their id, never 
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -80,7 +81,8 @@ def _score(
 
 
 def _als(baskets: sparse.csr_array, settings: tuple[int, float, float] | tuple[()] = ()) -> TrainedAls:
-    return AlsSource(*settings).train(TrainingData.of(baskets))
+    """As a peer, it gets the library's own number of iterations and steps."""
+    return replace(AlsSource(*settings), iterations=15, solver_steps=3).train(TrainingData.of(baskets))
 
 
 def _tuned_als(seen: sparse.csr_array) -> tuple[tuple[int, float, float], TrainedAls]:

@@ -97,9 +97,12 @@ class AlsSource(Source[AlsIndex]):
     regularisation: float = 30.0
     # How much more a listen counts than its absence.
     confidence: float = 20.0
-    iterations: int = 15
+    # Held-out listening is ranked no better after more iterations than these.
+    iterations: int = 8
     # Only this many of the most popular tracks are scanned. Another source must find the others.
     head: int = 16_384
+    # Of conjugate gradients, for each row in each iteration.
+    solver_steps: int = 2
 
     def train(self, data: TrainingData) -> TrainedAls:
         from implicit.cpu.als import AlternatingLeastSquares
@@ -110,6 +113,7 @@ class AlsSource(Source[AlsIndex]):
         model = AlternatingLeastSquares(
             self.factors, self.regularisation, self.confidence, iterations=self.iterations, random_state=0
         )
+        model.cg_steps = self.solver_steps
         baskets, items = data.baskets, data.model_rows[data.baskets.indices]
         shape = (baskets.shape[0], int(items.max(initial=-1)) + 1)
         model.fit(sparse.csr_matrix((baskets.data, items, baskets.indptr), shape), show_progress=False)
