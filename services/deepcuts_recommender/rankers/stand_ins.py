@@ -23,7 +23,7 @@ _ENSEMBLE = re.compile(
 
 
 def with_stand_ins(
-    corpus: Corpus, weights: Mapping[int, float], few_listeners: int | None = None
+    corpus: Corpus, weights: Mapping[int, float], few_listeners: int | None = None, most: int = MOST_BORROWERS
 ) -> dict[int, float]:
     """A seed's stand-ins share as much weight again as it has.
 
@@ -40,7 +40,7 @@ def with_stand_ins(
         return dict(weights)
     rows = rows[borrows]
     borrowed: dict[int, float] = {}
-    for row in rows[np.lexsort((corpus.tie_keys[rows], -sizes[borrows]))[:MOST_BORROWERS]].tolist():
+    for row in rows[np.lexsort((corpus.tie_keys[rows], -sizes[borrows]))[:most]].tolist():
         weight = weights[row] / (max(int(listeners[row]), 1) if few_listeners else 1)
         for lender in (lenders := _stand_ins(corpus, row)):
             borrowed[lender] = borrowed.get(lender, 0) + weight / len(lenders)

@@ -10,12 +10,16 @@ from deepcuts_recommender.rankers.blend.source import MOST_SEEDS, Query
 from deepcuts_recommender.rankers.blend.transitions import LONGEST_HISTORY
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import Intent, WeightedSeeds
-from deepcuts_recommender.rankers.stand_ins import with_stand_ins
+from deepcuts_recommender.rankers.stand_ins import MOST_BORROWERS, with_stand_ins
 
 # A tag stands for the most popular of the tracks that carry it most strongly.
 _TRACKS_PER_TAG, _TAG_POOL = 10, 500
 # An untagged seed with fewer listeners than this says too little by itself.
 _FEW_LISTENERS = 20
+# A history's weights fall fast, so few of its tracks are worth finding stand-ins for.
+_BORROWERS_AFTER_HISTORY = 3
+# A play that has fallen below this share of the playing track's weight counts in sequences alone.
+_FADED_SHARE = 0.1
 
 
 class Dislikes(NamedTuple):
@@ -25,7 +29,8 @@ class Dislikes(NamedTuple):
 
 
 def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> tuple[Query, Dislikes]:
-    weights = with_stand_ins(corpus, seeds.tracks, _FEW_LISTENERS)
+    borrowers = _BORROWERS_AFTER_HISTORY if seeds.history else MOST_BORROWERS
+    weights = with_stand_ins(corpus, _without_faded_plays(seeds), _FEW_LISTENERS, borrowers)
     for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:MOST_SEEDS]:
         rows = corpus.most_popular(corpus.tagged(tag, _TAG_POOL), _TRACKS_PER_TAG)
         weights = dict.fromkeys(rows, weight / len(rows)) | weights
@@ -43,3 +48,10 @@ def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> 
         liked, likes = frozen(liked[kept]), likes[kept]
     history = frozen(np.array(seeds.history[-LONGEST_HISTORY:], np.int32))
     return Query(liked, likes, seeds.listeners, history=history), Dislikes(disliked, dislikes / scale)
+
+
+def _without_faded_plays(seeds: WeightedSeeds) -> dict[int, float]:
+    if not seeds.history:
+        return seeds.tracks
+    played, least = set(seeds.history), _FADED_SHARE * seeds.tracks[seeds.history[-1]]
+    return {row: weight for row, weight in seeds.tracks.items() if row not in played or weight >= least}

@@ -29,14 +29,24 @@ class BlendRanker:
     def top(self, count: int, allowed: Allowed) -> Ranked:
         if self._searches is None:
             return Ranked(np.empty(0, np.int32), np.empty(0))
-        per_source = max(count, CANDIDATES_PER_SOURCE[self._intent])
-        retrieval = Retrieval(self._corpus, per_source, allowed, self._retrieval_tilt)
-        candidates = self._searches.retrieve(retrieval) if allowed.listed is None else allowed.listed
+        candidates = (
+            self._retrieve(self._searches, count, allowed) if allowed.listed is None else allowed.listed
+        )
         described = self._searches.describe(candidates)
         scored = score(self._blend, self._intent, described, self._dial, self._dislikes)
         ranked = best_of(candidates, scored.scores, count, allowed, self._corpus.tie_keys)
         self._scored.append((scored, ranked.rows))
         return ranked
+
+    def _retrieve(self, searches: Searches, count: int, allowed: Allowed) -> Ints:
+        """The next track has so many ways that each need give only a part, unless most find nothing."""
+        least = CANDIDATES_PER_SOURCE[self._intent]
+        parts = (count // 2, count) if self._intent is Intent.NEXT else (count,)
+        for per_source in sorted({max(part, least) for part in parts}):
+            rows = searches.retrieve(Retrieval(self._corpus, per_source, allowed, self._retrieval_tilt))
+            if len(rows) >= count:
+                break
+        return rows
 
     def reasons(self, rows: Ints) -> list[list[Reason]]:
         by_row: dict[int, list[Reason]] = {}

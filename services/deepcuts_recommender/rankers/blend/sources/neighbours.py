@@ -51,6 +51,8 @@ class NeighbourSource(Source[Listening]):
     tracks_per_basket: int = 300
     # RP3beta's exponent, which holds back popular tracks among the random walk's candidates.
     walk_damping: float = 0.4
+    # After a history, sequences say most of what neighbours would, so fewer of them vote.
+    neighbours_after_history: int = 150
 
     def load(self, tables: Tables, context: Context) -> Listening:
         return Listening.load(context.corpus, self.baskets_per_track, self.tracks_per_basket)
@@ -86,7 +88,8 @@ class Neighbours(Search):
         )
         for rank in own.tolist():
             closeness[ranks == rank] = 0
-        nearest = shortlist(ranks, closeness, settings.neighbours, _ANY, listening.hashes)
+        most = settings.neighbours_after_history if len(query.history) else settings.neighbours
+        nearest = shortlist(ranks, closeness, most, _ANY, listening.hashes)
         ranks, overlaps = ranks[nearest], overlaps[nearest]
         self._held, self._ballots = held[nearest], listening.ballots(ranks)
         self._votes, self._context = _weights(self._held, overlaps, listening.sizes[ranks], steps)
