@@ -84,7 +84,7 @@ class Diversity:
         if self.held_back and 0 < self._per_artist <= self._by_id.get(artist_id, 0):
             return ()
         artists = artists_on(self._catalogue, title, artist, artist_id)
-        is_capped = self._has_a_full_artist(artists)
+        is_capped = self.has_a_full_artist(artists)
         if (is_capped and self.held_back) or self._versions.refuses(heading, artists[0]):
             return ()
         if is_capped or (self._per_album and self._is_album_full(self._catalogue.metadata(row))):
@@ -92,7 +92,7 @@ class Diversity:
             return ()
         return artists
 
-    def _has_a_full_artist(self, artists: tuple[ArtistKey, ...]) -> bool:
+    def has_a_full_artist(self, artists: tuple[ArtistKey, ...]) -> bool:
         """Two ids of one name are two artists. A bare name may be either."""
         for name, artist_id in artists:
             count = self._by_id[artist_id] + self._by_name_alone[name] if artist_id else self._by_name[name]

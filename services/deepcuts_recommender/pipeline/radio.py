@@ -1,7 +1,7 @@
 """Fills a station's page in the order of playing: artists take turns, and the first seed's artist returns."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, starmap
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker
 
 # A return is to one of the artist's best-known tracks that may still play, found among their first so many.
 _BEST_TRACKS, _TRACKS_SEARCHED = 8, 1000
+# So many of an artist's candidates wait without a check of the caps.
+_UNCHECKED = 8
 
 
 class _Candidate(NamedTuple):
@@ -53,8 +55,10 @@ class Radio:
         self._picked: set[int] = set()
         self._returns: list[_Candidate] | None = None
         # How many candidates each lead artist has had, and the artists who need no more.
-        self._offered = Counter[ArtistKey]()
+        self._offered = defaultdict[ArtistKey, int](int)
         self._enough: set[ArtistKey] = set()
+        # The lead artists who have reached their cap on this page.
+        self._full: set[ArtistKey] = set()
 
     def refused_rows(self) -> list[Ints]:
         picked = np.fromiter(self._picked, np.int32)
@@ -70,10 +74,11 @@ class Radio:
             _Pool([], chain.from_iterable(map(self._candidates, batches))) for batches in (ranked, filler)
         )
         picks: list[Pick] = []
+        admit = self._diversity.admit
         while len(picks) < size:
-            if best := self._due_return() or self._best(earned, size):
+            if best := self._due_return() or self._take(earned, size, admit):
                 picks.append(best.pick)
-            elif best := self._best(popular, size):
+            elif best := self._take(popular, size, admit):
                 picks.append(best.pick.as_filler())
             elif self._turns.dropped:
                 # Nobody else is left, and skips must not end a station.
@@ -81,10 +86,11 @@ class Radio:
                 continue
             else:
                 return picks, False
-            self._diversity.admit(best.pick.row)
             self._picked.add(best.pick.row)
             self._turns.add(best.credits)
-        return picks, bool(self._best(earned, size) or self._best(popular, size))
+            if self._diversity.has_a_full_artist((best.credits.lead,)):
+                self._full.add(best.credits.lead)
+        return picks, any(self._take(pool, size, self._diversity.accepts) for pool in (earned, popular))
 
     def _credits(self, rows: Sequence[int]) -> Iterator[Credits]:
         return map(credits_of, artists_of(self._view, rows))
@@ -93,30 +99,40 @@ class Radio:
         picks = list(starmap(Pick, self._reranker.with_noise(ranked)))
         return map(_Candidate, picks, self._credits([pick.row for pick in picks]))
 
+    def _take(self, pool: _Pool, size: int, passes: Callable[[int], bool]) -> _Candidate | None:
+        """The best candidate that passes. That costs more to check than freshness, so it is checked last."""
+        while best := self._best(pool, size):
+            pool.waiting.remove(best)
+            if best.pick.row not in self._picked and passes(best.pick.row):
+                return best
+            self._offered[best.credits.lead] -= 1
+        # Asking tells the caps whether they hold any of the rest back for a later page.
+        pool.waiting[:] = [one for one in pool.waiting if self._is_open(one.pick.row)]
+        return None
+
     def _best(self, pool: _Pool, size: int) -> _Candidate | None:
-        best, highest, spent, freshness = None, 0.0, [], self._turns.freshness
+        best, highest, capped, freshness = None, 0.0, [], self._turns.freshness
         for candidate in chain(pool.waiting, self._arriving(pool, size)):
             (row, score, _), credits = candidate
             if score <= highest:
                 break
-            # The caps cost more to check, so that is left for a track that would lead.
-            score *= freshness(credits)
-            if row in self._picked or (score >= highest and not self._diversity.accepts(row)):
-                spent.append(candidate)
-            elif score > highest:
+            if credits.lead in self._full and (self._diversity.held_back or not self._is_open(row)):
+                capped.append(candidate)
+            elif (score := score * freshness(credits)) > highest:
                 best, highest = candidate, score
-        for candidate in spent:
+        for candidate in capped:
             pool.waiting.remove(candidate)
         return best
 
     def _arriving(self, pool: _Pool, size: int) -> Iterator[_Candidate]:
         """No artist needs more candidates than the page has room for, however many they have."""
         for candidate in pool.unseen:
-            pick, credits = candidate
-            if any(credits.lead) and self._offered[credits.lead] > _BEST_TRACKS + size:
-                self._enough.add(credits.lead)
-            elif self._is_open(pick.row):
-                self._offered[credits.lead] += 1
+            lead = candidate.credits.lead
+            offered = self._offered[lead] if any(lead) else 0
+            if offered > _UNCHECKED + _BEST_TRACKS + size:
+                self._enough.add(lead)
+            elif offered < _UNCHECKED or self._is_open(candidate.pick.row):
+                self._offered[lead] += 1
                 pool.waiting.append(candidate)
                 yield candidate
 
@@ -132,7 +148,7 @@ class Radio:
         for candidate in list(self._returns):
             if self._turns.rested(candidate.credits):
                 self._returns.remove(candidate)
-                if self._is_open(candidate.pick.row):
+                if candidate.pick.row not in self._picked and self._diversity.admit(candidate.pick.row):
                     return candidate
         return None
 
