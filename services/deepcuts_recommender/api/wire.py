@@ -1,4 +1,4 @@
-"""Encodes a page in protobuf's wire format. Setting its fields one by one takes seven times as long."""
+"""Encodes a page in protobuf's wire format. Setting its fields one by one takes several times as long."""
 
 from collections.abc import Sequence
 
