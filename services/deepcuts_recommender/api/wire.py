@@ -50,7 +50,7 @@ def _encoded(joined: Bytes, scores: Floats, filler: Mask, columns: Longs) -> Byt
     at, unread, score_bits = len(out), len(joined), scores.view(np.int64)
     for entry in range(len(scores) - 1, -1, -1):
         entry_end = at
-        at = _header(out, at, _FILLER, np.int64(filler[entry])) - 9
+        at = _header(out, at, _FILLER, 1 if filler[entry] else 0) - 9
         out[at] = _SCORE
         for byte in range(8):
             out[at + 1 + byte] = (score_bits[entry] >> 8 * byte) & 0xFF
@@ -60,7 +60,7 @@ def _encoded(joined: Bytes, scores: Floats, filler: Mask, columns: Longs) -> Byt
             while unread and joined[unread - 1] != _END:
                 unread -= 1
                 if is_number:
-                    value, unit = value + unit * (np.int64(joined[unread]) - _ZERO), 10 * unit
+                    value, unit = value + unit * (int(joined[unread]) - _ZERO), 10 * unit
                 else:
                     at, value = at - 1, value + 1
                     out[at] = joined[unread]
