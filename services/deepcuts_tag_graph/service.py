@@ -171,5 +171,4 @@ def _warm_up(catalogue: Catalogue) -> None:
     browsing.tag_statistics(catalogue, browsing.find_tag(catalogue, WARMING_NAME))
     browsing.sample(catalogue, 1, 0, 0)
     _ = catalogue.statistics
-    catalogue.graph.named_tags(0)
     language_code("en")

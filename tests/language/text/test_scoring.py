@@ -120,3 +120,19 @@ def test_hiding_a_languages_values_equals_never_having_learned_them(asked, learn
         np.array(categorical_scores(asked, unlearned)),
     )
     assert np.delete(found, hidden, axis=2) == pytest.approx(np.delete(expected, hidden, axis=2), abs=1e-6)
+
+
+@given(st.lists(st.tuples(texts, st.integers(-1, LANGUAGES - 1)), min_size=1, max_size=4), corpora)
+def test_a_text_scores_the_same_beside_others_that_share_its_words(asked, corpora):
+    models = LanguageModels(ngram_models(corpora), ngram_models(corpora), ints(*COLUMNS))
+    word_cache = WordCache.of([], SEED, models)
+
+    def scores(pairs, seeds):
+        letters = letters_of([text for text, _ in pairs for _ in seeds])
+        return score_texts(
+            letters, ints(*seeds), ints(*[hidden for _, hidden in pairs]), models, word_cache
+        ).scores
+
+    asked, seeds = [*asked, *((text, 0) for text, _ in asked)], (SEED, SEED + 1)
+    alone = [scores([pair], [seed]) for pair in asked for seed in seeds]
+    assert np.array_equal(scores(asked, seeds), np.concatenate(alone))
