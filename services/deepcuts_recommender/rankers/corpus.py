@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -81,11 +82,18 @@ class Corpus:
 
     def lead_artists(self, rows: Ints) -> Ints:
         """As numbers of traits, or -1. A track's first trait is its lead artist, unless it has none."""
-        traits = self.profiles.traits
-        starts, numbers, _ = traits.of_tracks(rows.astype(np.int32))
-        first = np.where(np.diff(starts) > 0, np.append(numbers, -1)[starts[:-1]], -1).astype(np.int32)
-        first[np.isin(first, traits.tags.with_prefix(GENRE))] = -1
+        starts, numbers, _ = self.profiles.traits.of_tracks(rows)
+        first = np.where(starts[1:] > starts[:-1], np.append(numbers, -1)[starts[:-1]], -1).astype(np.int32)
+        first[self._is_genre[first]] = -1
         return frozen(first)
+
+    @cached_property
+    def _is_genre(self) -> Mask:
+        """By trait, with one more place that -1 can read."""
+        traits = self.profiles.traits.tags
+        is_genre = np.zeros(len(traits) + 1, np.bool_)
+        is_genre[traits.with_prefix(GENRE)] = True
+        return frozen(is_genre)
 
     def sampling_keys(self, rows: Ints, listeners: Sequence[str]) -> Floats | TieKeys:
         """Hashes of the rows' ids. They differ by listener, so that no track is passed over for everyone."""

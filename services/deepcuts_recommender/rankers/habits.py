@@ -35,6 +35,8 @@ class Habits:
             _note(self._by_artist, artists, shares, is_habit)
 
     def factors(self, rows: Ints) -> Floats:
+        if not (self._by_track or self._by_artist):
+            return np.ones(len(rows))
         pairs = zip(rows.tolist(), self._corpus.lead_artists(rows).tolist(), strict=True)
         return np.array([1 + self._by_track.get(row, 0) + self._by_artist.get(one, 0) for row, one in pairs])
 

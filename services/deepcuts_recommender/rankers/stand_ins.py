@@ -7,12 +7,13 @@ import numpy as np
 
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
 from deepcuts_core.catalogue.traits import ARTIST, ARTIST_ID, GENRE
-from deepcuts_core.kernels.arrays import Ints, distinct
+from deepcuts_core.kernels.arrays import Ints, Mask, distinct
 from deepcuts_recommender.rankers.corpus import Corpus
 
 # Only the strongest untagged seeds borrow, which bounds the work.
 MOST_BORROWERS = 10
 _STAND_INS = 5
+_NEGLIGIBLE_SHARE = 0.02
 # Of an artist's tracks, this many are read, and the best known few of those are checked for tags.
 _POOL, _CHECKED = 500, 20
 # "Bill Evans Trio" and "Chet Baker & Bill Evans" both lead to Bill Evans.
@@ -36,7 +37,7 @@ def with_stand_ins(
     borrows = (sizes > 0) & (listeners[rows] < (few_listeners or np.inf))
     if borrows.any():
         borrows[borrows] = ~corpus.profiles.are_described(rows[borrows])
-    if not borrows.any():
+    if not borrows.any() or (few_listeners and _are_negligible(weights, borrows, listeners[rows])):
         return dict(weights)
     rows = rows[borrows]
     borrowed: dict[int, float] = {}
@@ -49,6 +50,13 @@ def with_stand_ins(
         row: weight + (more if (more := borrowed.get(row, 0)) * weight > 0 else 0)
         for row, weight in weights.items()
     }
+
+
+def _are_negligible(weights: Mapping[int, float], borrows: Mask, listeners: Ints) -> bool:
+    """Whether stand-ins would add next to nothing to the likes. Those of a dislike always count."""
+    values = np.fromiter(weights.values(), np.float64)
+    lent = values[borrows] / np.maximum(listeners[borrows], 1)
+    return bool(lent.min() > 0 and lent.sum() < _NEGLIGIBLE_SHARE * values[values > 0].sum())
 
 
 def _stand_ins(corpus: Corpus, row: int) -> list[int]:

@@ -122,11 +122,13 @@ def test_the_neighbours_votes_match_plain_code(basket_count, seed_count):
     asked = np.arange(79, 0, -2, dtype=np.int32)
     assert pytest.approx(votes[asked], rel=1e-4) == found.votes(asked)[0].T
     assert found.votes(asked)[1].T.tolist() == together[asked].tolist()
-    held, by_walk, by_nearness = found.all_votes()
+    held, by_walk, by_nearness = found.first_votes(40 * basket_count)
     assert sorted(held) == np.flatnonzero(votes[:, 0]).tolist() != []
     damping = (1 + listeners[held]) ** -NeighbourSource.walk_damping
     assert by_walk == pytest.approx(votes[held, 0] * damping, rel=1e-4)
     assert by_nearness == pytest.approx(votes[held, 1], rel=1e-4)
+    of_the_nearest, _ = plain_votes(baskets, listeners, seeds, {own, hidden}, 1)
+    assert sorted(found.first_votes(1)[0]) == np.flatnonzero(of_the_nearest[:, 0]).tolist()
 
 
 @pytest.mark.parametrize("seed", range(40))

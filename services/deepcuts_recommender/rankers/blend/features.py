@@ -15,7 +15,7 @@ from deepcuts_recommender.rankers.blend.source import Context, Description, Quer
 from deepcuts_recommender.rankers.ranker import Intent
 
 # For each way in which a source finds candidates. The next track has more ways.
-CANDIDATES_PER_SOURCE = {Intent.SIMILAR: 150, Intent.MIX: 150, Intent.NEXT: 50}
+CANDIDATES_PER_SOURCE = {Intent.SIMILAR: 100, Intent.MIX: 150, Intent.NEXT: 50}
 
 
 class Feature(NamedTuple):

@@ -39,12 +39,15 @@ class BlendRanker:
         return ranked
 
     def _retrieve(self, searches: Searches, count: int, allowed: Allowed) -> Ints:
-        """The next track has so many ways that each need give only a part, unless most find nothing."""
+        """Asks for more until there are `count`, since fewer would say that there are no more.
+
+        The next track has so many ways that each need give only a part. A source may give half of its part.
+        """
         least = CANDIDATES_PER_SOURCE[self._intent]
-        parts = (count // 2, count) if self._intent is Intent.NEXT else (count,)
+        parts = (count // 2 if self._intent is Intent.NEXT else count, count, 2 * count)
         for per_source in sorted({max(part, least) for part in parts}):
             rows = searches.retrieve(Retrieval(self._corpus, per_source, allowed, self._retrieval_tilt))
-            if len(rows) >= count:
+            if not per_source // 2 <= len(rows) < count:
                 break
         return rows
 

@@ -56,7 +56,7 @@ class Cosine:
         if self._ceilings is None:
             query, row_count = self._query(self._order), len(self._tie_keys)
             if edge_count(self._profiles, query) * _ROWS_PER_EDGE <= row_count:
-                return self._top_by_edges(query, row_count, count, allowed)
+                return self._top_by_edges(query, count, allowed)
             self._ceilings = Ceilings(self._profiles, query, self._factors, self._depth)
         rows, ceiling = self._ceilings.highest(int(_SPARE_FACTOR * count) + 1, allowed)
         best = self._best_of(rows, count, allowed)
@@ -68,8 +68,8 @@ class Cosine:
             return best_of(np.concatenate([best.rows, rows]), scores, count, allowed, self._tie_keys)
         return best
 
-    def _top_by_edges(self, query: Query, most: int, count: int, allowed: Allowed) -> Ranked:
-        rows, products = dot_products(self._profiles, query, most)
+    def _top_by_edges(self, query: Query, count: int, allowed: Allowed) -> Ranked:
+        rows, products = dot_products(self._profiles, query, len(self._tie_keys))
         factors = self._factors[self._depth[rows]]
         ceilings = products * self._profiles.rough_inverse_norms[rows] * factors
         least = _least(best_of(rows, ceilings, count, allowed, self._tie_keys), count)

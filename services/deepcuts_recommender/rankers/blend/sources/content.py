@@ -22,6 +22,10 @@ from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.cosine import products
 from deepcuts_recommender.rankers.cosine.ranker import Cosine
 
+# The approximate search follows so many of the seeds' strongest features, each to so many tracks.
+# It goes on to the wider one only if the first finds too few.
+_REACHES = ((32, 300), (64, 1000))
+
 
 @dataclass(frozen=True)
 class ContentSource(Source[None]):
@@ -31,9 +35,6 @@ class ContentSource(Source[None]):
 
     # Up to this many candidates are found approximately, with bounded work. More take the exact search.
     most_approximate: int = 600
-    # That search follows this many of the seeds' strongest features, each to this many tracks.
-    features_followed: int = 64
-    tracks_per_feature: int = 1000
     # `log_cosine` hardly tells apart cosines below this one.
     least_telling_cosine: float = 0.05
 
@@ -64,16 +65,19 @@ class _Search(Search):
         )
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
-        settings, profiles = self._settings, self._corpus.profiles
-        count, allowed = retrieval.count, retrieval.allowed
-        if allowed.narrow or count > settings.most_approximate:
+        profiles, count, allowed = self._corpus.profiles, retrieval.count, retrieval.allowed
+        if allowed.narrow or count > self._settings.most_approximate:
             return [self._cosine.top(count, allowed).rows]
-        strongest = np.argsort(-self._mean, kind="stable")[: settings.features_followed]
-        features = self._seeds.features[strongest]
-        query = products.Query(features, self._mean[strongest] * profiles.idf[features])
-        rows, scores = products.dot_products(profiles, query, settings.tracks_per_feature)
-        scores *= profiles.rough_inverse_norms.take(rows)
-        return [rows[shortlist(rows, scores, count, allowed, self._corpus.tie_keys)]]
+        by_strength = np.argsort(-self._mean, kind="stable")
+        for feature_count, track_count in _REACHES:
+            strongest = by_strength[:feature_count]
+            features = self._seeds.features[strongest]
+            query = products.Query(features, self._mean[strongest] * profiles.idf[features])
+            rows, scores = products.dot_products(profiles, query, track_count)
+            scores *= profiles.rough_inverse_norms.take(rows)
+            if len(best := shortlist(rows, scores, count, allowed, self._corpus.tie_keys)) == count:
+                break
+        return [rows[best]]
 
     def describe(self, rows: Ints) -> Description:
         profiles, shares, count = self._corpus.profiles, self._shares, len(rows)

@@ -28,12 +28,13 @@ from deepcuts_recommender.rankers.reasons import Kind, Reason
 
 _ANY = Allowed.among(EVERY_ROW)
 _VOTE_SCALES = np.array([[1e6], [1e4], [1e4]], np.float32)
+_ALL_VOTES = 2**62
 _SIEVE = 2**14
 
 
 @dataclass(frozen=True)
 class NeighbourSource(Source[Listening]):
-    """The first three settings bound a request's work, however large the catalogue is."""
+    """The first four settings bound a request's work, however large the catalogue is."""
 
     name, group = "neighbours", LISTENING
     features = (
@@ -49,6 +50,8 @@ class NeighbourSource(Source[Listening]):
     baskets_per_track: int = 1500
     # Each votes for a sample of this many of its tracks.
     tracks_per_basket: int = 300
+    # Candidates come from the nearest neighbours alone: as many as cast this many votes for each candidate.
+    votes_per_candidate: int = 80
     # RP3beta's exponent, which holds back popular tracks among the random walk's candidates.
     walk_damping: float = 0.4
     # After a history, sequences say most of what neighbours would, so fewer of them vote.
@@ -90,16 +93,18 @@ class Neighbours(Search):
             closeness[ranks == rank] = 0
         most = settings.neighbours_after_history if len(query.history) else settings.neighbours
         nearest = shortlist(ranks, closeness, most, _ANY, listening.hashes)
+        nearest = nearest[np.lexsort((listening.hashes[ranks[nearest]], -closeness[nearest]))]
         ranks, overlaps = ranks[nearest], overlaps[nearest]
         self._held, self._ballots = held[nearest], listening.ballots(ranks)
         self._votes, self._context = _weights(self._held, overlaps, listening.sizes[ranks], steps)
 
-    def all_votes(self) -> tuple[Ints, Singles, Singles]:
-        """Every row that a neighbour holds, its damped vote by the walk, and that of near neighbours."""
-        rows, places = numbered(self._ballots.rows, len(self._listeners))
-        damping = self._settings.walk_damping
-        votes = self._ballots.starts, places, self._votes
-        return rows, *_all_votes(*votes, self._listeners.take(rows), _powers(damping), damping)
+    def first_votes(self, most: int) -> tuple[Ints, Singles, Singles]:
+        """The rows in about `most` votes of the nearest neighbours, by the damped walk and by nearness."""
+        (starts, ballots), damping = self._ballots, self._settings.walk_damping
+        starts = starts[: starts.searchsorted(most) + 1]
+        rows, places = numbered(ballots[: starts[-1]], len(self._listeners))
+        listeners = self._listeners.take(rows)
+        return rows, *_sums(starts, places, self._votes, listeners, _powers(damping), damping)
 
     def votes(self, rows: Ints) -> tuple[Singles, Ints]:
         """A column for each row: its three votes, and for each seed the neighbours that hold both."""
@@ -108,7 +113,8 @@ class Neighbours(Search):
             return _votes(*self._ballots, self._held, self._votes, frozen(rows), seed_count, places)
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
-        rows, by_walk, by_nearness = self.all_votes()
+        most = self._settings.votes_per_candidate * retrieval.count + len(retrieval.allowed.excluded)
+        rows, by_walk, by_nearness = self.first_votes(_ALL_VOTES if retrieval.allowed.narrow else most)
         return [retrieval.best(rows, by_walk), retrieval.best(rows, by_nearness)]
 
     def describe(self, rows: Ints) -> Description:
@@ -191,7 +197,7 @@ def _overlaps(
 
 
 @kernel
-def _all_votes(
+def _sums(
     starts: Longs, places: Ints, votes: Singles, listeners: Ints, powers: Singles, damping: float
 ) -> tuple[Singles, Singles]:
     """`places` has what each neighbour votes for, as places in `listeners`."""

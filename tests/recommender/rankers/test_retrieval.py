@@ -1,0 +1,50 @@
+"""The blend's short cuts in finding candidates never end a list early, or drop a loan that counts."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from deepcuts_core.kernels.arrays import texts
+from deepcuts_recommender.rankers.blend.features import LoadedSources
+from deepcuts_recommender.rankers.blend.heads import Head
+from deepcuts_recommender.rankers.blend.model import Blend
+from deepcuts_recommender.rankers.blend.model import Model as BlendModel
+from deepcuts_recommender.rankers.blend.ranker import BlendRanker
+from deepcuts_recommender.rankers.blend.source import Context
+from deepcuts_recommender.rankers.blend.sources.als import AlsSource
+from deepcuts_recommender.rankers.blend.sources.content import ContentSource
+from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.ranker import Allowed, Intent, WeightedSeeds
+from deepcuts_recommender.rankers.stand_ins import with_stand_ins
+from tests.harness.in_process import catalogue_from
+from tests.reference.catalogue import BLANK_TRACK, Model
+
+TRACKS = 500
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    """All are rock but the first. The second is its artist's only other track."""
+    model, ids = Model(), [f"{number:03}" for number in range(TRACKS)]
+    model.tracks = dict.fromkeys(ids, BLANK_TRACK) | dict.fromkeys(ids[:2], BLANK_TRACK | {"artist": "Nina"})
+    model.tags = {track: {"rock": 100} for track in ids[1:]}
+    return Corpus.of(catalogue_from(model), None)
+
+
+@pytest.mark.parametrize(("source", "feature"), [(AlsSource(), "score"), (ContentSource(), "mean_cosine")])
+@pytest.mark.parametrize("count", [121, 400])
+def test_one_source_alone_gives_as_many_tracks_as_are_asked_for(corpus, source, feature, count):
+    values = pa.FixedSizeListArray.from_arrays(
+        np.random.default_rng(0).integers(1, 99, 4 * TRACKS, np.int8), 4
+    )
+    tables = {"factors": pa.table({"scale": np.full(TRACKS, 1e-3, np.float32), "values": values})}
+    model = BlendModel(texts([]), (source,), tables, Head(terms={f"{source.name}.{feature}": 1.0}))
+    sources = LoadedSources.load([source], tables, Context(corpus, np.arange(TRACKS, dtype=np.int32)))
+    ranker = BlendRanker(Blend(model, sources, {}), Intent.MIX, WeightedSeeds({7: 1.0}), 0.5)
+    assert len(ranker.top(count, Allowed.among(corpus.living)).rows) == count
+
+
+@pytest.mark.parametrize(("weight", "borrows"), [(0.1, True), (0.01, False), (-0.01, True)])
+def test_a_like_that_hardly_counts_borrows_nothing(corpus, weight, borrows):
+    untagged, lender, other = corpus.catalogue.rows(["000", "001", "007"])
+    assert (lender in with_stand_ins(corpus, {untagged: weight, other: 1.0}, few_listeners=20)) == borrows
