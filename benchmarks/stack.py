@@ -66,7 +66,10 @@ def redis_server(scratch: Path, *, durable: bool = True) -> Iterator[str]:
 def serve(*arguments: str, variables: Mapping[str, str] = {}) -> Iterator[Running]:
     address, began = f"127.0.0.1:{free_port()}", time.perf_counter()
     command = (*DEEPCUTS, "serve", *arguments, "--listen", address, "--log-level", "warning")
-    with _process(*command, variables=variables) as process:
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        _process(*command, variables={"DEEPCUTS_CACHE": cache, **variables}) as process,
+    ):
         connection = Connection(address)
         watch = health_pb2_grpc.HealthStub(connection.channel).Watch  # type: ignore[attr-defined]
         states = watch(health_pb2.HealthCheckRequest(), timeout=_START_SECONDS, wait_for_ready=True)

@@ -24,10 +24,12 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_settings():
+def _own_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("DEEPCUTS_")]:
             patch.delenv(name)
+        # No server may write to the user's own cache.
+        patch.setenv("DEEPCUTS_CACHE", str(tmp_path_factory.mktemp("snapshots")))
         # Each test that starts on an empty store would wait for followers that never come.
         patch.setattr(holders, "RECONNECT_SECONDS", 0)
         configure_logs("warning")

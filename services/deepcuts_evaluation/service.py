@@ -6,6 +6,7 @@ import grpc
 
 from deepcuts.credentials import Credentials
 from deepcuts.evaluation.v1 import evaluation_pb2_grpc
+from deepcuts_core.replica.cache import Cache
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_core.replica.replica import WARMING_NAME
 from deepcuts_evaluation.api.servicer import EvaluationServicer
@@ -16,8 +17,8 @@ from deepcuts_evaluation.scores.view import PARTS, View, prepare
 class EvaluationService(Follower[View]):
     threads: Mapping[str, int] = RESCUE_THREADS | {"deepcuts.evaluation.v1.EvaluationService": 16}
 
-    def __init__(self, tag_graph_address: str, credentials: Credentials | None = None) -> None:
-        super().__init__("evaluation", tag_graph_address, credentials, PARTS, prepare, _warm_up)
+    def __init__(self, cache: Cache, tag_graph_address: str, credentials: Credentials | None = None) -> None:
+        super().__init__("evaluation", cache, tag_graph_address, credentials, PARTS, prepare, _warm_up)
 
     def register(self, server: grpc.Server) -> None:
         super().register(server)

@@ -6,6 +6,7 @@ import grpc
 
 from deepcuts.credentials import Credentials
 from deepcuts.language.v1 import language_pb2_grpc
+from deepcuts_core.replica.cache import Cache
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_core.replica.replica import WARMING_NAME
 from deepcuts_language.api.servicer import LanguageServicer
@@ -20,10 +21,15 @@ class LanguageService(Follower[View]):
     threads: Mapping[str, int] = RESCUE_THREADS | {"deepcuts.language.v1.LanguageService": 16}
 
     def __init__(
-        self, tag_graph_address: str, credentials: Credentials | None = None, *, auto_tag: bool = True
+        self,
+        cache: Cache,
+        tag_graph_address: str,
+        credentials: Credentials | None = None,
+        *,
+        auto_tag: bool = True,
     ) -> None:
         parts = PARTS | {MODEL_NAME} | ({"predicted_languages"} if auto_tag else set())
-        super().__init__("language", tag_graph_address, credentials, parts, prepare, _warm_up)
+        super().__init__("language", cache, tag_graph_address, credentials, parts, prepare, _warm_up)
         self._auto_tag, self._predictor = auto_tag, Predictor(self.replica, self.tag_graph)
 
     def start(self) -> None:

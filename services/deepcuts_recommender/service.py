@@ -7,6 +7,7 @@ import threadpoolctl
 
 from deepcuts.credentials import Credentials
 from deepcuts.recommender.v1 import recommender_pb2_grpc
+from deepcuts_core.replica.cache import Cache
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_recommender.api.servicer import RecommenderServicer
 from deepcuts_recommender.pipeline.view import PARTS, View
@@ -20,13 +21,13 @@ class RecommenderService(Follower[View]):
         "deepcuts.recommender.v1.RecommenderService/BatchRecommend": 16,
     }
 
-    def __init__(self, tag_graph_address: str, credentials: Credentials | None = None) -> None:
+    def __init__(self, cache: Cache, tag_graph_address: str, credentials: Credentials | None = None) -> None:
         # Requests run side by side already, and BLAS threads would only spin against them.
         threadpoolctl.threadpool_limits(1, "blas")
         parts = PARTS | {MODEL_NAME, "predicted_languages"}
         self._precompiler = Precompiler()
         super().__init__(
-            "recommender", tag_graph_address, credentials, parts, self._precompiler.prepare, warm_up
+            "recommender", cache, tag_graph_address, credentials, parts, self._precompiler.prepare, warm_up
         )
 
     def start(self) -> None:

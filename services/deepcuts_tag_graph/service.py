@@ -19,6 +19,7 @@ from deepcuts.tag_graph.v1 import (
 from deepcuts_core.catalogue import snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.music.codes import language_code
+from deepcuts_core.replica.cache import Cache
 from deepcuts_core.replica.replica import WARMING_NAME, Replica
 from deepcuts_core.replica.rescue import send_copy
 from deepcuts_core.server.access import Role, role_needed
@@ -75,7 +76,7 @@ class TagGraphService:
         "deepcuts.tag_graph.v1.SyncService/Follow": 1024,
     }
 
-    def __init__(self, location: Location, upkeep: UpkeepSettings) -> None:
+    def __init__(self, cache: Cache, location: Location, upkeep: UpkeepSettings) -> None:
         self._location, self._store = location, location.open()
         state = _await_store(self._store)
         if not state.catalogue_id:
@@ -87,7 +88,12 @@ class TagGraphService:
         self._scrubber, self._draining = Scrubber(self._store), threading.Event()
         self._feed = Feed(self._store, self._check, self._scrubber.suspect)
         self.replica: Replica[Catalogue] = Replica(
-            "tag-graph", OwnSource(self._feed, self._check), PARTS, lambda catalogue, _: catalogue, _warm_up
+            "tag-graph",
+            OwnSource(self._feed, self._check),
+            cache,
+            PARTS,
+            lambda catalogue, _: catalogue,
+            _warm_up,
         )
         self._holders = Holders(lambda: self.replica.holding)
         self._history: History = History(self._store, self.replica, self._holders)

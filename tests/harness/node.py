@@ -1,11 +1,15 @@
 """A real gRPC server inside the test's process, which starts far sooner than `deepcuts serve`."""
 
+import tempfile
+from pathlib import Path
+
 import grpc
 
 from deepcuts import Client
 from deepcuts.errors import DeepcutsError
 from deepcuts.recommender.v1.recommender_pb2_grpc import RecommenderServiceStub
 from deepcuts.tag_graph.v1.tag_graph_pb2_grpc import TagGraphServiceStub
+from deepcuts_core.replica.cache import Cache
 from deepcuts_core.server.server import Server
 from deepcuts_evaluation.service import EvaluationService
 from deepcuts_language.service import LanguageService
@@ -20,6 +24,7 @@ class Node:
 
     `client` is the Python client. `tag_graph` and `recommender` are bare stubs on `channel`, with no retries.
     `auto_tag` is off unless asked for, since its writes take revisions at times of their own.
+    It has a cache of its own, as on another machine, unless `cache` names a folder.
     """
 
     def __init__(
@@ -34,15 +39,19 @@ class Node:
         listen="127.0.0.1:0",
         warm=True,
         settings=None,
+        cache=None,
         **upkeep,
     ):
         self.location, self.server = location, Server(listen, settings)
         self.address = self.server.address
+        self._scratch = tempfile.TemporaryDirectory()
+        self.cache = cache = Cache(cache or Path(self._scratch.name))
         upstream = (follow,) if follow else (self.server.inner_address, self.server.inner_credentials)
-        services = [TagGraphService(location, UpkeepSettings(**upkeep))] if location else []
-        services += [RecommenderService(*upstream)] if recommender else []
-        services += [EvaluationService(*upstream)] if evaluation else []
-        services += [LanguageService(*upstream, auto_tag=auto_tag)] if language else []
+        services = [TagGraphService(cache, location, UpkeepSettings(**upkeep))] if location else []
+        services += [RecommenderService(cache, *upstream)] if recommender else []
+        services += [EvaluationService(cache, *upstream)] if evaluation else []
+        services += [LanguageService(cache, *upstream, auto_tag=auto_tag)] if language else []
+        self.services = services
         self.server.start(services)
         self.client = Client(self.address)
         self.channel = grpc.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
@@ -55,6 +64,8 @@ class Node:
         self.client.close()
         self.channel.close()
         self.server.stop(drain_seconds=0)
+        self.cache.close()
+        self._scratch.cleanup()
 
 
 def refusal(call, *arguments, **options):

@@ -33,7 +33,7 @@ def stepped():
     services = []
 
     def start(node):
-        services.append(service := LanguageService(node.address))
+        services.append(service := LanguageService(node.cache, node.address))
         service.replica.start()
         own = Predictor(service.replica, service.tag_graph)
 

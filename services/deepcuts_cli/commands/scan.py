@@ -47,7 +47,7 @@ def scan(
     if languages:
         # It brings the audio extra with it.
         _require("sung", "huggingface_hub")
-    _require("audio", "av", "platformdirs", "tinytag")
+    _require("audio", "av", "tinytag")
     from deepcuts_audio import job
 
     settings = job.Settings(

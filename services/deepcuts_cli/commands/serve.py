@@ -65,6 +65,10 @@ def serve(
         Path | None,
         option("--data", "Or keep it in an SQLite file in this folder (deepcuts-data).", metavar="DIR"),
     ] = None,
+    cache_folder: Annotated[
+        Path | None,
+        option("--cache", "Unpack snapshots in this folder (~/.cache/deepcuts/snapshots).", metavar="DIR"),
+    ] = None,
     prefix: Annotated[str, option("--prefix", "The prefix of this catalogue's Redis keys.")] = "deepcuts",
     volatile_redis: Annotated[
         bool, option("--volatile-redis", "Write to a Redis that can evict keys or forget writes.")
@@ -126,6 +130,7 @@ def serve(
         raise InvalidArgument(
             "give --redis or --data, not both. They may come from DEEPCUTS_REDIS and DEEPCUTS_DATA"
         )
+    from deepcuts_core.replica.cache import open_cache
     from deepcuts_core.server.access import Role, Tokens, split_tokens
     from deepcuts_core.server.logs import configure_logs
     from deepcuts_core.server.server import Server, Service
@@ -147,6 +152,7 @@ def serve(
         http_listen,
         http_allow_host or (),
     )
+    cache = open_cache(cache_folder)
     server = Server(listen, settings)
     running: list[Service] = []
     if ServiceName.TAG_GRAPH in names:
@@ -156,7 +162,7 @@ def serve(
 
         location = Location(data or Path("deepcuts-data"), redis, prefix, volatile_redis)
         running.append(
-            TagGraphService(location, UpkeepSettings(compact_bytes, compact_seconds, grace_seconds))
+            TagGraphService(cache, location, UpkeepSettings(compact_bytes, compact_seconds, grace_seconds))
         )
         upstream = server.inner_address, server.inner_credentials
     else:
@@ -173,13 +179,13 @@ def serve(
     if ServiceName.RECOMMENDER in names:
         from deepcuts_recommender.service import RecommenderService
 
-        running.append(RecommenderService(*upstream))
+        running.append(RecommenderService(cache, *upstream))
     if ServiceName.EVALUATION in names:
         from deepcuts_evaluation.service import EvaluationService
 
-        running.append(EvaluationService(*upstream))
+        running.append(EvaluationService(cache, *upstream))
     if ServiceName.LANGUAGE in names:
         from deepcuts_language.service import LanguageService
 
-        running.append(LanguageService(*upstream, auto_tag=not no_auto_tag))
+        running.append(LanguageService(cache, *upstream, auto_tag=not no_auto_tag))
     server.run_until_signalled(running, drain_seconds, shutdown_delay)

@@ -36,7 +36,7 @@ def demo(
     from deepcuts_cli.demo.fiction import ALL_TABLES, write_catalogue
 
     say(f"A fictional catalogue of {tracks:,} tracks. Every artist, song and listener is invented.", "bold")
-    with tempfile.TemporaryDirectory() as scratch, _running(Path(scratch, "store")) as client:
+    with tempfile.TemporaryDirectory() as scratch, _running(Path(scratch)) as client:
         write_catalogue(Path(scratch, "tables"), tracks, tables=ALL_TABLES)
         print_summary(import_with_progress(client, [Path(scratch, "tables")]).summary)
         if serve:
@@ -49,6 +49,7 @@ def demo(
 
 @contextmanager
 def _running(folder: Path) -> Iterator[Client]:
+    from deepcuts_core.replica.cache import Cache
     from deepcuts_core.server.logs import configure_logs
     from deepcuts_core.server.server import Server
     from deepcuts_evaluation.service import EvaluationService
@@ -59,15 +60,15 @@ def _running(folder: Path) -> Iterator[Client]:
     from deepcuts_tag_graph.upkeep.scheduler import UpkeepSettings
 
     configure_logs("error")
-    server = Server("127.0.0.1:0")
+    server, cache = Server("127.0.0.1:0"), Cache(folder / "cache")
     upstream = server.inner_address, server.inner_credentials
     server.start(
         [
-            TagGraphService(Location(folder), UpkeepSettings()),
-            RecommenderService(*upstream),
-            EvaluationService(*upstream),
+            TagGraphService(cache, Location(folder / "store"), UpkeepSettings()),
+            RecommenderService(cache, *upstream),
+            EvaluationService(cache, *upstream),
             # The demo tags its catalogue itself, and every run should show the same.
-            LanguageService(*upstream, auto_tag=False),
+            LanguageService(cache, *upstream, auto_tag=False),
         ]
     )
     try:
@@ -77,6 +78,7 @@ def _running(folder: Path) -> Iterator[Client]:
             yield client
     finally:
         server.stop(drain_seconds=1)
+        cache.close()
 
 
 def _play(client: Client, port: int, votes: Path, no_browser: bool) -> None:

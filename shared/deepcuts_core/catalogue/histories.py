@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from deepcuts import limits
 from deepcuts_core.catalogue.baskets import Baskets
 from deepcuts_core.catalogue.edits import Listen
+from deepcuts_core.catalogue.names import Names
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.snapshot import RECENT_EVENTS, TOTAL_PARTS
 from deepcuts_core.catalogue.totals import values_of
@@ -81,24 +82,37 @@ class _Totals(NamedTuple):
         return Total(*(column.item(at) for column in self.columns)) if is_stored else None
 
 
+@dataclass(frozen=True)
 class _Stored:
     """A snapshot's totals and recent events."""
 
-    def __init__(self, parts: Tables, listeners: Baskets) -> None:
+    names: Names
+    listens: _Totals
+    feedback: _Totals
+    events: Events
+    event_starts: Longs
+    event_listeners: Ints
+    event_plays: Ints
+    newest: int
+
+    @classmethod
+    def load(cls, parts: Tables, listeners: Baskets) -> "_Stored":
         def starts(part: pa.Table) -> Longs:
             return starts_of(np.bincount(numbers(part["listener"]), minlength=len(listeners.names)))
 
         feedback, events = parts["feedback"], parts["recent_events"]
-        self.names = listeners.names
-        self.listens = _Totals.load(listeners.starts, listeners.stored, parts["listen_counts"])
-        self.feedback = _Totals.load(starts(feedback), numbers(feedback["track"]), feedback)
-        self.event_starts, self.event_listeners = starts(events), numbers(events["listener"])
-        self.event_plays = numbers(events["plays"])
-        self.events = Events(
-            numbers(events["track"]), values_of(events, "played_at"), frozen(self.event_plays == 0)
+        plays, played_at = numbers(events["plays"]), values_of(events, "played_at")
+        times = (played_at, *(values_of(parts[name], "played_at") for name in TOTAL_PARTS))
+        return cls(
+            listeners.names,
+            _Totals.load(listeners.starts, listeners.stored, parts["listen_counts"]),
+            _Totals.load(starts(feedback), numbers(feedback["track"]), feedback),
+            Events(numbers(events["track"]), played_at, frozen(plays == 0)),
+            starts(events),
+            numbers(events["listener"]),
+            plays,
+            max(int(own.max(initial=0)) for own in times),
         )
-        times = (self.events.times, *(values_of(parts[name], "played_at") for name in TOTAL_PARTS))
-        self.newest = max(int(own.max(initial=0)) for own in times)
 
     def total(self, listener: int | None, row: int) -> Total:
         if listener is None:
@@ -197,7 +211,7 @@ class Histories:
 
     @classmethod
     def load(cls, parts: Tables, listeners: Baskets) -> "Histories":
-        stored = _Stored(parts, listeners)
+        stored = _Stored.load(parts, listeners)
         return cls(stored, stored.newest)
 
     def of(self, user_id: str) -> History:

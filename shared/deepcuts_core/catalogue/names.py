@@ -72,10 +72,10 @@ class Names:
     @classmethod
     def load(cls, part: pa.Table, column: str) -> "Names":
         tie_keys = numbers(part["tie_key"])
-        order = np.argsort(tie_keys).astype(np.int32)
+        order = frozen(np.argsort(tie_keys).astype(np.int32))
         leading_bits = (tie_keys >> np.uint64(CHECKSUM_SHIFT + _BUCKET_SHIFT)).astype(np.int32)
         buckets = starts_of(np.bincount(leading_bits, minlength=2 ** (CHECKSUM_SHIFT - _BUCKET_SHIFT)))
-        return cls(Texts(part[column]), tie_keys, order.data, tie_keys[order].data, buckets.data)
+        return cls(Texts(part[column]), tie_keys, order.data, frozen(tie_keys[order]).data, buckets.data)
 
     def __len__(self) -> int:
         return len(self.tie_keys)

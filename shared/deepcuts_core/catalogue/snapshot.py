@@ -71,6 +71,7 @@ _COUNTED_BY = (
     ("listeners", "track_count", "listen_counts"),
     ("playlists", "track_count", "playlist_tracks"),
 )
+_DETAILS = {table.name: table for table in schema.DETAILS}
 _BYTES = pa.large_binary()
 # No UTF-8 text holds this byte.
 SEPARATOR = b"\xff"
@@ -120,6 +121,17 @@ def _with_counted_until(totals: pa.Table) -> pa.Table:
     return with_columns(totals, counted_until=totals["played_at"].cast(pa.int64()))
 
 
+def laid_out(name: str, part: pa.Table) -> pa.Table:
+    """The part as readers want it. One that is laid out already stays as it is."""
+    if name == "tracks":
+        return _joined_metadata(part)
+    if name == "playlists":
+        return with_defaults(part, [schema.Column("playlist_title")])
+    if name in TOTAL_PARTS:
+        return _with_counted_until(part)
+    return with_defaults(part, _DETAILS[name].columns[1:]) if name in _DETAILS else part
+
+
 def _check_sizes(parts: Tables) -> None:
     """An unlisted part reads as empty. That is damage if another part counts rows in it."""
     for owner, count, name in _COUNTED_BY:
@@ -139,13 +151,7 @@ def damage(part: str) -> DataLoss:
 class Snapshot:
     def __init__(self, parts: Tables) -> None:
         _check_sizes(parts)
-        details = {
-            t.name: with_defaults(parts[t.name], t.columns[1:]) for t in schema.DETAILS if t.name in parts
-        }
-        totals = {name: _with_counted_until(parts[name]) for name in TOTAL_PARTS if name in parts}
-        self.parts = parts | details | totals | {"tracks": _joined_metadata(parts["tracks"])}
-        if "playlists" in parts:
-            self.parts["playlists"] = with_defaults(parts["playlists"], [schema.Column("playlist_title")])
+        self.parts = {name: laid_out(name, part) for name, part in parts.items()}
         self._metadata = Texts(self.parts["tracks"]["metadata"])
 
     def metadata(self, row: int) -> Track:

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.replica.mapped_snapshot import MappedSnapshot
 from deepcuts_core.replica.source import Log
 from deepcuts_core.replica.spares import Spare
 
@@ -15,6 +16,7 @@ View = TypeVar("View")
 @dataclass(frozen=True)
 class Copy(Generic[View]):
     pointer: sync_pb2.Pointer
+    mapped: MappedSnapshot
     unedited: Catalogue
     spares: Mapping[str, Spare]
     catalogue: Catalogue

@@ -9,6 +9,7 @@ from deepcuts.channels import Connection
 from deepcuts.credentials import Credentials
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.replica.cache import Cache
 from deepcuts_core.replica.copies import View
 from deepcuts_core.replica.replica import Replica
 from deepcuts_core.replica.rescue import send_copy
@@ -22,6 +23,7 @@ class Follower(Generic[View]):
     def __init__(
         self,
         name: str,
+        cache: Cache,
         tag_graph_address: str,
         credentials: Credentials | None,
         parts: Collection[str],
@@ -30,7 +32,7 @@ class Follower(Generic[View]):
     ) -> None:
         self.tag_graph = Connection(tag_graph_address, credentials, retry=False)
         source = RemoteSource(self.tag_graph, lambda: self.replica.holding)
-        self.replica: Replica[View] = Replica(name, source, parts, prepare, warm_up)
+        self.replica: Replica[View] = Replica(name, source, cache, parts, prepare, warm_up)
 
     def register(self, server: grpc.Server) -> None:
         """Adds the one method of SyncService that a follower answers. In one process, any replica will do."""

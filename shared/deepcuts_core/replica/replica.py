@@ -14,9 +14,10 @@ from deepcuts.channels import MOST_BACKOFF_SECONDS
 from deepcuts.errors import DataLoss, DeepcutsError, InvalidArgument, Unavailable
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.schema import Tables
+from deepcuts_core.replica.cache import TIDY_SECONDS, Cache
 from deepcuts_core.replica.copies import Copy, View, same_snapshot, would_wipe
 from deepcuts_core.replica.freshness import PAUSE_SECONDS, Freshness
+from deepcuts_core.replica.mapped_snapshot import MappedSnapshot
 from deepcuts_core.replica.source import Log, Source, gather, load_parts
 from deepcuts_core.replica.spares import load_spares
 
@@ -39,12 +40,14 @@ class Replica(Generic[View]):
         self,
         name: str,
         source: Source,
+        cache: Cache,
         parts: Collection[str],
         prepare: Callable[[Catalogue, View | None], View],
         warm_up: Callable[[View], None],
     ) -> None:
         self._logger = structlog.get_logger(service=name)
         self._source, self._parts, self._prepare, self._warm_up = source, parts, prepare, warm_up
+        self._cache = cache
         self._changed = threading.Condition()
         self._stopped = threading.Event()
         self._hurried = threading.Event()
@@ -235,11 +238,18 @@ class Replica(Generic[View]):
                 self._loaded and same_snapshot(self._loaded.pointer, self.log.pointer)
             )
 
-        if not self._wait(outdated) or self.log is None:
+        if not self._wait(outdated, TIDY_SECONDS):
+            return
+        if self.log is None or not outdated():
+            self._cache.tidy()
             return
         pointer, began = self.log.pointer, time.monotonic()
+        mapped = MappedSnapshot(self._cache, pointer)
+        # Erased listeners leave the cache here, whether or not the new snapshot can be loaded.
+        mapped.evict_others(self._loaded.pointer if self._loaded else None)
+        self._cache.tidy()
         try:
-            loaded = self._download(pointer)
+            loaded = self._download(pointer, mapped)
         except Exception:
             # Retries do not count as loading, or they would pause the staleness clock for ever.
             self._cannot_load = True
@@ -259,21 +269,14 @@ class Replica(Generic[View]):
         for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
             pool.release_unused()
 
-    def _download(self, pointer: sync_pb2.Pointer) -> Copy[View]:
+    def _download(self, pointer: sync_pb2.Pointer, mapped: MappedSnapshot) -> Copy[View]:
         manifest = pointer.manifest
-        catalogue = Catalogue.load(load_parts(self._source, manifest, self._parts, self._held_parts()))
-        catalogue = replace(catalogue, revision=manifest.position.revision)
-        spares = load_spares(self._source, manifest, self._parts)
-        view = self._prepare(catalogue, None)
+        catalogue = Catalogue.load(load_parts(self._source, manifest, self._parts, mapped.part))
+        catalogue = mapped.share(replace(catalogue, revision=manifest.position.revision))
+        spares = load_spares(self._source, manifest, self._parts, mapped)
+        view = mapped.share(self._prepare(catalogue, None))
         self._warm_up(self._prepare(catalogue.apply([_WARM_UP_EDIT]), view))
-        return Copy(pointer, catalogue, spares, catalogue, view)
-
-    def _held_parts(self) -> Tables:
-        """The loaded parts by blob. Publishing a model keeps them, so they are not downloaded again."""
-        if self._loaded is None:
-            return {}
-        stored, held = self._loaded.pointer.manifest.parts, self._loaded.unedited.snapshot.parts
-        return {part.blob: held[name] for name, part in stored.items() if name in held}
+        return Copy(pointer, mapped, catalogue, spares, catalogue, view)
 
     def _advanced(self, copy: Copy[View], log: Log) -> Copy[View] | None:
         after = copy.with_log(log)

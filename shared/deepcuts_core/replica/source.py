@@ -2,9 +2,10 @@
 
 import zlib
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol
 
 import pyarrow as pa
@@ -113,13 +114,17 @@ def checked_chunks(name: str, part: sync_pb2.Part, source: Source) -> Iterator[b
         raise damage(name)
 
 
+def _unpacked(name: str, part: sync_pb2.Part, source: Source) -> pa.Table:
+    return format_1.upgraded(name, from_bytes(checked_chunks(name, part, source)))
+
+
 def load_parts(
     source: Source,
     manifest: sync_pb2.Manifest,
     names: Collection[str],
-    held: Mapping[str, pa.Table] | None = None,
+    through: Callable[[str, Callable[[], pa.Table]], pa.Table] = lambda _, unpack: unpack(),
 ) -> Tables:
-    """The parts and models of these names. Those in `held`, by blob, are not fetched again.
+    """The parts and models of these names. A replica loads each `through` its cache, and a job into memory.
 
     A part of the catalogue that the manifest does not list is empty.
     """
@@ -129,11 +134,7 @@ def load_parts(
         if (model_of(name) or name) not in names:
             continue
         try:
-            parts[name] = (
-                held[part.blob]
-                if held and part.blob in held
-                else format_1.upgraded(name, from_bytes(checked_chunks(name, part, source)))
-            )
+            parts[name] = through(name, partial(_unpacked, name, part, source))
         except DataLoss:
             if not model_of(name):
                 raise

@@ -12,6 +12,8 @@ from deepcuts_core.catalogue.snapshot import EMBEDDED_TRACK_PARTS, GRAPH_PARTS
 from deepcuts_core.ingest.export import export_tables
 from deepcuts_core.ingest.upload import import_files
 from deepcuts_core.replica import spares
+from deepcuts_core.replica.cache import Cache
+from deepcuts_core.replica.mapped_snapshot import MappedSnapshot
 from deepcuts_core.replica.source import current_log, load_catalogue
 from deepcuts_tag_graph.api.journal import Journal
 from deepcuts_tag_graph.store.feed import Feed
@@ -151,11 +153,12 @@ def test_edits_can_be_followed_without_the_stored_vectors(embedded, client):
 
 
 @pytest.mark.parametrize(("most", "is_held"), [(10_000, True), (10, False)])
-def test_a_service_keeps_a_spare_only_of_a_small_table(embedded, monkeypatch, most, is_held):
+def test_a_service_keeps_a_spare_only_of_a_small_table(embedded, monkeypatch, tmp_path, most, is_held):
     monkeypatch.setattr(spares, "MOST_EMBEDDING_BYTES", most)
     with closing(embedded.open()) as store:
-        manifest = current_log(feed := Feed(store)).pointer.manifest
-        assert ("embeddings" in spares.load_spares(feed, manifest, GRAPH_PARTS)) == is_held
+        pointer = current_log(feed := Feed(store)).pointer
+        mapped = MappedSnapshot(Cache(tmp_path), pointer)
+        assert ("embeddings" in spares.load_spares(feed, pointer.manifest, GRAPH_PARTS, mapped)) == is_held
 
 
 def test_an_export_restores_every_bit(embedded, client, empty, tmp_path):
