@@ -7,13 +7,13 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Generic
 
-import pyarrow as pa
 import structlog
 
 from deepcuts.channels import MOST_BACKOFF_SECONDS
 from deepcuts.errors import DataLoss, DeepcutsError, InvalidArgument, Unavailable
 from deepcuts.tag_graph.v1 import sync_pb2
 from deepcuts_core.catalogue.catalogue import Catalogue
+from deepcuts_core.replica.allocators import release_freed_memory
 from deepcuts_core.replica.cache import TIDY_SECONDS, Cache
 from deepcuts_core.replica.copies import Copy, View, same_snapshot, would_wipe
 from deepcuts_core.replica.freshness import PAUSE_SECONDS, Freshness
@@ -242,6 +242,7 @@ class Replica(Generic[View]):
             return
         if self.log is None or not outdated():
             self._cache.tidy()
+            release_freed_memory()
             return
         pointer, began = self.log.pointer, time.monotonic()
         mapped = MappedSnapshot(self._cache, pointer)
@@ -266,8 +267,7 @@ class Replica(Generic[View]):
         )
         # The allocators would keep the download's memory, and the last snapshot's, for themselves.
         self._wait(lambda: self._served is not None and self._served.unedited is catalogue, _SWAP_SECONDS)
-        for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-            pool.release_unused()
+        release_freed_memory()
 
     def _download(self, pointer: sync_pb2.Pointer, mapped: MappedSnapshot) -> Copy[View]:
         manifest = pointer.manifest
