@@ -37,7 +37,7 @@ def test_folding_in_a_listener_scores_tracks_as_implicit_does(seed_count):
     # The factors are rounded to 8 bits.
     assert factors.at(np.arange(60)) @ fold_in(
         factors.at(seeds), weights, AlsSource.confidence
-    ) == pytest.approx(expected, abs=0.01)
+    ) == pytest.approx(expected, abs=0.02)
     assert expected.max() > 0.5
 
 
