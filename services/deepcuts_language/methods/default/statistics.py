@@ -48,7 +48,8 @@ class LanguageStatistics:
         names = (*languages, *(code for code in lexicon.LANGUAGES if lexicon.column(code) not in covered))
         # The detector has two-letter codes wherever there are any.
         detected_as = tuple(usual if len(usual := usual_code(code)) == 2 else code for code in names)
-        nothing = Entries(*(np.empty(0, kind) for kind in (np.uint32, np.uint16, np.float32, np.float32)))
+        no_values = np.empty(0, np.float32)
+        nothing = Entries(np.empty(0, np.uint32), np.empty(0, np.uint16), no_values, no_values)
         return cls(
             names,
             detected_as,
