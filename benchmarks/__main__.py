@@ -46,7 +46,7 @@ GENERATED = {
 PUBLIC = {
     "hetrec": ("quality", "intents", "findings"),
     "radio": ("quality", "intents", "findings"),
-    "nowplaying": ("intents",),
+    "nowplaying": ("intents", "bounds"),
     "scrobbles": ("intents",),
     "audio": ("scanning", "sung"),
     "msd": ("findings",),

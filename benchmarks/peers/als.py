@@ -1,0 +1,37 @@
+"""The `implicit` library's ALS for a new listener, with the approximate index that it offers."""
+
+import math
+
+import faiss
+import numpy as np
+from scipy import sparse
+
+from deepcuts_core.kernels.arrays import Ints
+from deepcuts_core.metrics.ranking import CUTOFF
+from deepcuts_recommender.rankers.blend.sources.als import TrainedAls
+
+
+class IndexedAls:
+    """implicit's own `FaissModel` builds the same kind of index, but cannot fold in a new listener."""
+
+    def __init__(self, als: TrainedAls) -> None:
+        self._als, factors = als, als.model.item_factors
+        self._cells = round(math.sqrt(len(factors)))
+        self._index = faiss.index_factory(
+            factors.shape[1], f"IVF{self._cells},Flat", faiss.METRIC_INNER_PRODUCT
+        )
+        self._index.train(factors)
+        self._index.add(factors)
+
+    def recommend(self, seeds: Ints, probed_share: float) -> list[int]:
+        model, data = self._als
+        items, known = len(model.item_factors), data.model_rows[seeds]
+        known = known[known < items]
+        listens = sparse.csr_matrix(
+            (np.ones(len(known), np.float32), known, np.array([0, len(known)], np.int32)), (1, items)
+        )
+        effort = faiss.SearchParametersIVF(nprobe=math.ceil(probed_share * self._cells))
+        listener = model.recalculate_user(0, listens).reshape(1, -1)
+        found = self._index.search(listener, CUTOFF + len(known), params=effort)[1][0]
+        rows: list[int] = data.catalogue_rows[found[(found >= 0) & ~np.isin(found, known)][:CUTOFF]].tolist()
+        return rows
