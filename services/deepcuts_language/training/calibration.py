@@ -22,6 +22,9 @@ _PRIOR_SONGS = 20
 # The targets, in order of priority. Songs in a language that is really new get a label about three times as
 # often as those whose language training has hidden.
 _PRECISION, _ANSWERED, _OOD_LABELLED, _SAFER_PRECISION = 0.99, 0.865, 0.01, 0.995
+# Whole tracks give up answers, down to this share, to label fewer songs in a new language.
+_TRACKS_ANSWERED = 0.89
+_OOD_SCALES = np.geomspace(1, 4, 29)
 _CONFIDENCES = (1 - np.geomspace(1 - CONFIDENT, 0.005, 40)).round(3)
 _OOD_THRESHOLDS = np.geomspace(0.6, 0.01, 60).round(3)
 
@@ -97,6 +100,34 @@ def pick_thresholds(
 
     grid = [Thresholds(float(least), float(most)) for least in _CONFIDENCES for most in _OOD_THRESHOLDS]
     return max(((thresholds, outcome(thresholds)) for thresholds in grid), key=priorities)
+
+
+def with_ood_scales(
+    calibration: Singles,
+    rows: Candidates,
+    classification: Classification,
+    thresholds: Thresholds,
+    is_ood: Mask,
+    is_track: Mask,
+) -> Singles:
+    """Adds each profile's factor for the out-of-distribution score.
+
+    The thresholds suit inline songs. The artist's other titles make the model surer of any song, also of one
+    in a new language, so the profiles that have them get a factor above 1.
+    """
+    has_context = np.arange(PROFILES) % 2 == 1
+    is_scaled = has_context[rows.profiles[rows.songs.searchsorted(np.arange(len(is_ood)))]]
+    is_confident = classification.confidences.max(axis=1) >= thresholds.min_confidence
+    scale = 1.0
+    for trial in _OOD_SCALES:
+        scores = classification.ood_scores * np.where(is_scaled, trial, 1)
+        answered = is_confident & (scores <= thresholds.max_ood_score)
+        if _share(answered[is_track & ~is_ood]) < _TRACKS_ANSWERED:
+            break
+        scale = trial
+        if _share(answered[is_track & is_ood]) <= _OOD_LABELLED:
+            break
+    return frozen(np.column_stack([calibration, np.where(has_context, scale, 1)]).astype(np.float32))
 
 
 def _share(marks: Mask) -> float:

@@ -93,7 +93,7 @@ def out_of_fold_features(
     odds = np.bincount(targets)[targets[sampled]].clip(_SMALL_LANGUAGE) ** -0.8
     ood_songs = rng.choice(sampled, int(_OOD_SHARE * len(sampled)), p=odds / odds.sum())
     places = np.concatenate([sampled, sampled, ood_songs])
-    forms = np.where(is_held_out[places], INLINE, rng.choice(3, len(places), p=_FORM_SHARES))
+    forms = rng.choice(3, len(places), p=_FORM_SHARES)
     forms[: len(sampled)] = np.where(rng.random(len(sampled)) < 0.5, WHOLE, FIELDS_DROPPED)
     order = np.argsort(folds[places] + rng.random(len(places)))
     is_ood, places, forms = order >= 2 * len(sampled), places[order], forms[order]

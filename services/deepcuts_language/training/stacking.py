@@ -17,9 +17,9 @@ from deepcuts_language.methods.default.classifier import (
 )
 from deepcuts_language.methods.default.statistics import LanguageStatistics
 from deepcuts_language.methods.inputs.song import Song
-from deepcuts_language.training.calibration import Validation, calibrate, pick_thresholds
+from deepcuts_language.training.calibration import Validation, calibrate, pick_thresholds, with_ood_scales
 from deepcuts_language.training.forests import forest, sample_of
-from deepcuts_language.training.out_of_fold import INLINE, out_of_fold_features
+from deepcuts_language.training.out_of_fold import INLINE, WHOLE, out_of_fold_features
 
 _ROWS_PER_TREE = 50_000
 _MOST_LEAVES = 1024
@@ -61,6 +61,8 @@ def fit_default(
     thresholds, validation = pick_thresholds(
         classification, truth, is_ood, informative, examples.forms[held] == INLINE
     )
+    is_track = informative & (examples.forms[held] == WHOLE)
+    calibration = with_ood_scales(calibration, unseen, classification, thresholds, is_ood, is_track)
     statistics = LanguageStatistics.fit(languages, songs, targets)
     classifier = DefaultClassifier(statistics, weights, fitted.set_params(n_jobs=1), calibration)
     return Stack(classifier, thresholds, validation, sample_of(features))

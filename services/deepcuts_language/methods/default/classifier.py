@@ -30,7 +30,8 @@ class DefaultClassifier:
     weights: Singles
     forest: ProbabilityModel
     # For each profile: the weight of the forest's log odds, the weight of the weighted sum's log softmax,
-    # and the log odds that no candidate is right.
+    # the log odds that no candidate is right, and a factor for the out-of-distribution score. A model of
+    # format 1 has no factor.
     calibration: Singles
 
     @classmethod
@@ -101,10 +102,11 @@ def _calibrated(
         totals[song] += odds
         if odds > best[song]:
             best[song] = odds
+            scale = calibration[3] if len(calibration) > 3 else 1
             ood_scores[song] = (
                 1
                 if features[row, OPEN_SET_MARGIN] < -_UNTRAINED_MARGIN
-                else probabilities[row, OUT_OF_DISTRIBUTION]
+                else min(scale * probabilities[row, OUT_OF_DISTRIBUTION], 1)
             )
     for song, total in enumerate(totals):
         confidences[song] /= total
