@@ -6,6 +6,7 @@ import pytest
 
 from deepcuts.errors import InvalidArgument
 from deepcuts_core.catalogue.schema import TABLES
+from deepcuts_core.outcomes.ids import new_recommendation_id
 
 EVENING = datetime(2024, 3, 25, 21, 5, tzinfo=UTC)
 MIDNIGHT = datetime(2024, 3, 25, tzinfo=UTC)
@@ -256,6 +257,8 @@ def test_an_exported_table_reads_back_unchanged(read_file, table):
         "language": "pt-BR",
         "country": "NA",
         "played_at": datetime(1970, 1, 1, 10, tzinfo=UTC),
+        "recommendation_id": new_recommendation_id("a", 1),
+        "vector": [0.125, -3.0],
     }
     samples = {pa.string(): " [a|b,\x01\r\n ", pa.float64(): 0.125, pa.bool_(): True}
     own = [column for column in table.columns if column.name != "date_only"]
