@@ -1,5 +1,6 @@
 """Builds the next snapshot from the stored one, the log and perhaps an import."""
 
+import hashlib
 import time
 import zlib
 from collections.abc import Callable
@@ -121,6 +122,7 @@ def successor(
 def store_part(store: Store, manifest: sync_pb2.Manifest, name: str, data: pa.Buffer | bytearray) -> None:
     part = manifest.parts[name]
     part.blob, part.size_bytes = f"{manifest.snapshot_id}:{name}", len(data)
+    part.digest = hashlib.sha256(data).hexdigest()
     for number, chunk in enumerate(cut(data, CHUNK_BYTES)):
         store.put_chunk(manifest.snapshot_id, part.blob, number, chunk)
         part.checksums.append(zlib.crc32(chunk))

@@ -22,15 +22,16 @@ LEAST_SHARED_BYTES = 2**16
 
 
 class MappedSnapshot:
-    """A part is known by its checksums, so one that a build left unchanged keeps its file.
+    """A part is known by its digest, so one that a build left unchanged keeps its file.
 
     The files count as in use for as long as this object lives.
     """
 
     def __init__(self, cache: Cache, pointer: sync_pb2.Pointer) -> None:
         self._cache, self._catalogue = cache, _digest(pointer.catalogue_id)
+        # Checksums alone would not do: different parts can have the same CRC-32.
         self._origins = {
-            name: _digest(f"{name} {part.size_bytes} {list(part.checksums)}")
+            name: _digest(f"{name} {part.digest or part.blob} {list(part.checksums)}")
             for name, part in pointer.manifest.parts.items()
         }
         # Derived arrays come from all the parts. They stay when only a model changes.

@@ -122,6 +122,16 @@ def test_a_damaged_file_is_rebuilt(folder, damaged):
     assert path.read_bytes() == intact
 
 
+def test_parts_with_the_same_checksums_get_their_own_files(redis_server, serve, folder):
+    location = redis_server.location()
+    node = serve(location, cache=folder)
+    # These two words have the same length and CRC-32.
+    for text in ("plumless", "buckeroo"):
+        summary = import_directly(location, {"tracks": [("a", "A")], "tags": [("a", text, 100)]})
+        await_snapshot(node, summary.revision)
+        assert [tag.tag for tag in node.client.get_track("a").tags] == [text]
+
+
 def test_writers_that_race_leave_one_private_file(folder):
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(lambda _: Cache(folder).table(KEY, lambda: TABLE) == TABLE, range(8)))

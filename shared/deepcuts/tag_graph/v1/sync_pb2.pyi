@@ -193,9 +193,12 @@ class Part(_message.Message):
     BLOB_FIELD_NUMBER: _builtins.int
     CHECKSUMS_FIELD_NUMBER: _builtins.int
     SIZE_BYTES_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     blob: _builtins.str
     """The name under which the chunks are stored."""
     size_bytes: _builtins.int
+    digest: _builtins.str
+    """The SHA-256 of the whole stream, in hexadecimal. Blank if the part was stored in format 1."""
     @_builtins.property
     def checksums(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The CRC-32 of each chunk."""
@@ -206,10 +209,11 @@ class Part(_message.Message):
         blob: _builtins.str = ...,
         checksums: _abc.Iterable[_builtins.int] | None = ...,
         size_bytes: _builtins.int = ...,
+        digest: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blob", b"blob", "checksums", b"checksums", "size_bytes", b"size_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blob", b"blob", "checksums", b"checksums", "digest", b"digest", "size_bytes", b"size_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
