@@ -128,7 +128,7 @@ def test_parts_with_the_same_checksums_get_their_own_files(redis_server, serve, 
     # These two words have the same length and CRC-32.
     for text in ("plumless", "buckeroo"):
         summary = import_directly(location, {"tracks": [("a", "A")], "tags": [("a", text, 100)]})
-        await_snapshot(node, summary.revision)
+        node.client.statistics(min_revision=summary.revision)
         assert [tag.tag for tag in node.client.get_track("a").tags] == [text]
 
 
