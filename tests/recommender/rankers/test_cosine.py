@@ -110,7 +110,7 @@ def test_a_cosine_that_can_be_checked_by_hand():
 )
 def test_catalogues_match_the_reference_before_and_after_edits(rows_per_edge, rarity, monkeypatch):
     monkeypatch.setattr(cosine, "_ROWS_PER_EDGE", rows_per_edge)
-    monkeypatch.setattr(stand_ins, "MOST_BORROWERS", 0)
+    monkeypatch.setattr(stand_ins, "_stand_ins", lambda corpus, row: [])
     monkeypatch.setattr(common_tags, "_RARITY", rarity)
 
     @settings(max_examples=50)

@@ -19,7 +19,7 @@ let round = null, dealt = false;
 
 function setStage(open, heading) {
   question.textContent = heading;
-  for (const button of ballots) button.hidden = !open;
+  for (const button of ballots) button.hidden = button.disabled = !open;
   next.hidden = open || !dealt;
 }
 
@@ -27,6 +27,8 @@ export const retryRound = () => dealt || showRound();
 
 export async function showRound() {
   round = null;
+  // A click before the lists arrive would be lost.
+  for (const button of ballots) button.disabled = true;
   find("#blind").ariaBusy = "true";
   const { intent } = choices();
   const outcome = await askRound(choices());
