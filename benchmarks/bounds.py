@@ -26,25 +26,23 @@ from deepcuts_recommender.rankers.blend.sources.als import AlsSource
 
 Rank = Callable[[Ints], Sequence[int]]
 
-_ALL = 2**30
-# The settings that bound each source's work.
-_LIFTED = {
-    "als": {"head": _ALL},
-    "neighbours": {"baskets_per_track": _ALL, "tracks_per_basket": _ALL},
-    "content": {"most_approximate": 0},
-}
 _PROBED_SHARES = (0.02, 0.1)
 _MOST_BASKETS = 600
 _TIMED_CASES = 301
 _BLEND, _EXACT_ALS = "Blend", "ALS, exact"
 
 
-def _lift_bounds(client: Client) -> None:
-    """Serves the same factors and networks, with no limit on the sources' work."""
+def _lift_bounds(client: Client, baskets: int, tracks: int) -> None:
+    """Serves the same factors and networks, with no source reading only a sample."""
+    settings = {
+        "als": {"head": tracks},
+        "neighbours": {"baskets_per_track": baskets, "tracks_per_basket": tracks},
+        "content": {"most_approximate": 0},
+    }
     source = RemoteSource(client.tag_graph)
     manifest = current_log(source).pointer.manifest
     model = Model.from_parts(load_parts(source, manifest, [MODEL_NAME]))
-    sources = tuple(replace(one, **_LIFTED.get(one.name, {})) for one in model.sources)
+    sources = tuple(replace(one, **settings.get(one.name, {})) for one in model.sources)
     lifted = replace(model, sources=sources, version=f"{model.version}-lifted")
     await_replicas(client, publish_model(client.tag_graph, MODEL_NAME, lifted.parts(), manifest.generation))
 
@@ -90,5 +88,5 @@ def run(bench: Bench) -> None:
         await_replicas(client, client.statistics().revision)
         with threadpoolctl.threadpool_limits(1):
             measure({_BLEND: blend} | peers)
-            _lift_bounds(client)
+            _lift_bounds(client, *seen.shape)
             measure({"Blend, bounds lifted": blend})
