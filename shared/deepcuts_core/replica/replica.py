@@ -271,9 +271,11 @@ class Replica(Generic[View]):
 
     def _download(self, pointer: sync_pb2.Pointer, mapped: MappedSnapshot) -> Copy[View]:
         manifest = pointer.manifest
+        # Spares come first. If the store loses the snapshot meanwhile, the load then fails, and the
+        # old copy stays. Otherwise it would give way to a copy with no record of takedowns.
+        spares = load_spares(self._source, manifest, self._parts, mapped)
         catalogue = Catalogue.load(load_parts(self._source, manifest, self._parts, mapped.part))
         catalogue = mapped.share(replace(catalogue, revision=manifest.position.revision))
-        spares = load_spares(self._source, manifest, self._parts, mapped)
         view = mapped.share(self._prepare(catalogue, None))
         self._warm_up(self._prepare(catalogue.apply([_WARM_UP_EDIT]), view))
         return Copy(pointer, mapped, catalogue, spares, catalogue, view)

@@ -87,7 +87,7 @@ def test_pins_are_applied_again_after_a_rollback(serve, sample_location, compact
     last = node.client.set_attributes("joga", remove={"territory": "SE"}).revision
     if compacted:
         compact_directly(location)
-        eventually(lambda: node.client.statistics().store.pending_edits, 0)
+        eventually(lambda: node.services[0].replica.copy.unedited.revision, last)
     behind(location).replace_contents(backup)
     eventually(lambda: "pinned attributes 2" in "".join(node.client.statistics().store.warnings))
     eventually(lambda: attributes(node.client, min_revision=last + 1), "explicit=true territory=IS")
