@@ -4,7 +4,6 @@ import math
 
 import faiss
 import numpy as np
-from scipy import sparse
 
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.metrics.ranking import CUTOFF
@@ -25,11 +24,8 @@ class IndexedAls:
 
     def recommend(self, seeds: Ints, probed_share: float) -> list[int]:
         model, data = self._als
-        items, known = len(model.item_factors), data.model_rows[seeds]
-        known = known[known < items]
-        listens = sparse.csr_matrix(
-            (np.ones(len(known), np.float32), known, np.array([0, len(known)], np.int32)), (1, items)
-        )
+        listens = self._als.listens(seeds)
+        known = listens.indices
         effort = faiss.SearchParametersIVF(nprobe=math.ceil(probed_share * self._cells))
         listener = model.recalculate_user(0, listens).reshape(1, -1)
         found = self._index.search(listener, CUTOFF + len(known), params=effort)[1][0]

@@ -71,18 +71,22 @@ class TrainedAls(NamedTuple):
     model: Any
     data: TrainingData
 
-    def recommend(self, seeds: Ints) -> list[int]:
-        """The library's own exact ranking for an unseen listener."""
+    def listens(self, seeds: Ints) -> Any:
+        """The seeds that the model knows, as the sparse row of an unseen listener."""
         from scipy import sparse
-
-        from deepcuts_core.metrics.ranking import CUTOFF
 
         items, known = len(self.model.item_factors), self.data.model_rows[seeds]
         known = known[known < items]
-        listener = sparse.csr_matrix(
+        return sparse.csr_matrix(
             (np.ones(len(known), np.float32), known, np.array([0, len(known)], np.int32)), (1, items)
         )
-        count = min(CUTOFF, items - len(known)) or 1
+
+    def recommend(self, seeds: Ints) -> list[int]:
+        """The library's own exact ranking for an unseen listener."""
+        from deepcuts_core.metrics.ranking import CUTOFF
+
+        listener = self.listens(seeds)
+        count = min(CUTOFF, len(self.model.item_factors) - listener.nnz) or 1
         found, _ = self.model.recommend(0, listener, N=count, recalculate_user=True)
         rows: list[int] = self.data.catalogue_rows[found].tolist()
         return rows
