@@ -24,7 +24,6 @@ GENERATED = {
         "search",
         "sweep",
         "edits",
-        "soak",
         "churn",
         "vectors",
         "embeddings",
@@ -52,8 +51,10 @@ PUBLIC = {
     "msd": ("findings",),
     "languages": ("language", "language_quality"),
 }
+# Each takes an hour or more, and runs only by name. They are by size of the generated catalogue too.
+LONG = {100_000: ("soak",)}
 _UNTIMED = {"scanning", "sung", "quality", "intents", "findings"}
-NAMES = sorted({name for names in (*GENERATED.values(), *PUBLIC.values()) for name in names})
+NAMES = sorted({name for plan in (GENERATED, PUBLIC, LONG) for names in plan.values() for name in names})
 
 
 def _run(names: Sequence[str], data: Path | int, figures: Figures) -> list[str]:
@@ -77,7 +78,8 @@ def _run(names: Sequence[str], data: Path | int, figures: Figures) -> list[str]:
 
 def main(
     names: Annotated[
-        list[str] | None, typer.Argument(help=f"Any of: {', '.join(NAMES)}. Unset runs all.")
+        list[str] | None,
+        typer.Argument(help=f"Any of: {', '.join(NAMES)}. Unset runs all but the long ones."),
     ] = None,
     tracks: Annotated[int | None, typer.Option(help="Run on a generated catalogue of this size.")] = None,
     data: Annotated[
@@ -101,6 +103,7 @@ def main(
     if chosen := data or tracks:
         plan = {chosen: names or GENERATED[MEASURED_TRACKS]}
     elif names:
+        plan |= ((size, (*plan.get(size, ()), *own)) for size, own in LONG.items())
         plan = {
             source: kept for source, own in plan.items() if (kept := [one for one in own if one in names])
         }

@@ -8,7 +8,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse
 
 from benchmarks.cases import HEAVY_TAGS, seed_lists
-from benchmarks.measuring import beside, median_milliseconds, resident_bytes, run_watched
+from benchmarks.measuring import beside, median_milliseconds, owned_bytes, run_watched
 from benchmarks.peers.cosine import ScipyCosine
 from benchmarks.peers.edges import ranked_edges
 from benchmarks.sizing import record_size
@@ -25,7 +25,7 @@ def run(bench: Bench) -> None:
     training = run_watched([*DEEPCUTS, "train", "--address", deployment.tag_graph.address])
     statistics = deployment.catalogue.statistics()
     await_replicas(deployment.ranker, statistics.revision)
-    held = resident_bytes(deployment.recommender.process)
+    held = owned_bytes(deployment.recommender.process)
     record_size(bench, "The recommender, with the blend", statistics.tracks, held)
     cost = {
         "Listens": f"{statistics.listens:,}",

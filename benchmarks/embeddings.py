@@ -9,7 +9,7 @@ import pyarrow as pa
 import threadpoolctl
 from pyarrow import parquet
 
-from benchmarks.measuring import beside, cpu_seconds, median_milliseconds, resident_bytes
+from benchmarks.measuring import beside, cpu_seconds, median_milliseconds, owned_bytes
 from benchmarks.stack import Bench, importing, run_command, serve
 from deepcuts import Client, Filter
 from deepcuts_core.kernels.arrays import Longs, Singles
@@ -68,7 +68,7 @@ def _measure(folder: Path, vectors: Singles, seeds: list[int]) -> dict[str, str]
         recommender = ("recommender", "--tag-graph-address", tag_graph.address)
         run_command(*importing(tag_graph.address, folder, tracks))
         with serve(*recommender) as server:
-            without = resident_bytes(server.process)
+            without = owned_bytes(server.process)
         began = time.perf_counter()
         run_command(*importing(tag_graph.address, folder, embeddings))
         seconds = time.perf_counter() - began
@@ -90,7 +90,7 @@ def _measure(folder: Path, vectors: Singles, seeds: list[int]) -> dict[str, str]
             filtered = np.mean(
                 [np.isin(scan(seed, _YEARS), call(seed, Filter(max_year=2000))) for seed in seeds]
             )
-            memory = resident_bytes(server.process)
+            memory = owned_bytes(server.process)
     return {
         "Recall": f"{recall:.1%}",
         "Recall, filtered": f"{filtered:.1%}",

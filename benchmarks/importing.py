@@ -2,7 +2,7 @@
 
 import redis
 
-from benchmarks.measuring import resident_bytes, run_watched
+from benchmarks.measuring import owned_bytes, run_watched
 from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench, importing, redis_server, serve
 from deepcuts import Client
@@ -17,7 +17,7 @@ def run(bench: Bench) -> None:
             with redis.Redis.from_url(url) as connection, Client(tag_graph.address) as client:
                 stored, counts = connection.info("memory")["used_memory"], client.statistics()
             with serve("recommender", "--tag-graph-address", tag_graph.address) as recommender:
-                held = resident_bytes(recommender.process)
+                held = owned_bytes(recommender.process)
         cells = {
             "Listens": f"{counts.listens:,}",
             "Time": f"{cost.seconds:.1f} s",

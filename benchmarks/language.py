@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyarrow import parquet
 
-from benchmarks.measuring import beside, median_milliseconds, resident_bytes, run_watched
+from benchmarks.measuring import beside, median_milliseconds, owned_bytes, run_watched
 from benchmarks.peers.thesis import ThesisPipeline
 from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench, serve
@@ -53,7 +53,7 @@ def run(bench: Bench) -> None:
             times = median_milliseconds({"ours": client.predict_languages, "peer": peer.predict}, batches)
             cells = {"gRPC call": f"{times['ours']:.2f}", "Peer": beside(times["peer"], times["ours"])}
             bench.record("language speed", {"Catalogue": bench.label, "Songs a call": f"{size:,}"}, cells)
-        held, songs = resident_bytes(server.process), client.language_replica().given_labels
+        held, songs = owned_bytes(server.process), client.language_replica().given_labels
     training, tagging = (f"{job.seconds:.0f} s, {job.peak_bytes / 1e9:.1f} GB" for job in jobs)
     cells = {
         "Training songs": f"{songs:,}",

@@ -37,13 +37,15 @@ def beside(peer: float, *ours: float) -> str:
     return f"{peer:.2f} ({', '.join(f'{peer / own:.1f}×' for own in ours)})"
 
 
-def resident_bytes(process: psutil.Process) -> int:
-    """With its children."""
+def owned_bytes(process: psutil.Process, *, children: bool = True) -> int:
+    """Anonymous memory. It leaves out mapped files, which processes share and the kernel can drop."""
     total = 0
     with suppress(psutil.NoSuchProcess):
-        for member in (process, *process.children(recursive=True)):
+        for member in (process, *(process.children(recursive=True) if children else ())):
             with suppress(psutil.NoSuchProcess):
-                total += member.memory_info().rss
+                memory = member.memory_info()
+                # Only Linux tells them apart.
+                total += memory.rss - getattr(memory, "shared", 0)
     return total
 
 
@@ -71,7 +73,7 @@ def run_watched(
     ):
         own = psutil.Process(child.pid)
         while child.poll() is None:
-            samples.append([resident_bytes(process) for process in (own, *servers)])
+            samples.append([owned_bytes(process) for process in (own, *servers)])
             cpu = cpu_seconds(own)
             time.sleep(0.1)
         if child.returncode:

@@ -13,6 +13,7 @@ import grpc
 import psutil
 
 from benchmarks.cases import seed_lists
+from benchmarks.measuring import owned_bytes
 from benchmarks.stack import Bench, Running, serve
 from deepcuts import RecommendRequest, Seed
 
@@ -62,7 +63,7 @@ async def _offer(
             group.create_task(timed("OK", recommend, next(requests)))
             if number % max(int(rate / 5), 1) == 0:
                 group.create_task(timed("health", health, b""))
-                memory = max(memory, server.memory_info().rss)
+                memory = max(memory, owned_bytes(server, children=False))
     seconds = time.monotonic() - began
     good, shed, probes = (times.pop(name, []) for name in ("OK", "RESOURCE_EXHAUSTED", "health"))
     return {

@@ -4,7 +4,7 @@ import time
 
 from benchmarks.cases import seed_lists
 from benchmarks.findings import experiment
-from benchmarks.measuring import beside, median_milliseconds, resident_bytes
+from benchmarks.measuring import beside, median_milliseconds, owned_bytes
 from benchmarks.peers.co_listen import CoListenPeers, Playlists
 from benchmarks.sizing import record_size
 from benchmarks.stack import Bench, serve
@@ -47,7 +47,7 @@ def run(bench: Bench) -> None:
         ms = median_milliseconds({"ours": ours, "SciPy": peers.scipy, "DuckDB": peers.duckdb}, cases)
         began = time.perf_counter()
         experiment(bench, server, _INPUTS)
-        seconds, held = time.perf_counter() - began, resident_bytes(server.process)
+        seconds, held = time.perf_counter() - began, owned_bytes(server.process)
     cells = {
         "`ScorePlaylists`": f"{ms['ours']:.2f}",
         **{name: beside(ms[name], ms["ours"]) for name in ("SciPy", "DuckDB")},

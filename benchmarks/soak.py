@@ -1,14 +1,16 @@
-"""Twenty minutes of mixed calls, edits and compactions, with each service's memory."""
+"""An hour of mixed calls, edits and compactions, with each service's memory."""
 
 import random
+import statistics
 import time
 from contextlib import ExitStack
 
 from benchmarks.cases import seed_lists
+from benchmarks.measuring import owned_bytes
 from benchmarks.stack import FOLLOWERS, Bench, importing, redis_server, run_command, serve
 from deepcuts import Client, Filter, Listen, Seed, Song, Track
 
-_MINUTES, _MINUTES_A_ROW = 20, 4
+_MINUTES, _MINUTES_A_ROW = 60, 5
 _ROUNDS_PER_SECOND = 10
 
 
@@ -40,8 +42,11 @@ def run(bench: Bench) -> None:
             end, samples = time.monotonic() + 60 * _MINUTES_A_ROW, []
             while (now := time.monotonic()) < end:
                 _round(clients, rng.choice(lists), rng)
-                samples.append([server.process.memory_info().rss for server in servers])
+                samples.append([owned_bytes(server.process, children=False) for server in servers])
                 time.sleep(max(now + 1 / _ROUNDS_PER_SECOND - time.monotonic(), 0))
-            spans = (f"{min(own) / 1e6:.0f}–{max(own) / 1e6:.0f}" for own in zip(*samples, strict=True))
-            cells = dict(zip(("tag-graph", *FOLLOWERS), spans, strict=True))
+            cells = {
+                name: f"{statistics.median(own) / 1e6:.0f} ({max(own) / 1e6:.0f})"
+                for name, *own in zip(("tag-graph", *FOLLOWERS), *samples, strict=True)
+            }
             bench.record("soak", {"Ending at minute": minute}, {"Rounds": f"{len(samples):,}"} | cells)
+            bench.publish()
