@@ -14,6 +14,7 @@ from deepcuts_core.ingest.export import write_tables
 from deepcuts_core.ingest.track_lists import read_track_lists
 from deepcuts_core.kernels.arrays import among, keep
 from deepcuts_core.metrics import holdout
+from deepcuts_core.metrics.baskets import basket_matrix, basket_names
 from deepcuts_core.metrics.intents import cases_by_intent, split_by_intent
 from deepcuts_core.metrics.listening import Listening
 from deepcuts_core.metrics.replays import Replay, replay_cases
@@ -40,14 +41,14 @@ class Split:
 
 
 def draw_named_cases(catalogue: Catalogue, most_cases: int, random_seed: int) -> NamedCases:
-    baskets, names = holdout.basket_matrix(catalogue), holdout.basket_names(catalogue)
+    baskets, names = basket_matrix(catalogue), basket_names(catalogue)
     cases = holdout.draw_cases(baskets, most_cases, np.random.default_rng(random_seed))
     return {names[case.basket]: case for case in cases}
 
 
 def draw_split(catalogue: Catalogue, most_cases: int, random_seed: int) -> Split:
     cases, listening = draw_named_cases(catalogue, most_cases, random_seed), Listening.of(catalogue)
-    rng, names = np.random.default_rng(random_seed), holdout.basket_names(catalogue)
+    rng, names = np.random.default_rng(random_seed), basket_names(catalogue)
     seen, by_intent = split_by_intent(listening, list(cases.values()), most_cases, rng)
     replays = replay_cases(listening.runs, int(seen.runs.began_at.max(initial=0)) + 1, most_cases)
     by_listener = {names[case.basket].removeprefix("listeners/"): case for case in replays}
@@ -84,7 +85,7 @@ def write_split(catalogue: Catalogue, cases: NamedCases, folder: Path) -> None:
 def read_split(catalogue: Catalogue, folder: Path, most_cases: int, random_seed: int) -> Split:
     """Drops tracks deleted since the export, and cases that are left without seeds or relevant tracks."""
     seeds, relevant = (read_track_lists(folder / file_name, CASE_COLUMN) for file_name in _CASE_FILES)
-    basket_of = {name: basket for basket, name in enumerate(holdout.basket_names(catalogue)) if name in seeds}
+    basket_of = {name: basket for basket, name in enumerate(basket_names(catalogue)) if name in seeds}
     cases = {}
     for case_id in seeds:
         own = [np.array(catalogue.rows(lists.get(case_id, ())), np.int32) for lists in (seeds, relevant)]

@@ -1,15 +1,14 @@
 """Holds out whole listeners and playlists: a few tracks of each are seeds, and the rest count as relevant."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from deepcuts.errors import FailedPrecondition
-from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.kernels.arrays import Floats, Ints, Mask, starts_of
+from deepcuts_core.kernels.arrays import Floats, Ints, Mask
+from deepcuts_core.metrics.baskets import selected
 from deepcuts_core.metrics.ranking import ndcg, recall
 from deepcuts_core.metrics.replays import Replay
 
@@ -66,44 +65,6 @@ class Scores(NamedTuple):
     tail_recall: Floats
 
 
-def _all_baskets(catalogue: Catalogue) -> sparse.csr_array:
-    """A row for each stored and each edited listener, and then playlist. Outdated ones are empty."""
-    row_count, pieces = len(catalogue.track_ids), []
-    for baskets in catalogue.baskets.values():
-        stored, edited = _matrix(*baskets.as_sets(), row_count), list(map(np.unique, baskets.edited.values()))
-        for number in map(baskets.names.number, baskets.edited):
-            if number is not None:
-                stored.data[stored.indptr[number] : stored.indptr[number + 1]] = 0
-        starts = starts_of(np.array(list(map(len, edited))))
-        pieces += [stored, _matrix(starts, np.concatenate([baskets.stored[:0], *edited]), row_count)]
-    matrix = sparse.csr_array(sparse.vstack(pieces, format="csr"))
-    matrix.data[np.isin(matrix.indices, list(catalogue.overlay.deleted_rows))] = 0
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def basket_matrix(catalogue: Catalogue) -> sparse.csr_array:
-    """A row for each listener and playlist that has any tracks, with a 1 for each of those."""
-    matrix = _all_baskets(catalogue)
-    return matrix[np.diff(matrix.indptr) > 0]
-
-
-def basket_names(catalogue: Catalogue) -> list[str]:
-    """For each row of `basket_matrix`, `listeners/ID` or `playlists/ID`."""
-    names = (
-        f"{kind}/{name}"
-        for kind, baskets in catalogue.baskets.items()
-        for name in (*baskets.names.stored.array.to_pylist(), *baskets.edited)
-    )
-    return list(compress(names, np.diff(_all_baskets(catalogue).indptr).tolist()))
-
-
-def _matrix(starts: np.typing.NDArray[np.int64], rows: Ints, width: int) -> sparse.csr_array:
-    return sparse.csr_array(
-        (np.ones(len(rows), np.float32), rows, starts.astype(np.int32)), shape=(len(starts) - 1, width)
-    )
-
-
 def eligible(baskets: sparse.csr_array) -> Ints:
     """The baskets that are long enough to hold out."""
     sizes = np.diff(baskets.indptr)
@@ -134,7 +95,7 @@ def draw_case(baskets: sparse.csr_array, basket: int, rng: np.random.Generator, 
 def without(baskets: sparse.csr_array, held_out: Sequence[int] | Ints) -> sparse.csr_array:
     kept = np.ones(baskets.shape[0], np.bool_)
     kept[held_out] = False
-    return baskets[kept]
+    return selected(baskets, kept)
 
 
 def score_lists(lists: Lists, cases: Sequence[Case], tail: Mask) -> Scores:

@@ -9,6 +9,7 @@ import numpy as np
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.runs import Runs
 from deepcuts_core.kernels.arrays import Floats, Mask
+from deepcuts_core.metrics.baskets import listener_counts
 from deepcuts_core.metrics.holdout import Case, Lists, score_lists
 from deepcuts_core.metrics.likeness import likeness
 from deepcuts_core.metrics.listening import Listening, draw_next_cases
@@ -58,8 +59,7 @@ class Judge:
 
     @classmethod
     def of(cls, catalogue: Catalogue, seen: Listening) -> "Judge":
-        listeners = seen.baskets.T @ np.ones(seen.baskets.shape[0], np.float32)
-        return cls(catalogue, long_tail(listeners.astype(np.int32)))
+        return cls(catalogue, long_tail(listener_counts(seen.baskets)))
 
     def scores(self, intent: str, cases: Sequence[Case], lists: Lists) -> Values:
         if intent == NEXT:

@@ -10,7 +10,8 @@ from scipy import sparse
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.runs import Runs, live_orders, runs_of, stored_runs
 from deepcuts_core.kernels.arrays import Ints, Mask, owners
-from deepcuts_core.metrics.holdout import basket_matrix, basket_names, eligible
+from deepcuts_core.metrics.baskets import BasketMatrix, drawn, selected
+from deepcuts_core.metrics.holdout import eligible
 
 HISTORY = 10
 
@@ -31,22 +32,30 @@ class Listening:
     @classmethod
     def of(cls, catalogue: Catalogue) -> "Listening":
         """As the catalogue stands after its edits. The baskets are those of `basket_matrix`."""
-        overlay, number_of = catalogue.overlay, {name: at for at, name in enumerate(basket_names(catalogue))}
+        overlay, (matrix, numbers) = catalogue.overlay, BasketMatrix.of(catalogue)
         replaced = {"listeners": overlay.erased_listeners, "playlists": overlay.playlists}
-        numbers = [
-            -1 if name in replaced[kind] else number_of.get(f"{kind}/{name}", -1)
-            for kind, baskets in catalogue.baskets.items()
-            for name in baskets.names.stored.array.to_pylist()
-        ]
-        stored = stored_runs(catalogue)
-        pieces = [stored._replace(baskets=np.array(numbers, np.int32)[stored.baskets])]
+        pieces, of_stored = [], []
         for kind, orders in live_orders(catalogue).items():
+            baskets, stored_count = catalogue.baskets[kind], len(catalogue.baskets[kind].names.stored)
+            edited = dict(zip(baskets.edited, numbers[kind][stored_count:].tolist(), strict=True))
+            of_stored.append(numbers[kind][:stored_count].copy())
+            for name in {*edited, *replaced[kind], *orders}:
+                if (number := baskets.names.number(name)) is not None:
+                    now = edited.setdefault(name, int(of_stored[-1][number]))
+                    of_stored[-1][number] = -1 if name in replaced[kind] else now
             for name, own in zip(orders, map(runs_of, orders.values()), strict=True):
-                number = number_of.get(f"{kind}/{name}", -1)
-                pieces.append(own._replace(baskets=np.full_like(own.baskets, number)))
-        runs = Runs.joined(*pieces)
+                pieces.append(own._replace(baskets=np.full_like(own.baskets, edited.get(name, -1))))
+        stored = stored_runs(catalogue)
+        runs = Runs.joined(stored._replace(baskets=np.concatenate(of_stored)[stored.baskets]), *pieces)
         runs = runs.with_rows(~np.isin(runs.rows, list(overlay.deleted_rows)))
-        return cls(basket_matrix(catalogue), runs.where(runs.baskets >= 0))
+        return cls(matrix, runs.where(runs.baskets >= 0))
+
+    def sample(self, listens: int) -> "Listening":
+        """Whole baskets at random, with about this many tracks between them."""
+        if self.baskets.nnz <= listens:
+            return self
+        kept = drawn(self.baskets, listens)
+        return self._keeping(kept, kept[self.runs.baskets], np.zeros(len(self.runs.baskets), np.bool_))
 
     def split(self, held_out: Sequence[int] | Ints, rng: np.random.Generator) -> tuple["Listening", Runs]:
         """What is left without these baskets, and the runs to test on, which it lacks too.
@@ -73,7 +82,7 @@ class Listening:
             late, earlier = (self._as_matrix(own) for own in (self.runs.where(is_late), seen))
             matrix = (matrix > (late > earlier)).astype(np.float32)
         numbers = (np.cumsum(baskets) - 1).astype(np.int32)
-        return Listening(matrix[baskets], seen._replace(baskets=numbers[seen.baskets]))
+        return Listening(selected(matrix, baskets), seen._replace(baskets=numbers[seen.baskets]))
 
     def _as_matrix(self, runs: Runs) -> sparse.csr_array:
         entries = np.ones(len(runs.rows), np.bool_), (np.repeat(runs.baskets, runs.sizes), runs.rows)

@@ -1,21 +1,24 @@
 """Arrow tables as files that are mapped into memory. A file ends with a checksum of its name and contents."""
 
+import mmap
 import os
+import tempfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import pyarrow as pa
+
+from deepcuts.errors import FailedPrecondition
+from deepcuts_core.catalogue.snapshot import laid_out
 
 _CHECKSUM_BYTES = 4
 
 
 def write_table(file: BinaryIO, name: str, table: pa.Table) -> None:
     """The file need not be synced: one that a crash cuts short fails its checksum."""
-    with pa.ipc.new_stream(file, table.schema) as writer:
-        # One batch, so that a reader gets each column in one piece.
-        writer.write_table(table.combine_chunks())
-    file.flush()
+    _write_stream(file, table)
     with pa.memory_map(file.name) as written:
         file.write(_checksum(name, written.read_buffer()))
     file.flush()
@@ -31,6 +34,27 @@ def map_table(path: Path) -> pa.Table | None:
     except OSError:
         return None
     return pa.ipc.open_stream(contents).read_all() if checksum == _checksum(path.name, contents) else None
+
+
+def spilled(name: str, unpack: Callable[[], pa.Table]) -> pa.Table:
+    """A part for one job, which takes memory only where it is read. Its file has no name to leave behind."""
+    table = laid_out(name, unpack())
+    try:
+        with tempfile.TemporaryFile() as file:
+            _write_stream(cast(BinaryIO, file), table)
+            contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:
+        raise FailedPrecondition(
+            f"cannot unpack the catalogue into the temporary folder: {error.strerror}. Set TMPDIR to another"
+        ) from None
+    return pa.ipc.open_stream(pa.py_buffer(contents)).read_all()
+
+
+def _write_stream(file: BinaryIO, table: pa.Table) -> None:
+    with pa.ipc.new_stream(file, table.schema) as writer:
+        # One batch, so that a reader gets each column in one piece.
+        writer.write_table(table.combine_chunks())
+    file.flush()
 
 
 def _checksum(name: str, contents: pa.Buffer) -> bytes:

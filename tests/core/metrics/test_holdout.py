@@ -5,7 +5,9 @@ import pytest
 from scipy import sparse
 
 from deepcuts.tag_graph.v1.sync_pb2 import Edit
-from deepcuts_core.metrics.holdout import basket_matrix, draw_case, eligible
+from deepcuts_core.metrics.baskets import basket_matrix, basket_names
+from deepcuts_core.metrics.holdout import draw_case, eligible
+from deepcuts_core.metrics.listening import Listening
 from tests.harness.in_process import catalogue_from
 from tests.reference.catalogue import BLANK_TRACK, Model
 
@@ -34,6 +36,25 @@ def test_baskets_are_sets_that_follow_edits():
         ["b"],
     ]
     assert matrix.max() == 1
+    names, runs = basket_names(catalogue), Listening.of(catalogue).runs
+    assert sorted(names) == ["listeners/ann", "playlists/kept", "playlists/replaced"]
+    orders = {
+        names[basket]: "".join(map(catalogue.track_ids.__getitem__, runs.run(at).tolist()))
+        for at, basket in enumerate(runs.baskets)
+    }
+    assert (len(runs.baskets), orders) == (2, {"playlists/kept": "cac", "playlists/replaced": "bb"})
+
+
+def test_a_sample_keeps_whole_baskets_with_their_runs():
+    model = Model()
+    model.tracks = dict.fromkeys(map(str, range(404)), BLANK_TRACK)
+    model.upsert_playlists({f"p{first}": [str(first + step) for step in range(5)] for first in range(400)})
+    listening = Listening.of(catalogue_from(model))
+    sample = listening.sample(1000)
+    assert 850 < sample.baskets.nnz == len(sample.runs.rows) < 1150
+    for at, basket in enumerate(sample.runs.baskets):
+        assert sample.baskets[[basket]].indices.tolist() == sorted(sample.runs.run(at))
+    assert listening.sample(2000) is listening
 
 
 @pytest.mark.parametrize(("long_ones", "first"), [(249, 1), (250, 3)])

@@ -41,6 +41,22 @@ def test_folding_in_a_listener_scores_tracks_as_implicit_does(seed_count):
     assert expected.max() > 0.5
 
 
+def test_a_bounded_fit_gives_factors_to_the_most_popular_tracks_and_says_so():
+    # Listeners have either the even tracks or the odd ones, and the last 20 are the most popular.
+    chances = np.where(np.arange(60) < 40, 0.1, 0.6) * (np.arange(400)[:, None] % 2 == np.arange(60) % 2)
+    baskets = sparse.csr_array((np.random.default_rng(0).random(chances.shape) < chances).astype(np.float32))
+    source = AlsSource(factors=2, regularisation=5, most_tracks=20, most_listens=baskets.nnz // 2)
+    with threadpool_limits(1, "blas"):
+        fitted = source.fit(TrainingData.of(baskets))
+        ranked = fitted.baselines["ALS"](np.array([0, 40, 42], np.int32))
+    assert len(fitted.tables["factors"]) == 20
+    assert set(ranked[:8]) == set(range(44, 60, 2))
+    assert fitted.caveats == [
+        "ALS learned from a sample of 50% of the listens.",
+        "ALS knows only the 20 most popular tracks.",
+    ]
+
+
 def test_a_track_with_no_factors_has_zeros():
     factors = Factors(np.array([[1, 2], [3, 4]], np.int8), np.array([1, 0.5], np.float32))
     assert factors.at(np.array([1, -1, 2])).tolist() == [[1.5, 2], [0, 0], [0, 0]]

@@ -37,9 +37,12 @@ class TrainingData(NamedTuple):
 
     @classmethod
     def of(cls, baskets: "sparse.csr_array") -> "TrainingData":
-        listeners = np.bincount(baskets.indices, minlength=baskets.shape[1])
-        rows = np.argsort(-listeners, kind="stable").astype(np.int32)
-        return cls(baskets, rows, np.argsort(rows).astype(np.int32))
+        from deepcuts_core.metrics.baskets import listener_counts
+
+        rows = np.argsort(-listener_counts(baskets), kind="stable").astype(np.int32)
+        model_rows = np.empty_like(rows)
+        model_rows[rows] = np.arange(len(rows))
+        return cls(baskets, rows, model_rows)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Fitted:
     tables: Tables = field(default_factory=dict)
     # Rankers that come with the fit, from seed rows to rows. Validation compares the blend with them.
     baselines: Mapping[str, Callable[[Ints], Sequence[int]]] = field(default_factory=dict)
+    # Sentences on any of those that was cut down.
+    caveats: Sequence[str] = ()
 
 
 class Context(NamedTuple):

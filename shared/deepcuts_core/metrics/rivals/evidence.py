@@ -8,6 +8,7 @@ from scipy import sparse
 
 from deepcuts_core.catalogue.runs import Runs
 from deepcuts_core.kernels.arrays import Floats, Ints, Singles, starts_of
+from deepcuts_core.metrics.baskets import listener_counts
 from deepcuts_core.metrics.listening import Listening
 
 # Where a track's baskets have more entries than this in all, a random sample of them stands in.
@@ -17,10 +18,12 @@ _PLAYS_PER_TRACK = 5000
 
 class Evidence:
     def __init__(self, baskets: sparse.csr_array, runs: Runs) -> None:
-        self.baskets, self.runs = baskets, runs
+        # Every product would otherwise expand the ones again.
+        entries = np.ascontiguousarray(baskets.data), baskets.indices, baskets.indptr
+        self.baskets, self.runs = sparse.csr_array(entries, shape=baskets.shape), runs
         self.track_count: int = baskets.shape[1]
         self.sizes = np.diff(baskets.indptr).astype(np.float32)
-        self.listeners: Singles = baskets.T @ np.ones(baskets.shape[0], np.float32)
+        self.listeners: Singles = listener_counts(baskets).astype(np.float32)
 
     @classmethod
     def by_run(cls, listening: Listening) -> "Evidence":

@@ -26,6 +26,8 @@ RIVAL_NAMES = tuple(
 _VALIDATION_CASES = 1000
 # With more listens than this, tuning takes a fifth of those cases, and quick rivals are not tuned at all.
 _MANY_LISTENS = 2_000_000
+# Quick rivals learn from a sample of about this many.
+_MOST_QUICK_LISTENS = 60_000_000
 _ORDER_CHOICES: Choices = {
     "repeats": (False, True),
     "decay": (0.02, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0),
@@ -46,13 +48,18 @@ def fit_rivals(
 
     Quick ones have fixed settings, but for how they read a history, on which data sets differ most.
     """
+    caveats = []
+    if quick and (listens := seen.baskets.nnz) > _MOST_QUICK_LISTENS:
+        seen = seen.sample(_MOST_QUICK_LISTENS)
+        caveats.append(
+            f"The rivals learned from a sample of {seen.baskets.nnz / listens:.0%} of the listens."
+        )
     to_tune = {NEXT} & set(intents) if quick else set(intents)
     if quick and seen.baskets.nnz > _MANY_LISTENS:
         to_tune = set()
     rest, cases = _validation(seen) if to_tune else (seen, {})
     evidence, held_back = _evidence(seen, intents), _evidence(rest, to_tune & cases.keys())
     fitted: dict[str, dict[str, Contender]] = {intent: {} for intent in intents}
-    caveats = []
     for intent in intents:
         for start in _starting_points(intent):
             rival, in_order = start, _ORDER_CHOICES if intent == NEXT else {}

@@ -66,7 +66,7 @@ class AlsIndex(NamedTuple):
 
 
 class TrainedAls(NamedTuple):
-    """The `implicit` library's model. Its items are the first model rows: those that have listeners."""
+    """The `implicit` library's model. Its items are the first model rows, which have the most listeners."""
 
     model: Any
     data: TrainingData
@@ -107,10 +107,16 @@ class AlsSource(Source[AlsIndex]):
     head: int = 16_384
     # Of conjugate gradients, for each row in each iteration.
     solver_steps: int = 2
+    # These bound the fit's time and the model's size. Only this many of the most popular tracks get factors,
+    most_tracks: int = 250_000
+    # which are fitted to a sample of the listeners and playlists that has about this many listens.
+    most_listens: int = 16_000_000
 
     def train(self, data: TrainingData) -> TrainedAls:
         from implicit.cpu.als import AlternatingLeastSquares
         from scipy import sparse
+
+        from deepcuts_core.metrics.baskets import drawn, selected
 
         # implicit runs threads of its own, and BLAS threads under them slow it down.
         threadpoolctl.threadpool_limits(1, "blas")
@@ -118,20 +124,26 @@ class AlsSource(Source[AlsIndex]):
             self.factors, self.regularisation, self.confidence, iterations=self.iterations, random_state=0
         )
         model.cg_steps = self.solver_steps
-        baskets, items = data.baskets, data.model_rows[data.baskets.indices]
+        baskets = selected(data.baskets, drawn(data.baskets, self.most_listens))
+        items = data.model_rows[baskets.indices]
         shape = (baskets.shape[0], int(items.max(initial=-1)) + 1)
-        model.fit(sparse.csr_matrix((baskets.data, items, baskets.indptr), shape), show_progress=False)
+        listens = sparse.csr_matrix((baskets.data, items, baskets.indptr), shape)[:, : self.most_tracks]
+        model.fit(listens, show_progress=False)
         # Nothing is kept of the listeners.
         model.user_factors = model.user_factors[:1].copy()
-        return TrainedAls(model, data._replace(baskets=baskets[:0]))
+        return TrainedAls(model, data._replace(baskets=listens[:0]))
 
     def fit(self, data: TrainingData) -> Fitted:
         trained = self.train(data)
         values, scales = Factors.whitened(trained.model.item_factors, self.regularisation)
         vectors = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
-        return Fitted(
-            {"factors": pa.table({"scale": scales, "values": vectors})}, {BASELINE: trained.recommend}
-        )
+        caveats = []
+        if (share := self.most_listens / data.baskets.nnz) < 1:
+            caveats.append(f"{BASELINE} learned from a sample of {share:.0%} of the listens.")
+        if len(scales) == self.most_tracks:
+            caveats.append(f"{BASELINE} knows only the {self.most_tracks:,} most popular tracks.")
+        tables = {"factors": pa.table({"scale": scales, "values": vectors})}
+        return Fitted(tables, {BASELINE: trained.recommend}, caveats)
 
     def load(self, tables: Tables, context: Context) -> AlsIndex:
         table = tables["factors"]
