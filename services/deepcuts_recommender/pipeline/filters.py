@@ -1,12 +1,15 @@
 """Which tracks a request's filter lets through."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
 from deepcuts_core.catalogue.filtering import EVERY_TRACK, FILTERS_REMEMBERED, Selection, passing
-from deepcuts_core.kernels.arrays import Ints, frozen
+from deepcuts_core.kernels.accumulators import zeroed_totals
+from deepcuts_core.kernels.arrays import Ints, Mask, frozen
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Allowed
 
@@ -47,6 +50,18 @@ def allowed_by(view: View, filter_: Filter) -> Allowed:
 
 
 def only(view: View, allowed: Allowed, rows: Ints) -> Allowed:
-    mask = np.zeros(len(view.catalogue.track_ids), np.bool_)
+    return _within(allowed, rows, np.zeros(len(view.catalogue.track_ids), np.bool_))
+
+
+@contextmanager
+def listing(view: View, allowed: Allowed, rows: Ints) -> Iterator[Allowed]:
+    """Like `only` for distinct rows that are all to be scored. The mask is borrowed, so its size is free."""
+    size = len(view.catalogue.track_ids)
+    with zeroed_totals(size, 1) as memory:
+        yield _within(allowed, rows, memory[:size].view(np.bool_))._replace(listed=frozen(np.sort(rows)))
+        memory[rows] = 0
+
+
+def _within(allowed: Allowed, rows: Ints, mask: Mask) -> Allowed:
     mask[rows] = allowed.mask[rows] if len(allowed.mask) else True
     return allowed._replace(mask=frozen(mask), narrow=True)

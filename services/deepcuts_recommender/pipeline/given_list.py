@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts_core.kernels.arrays import Ints, frozen
+from deepcuts_core.kernels.arrays import Ints
 from deepcuts_recommender.pipeline.explain import explain
-from deepcuts_recommender.pipeline.filters import only
+from deepcuts_recommender.pipeline.filters import listing
 from deepcuts_recommender.pipeline.recommend import Entry, Page, Request, as_filler, scoring_for
 from deepcuts_recommender.pipeline.rerank import Pick
 from deepcuts_recommender.pipeline.view import View
@@ -55,7 +55,7 @@ def _best_first(view: View, ranker: Ranker, rows: Ints) -> list[Pick]:
     """All of the rows, with ties in their order. Those that the ranker does not return score 0."""
     if not len(rows):
         return []
-    allowed = only(view, Allowed.among(view.corpus.living), rows)._replace(listed=frozen(np.sort(rows)))
     scores = dict.fromkeys(rows.tolist(), 0.0)
-    scores.update(zip(*(column.tolist() for column in ranker.top(len(rows), allowed)), strict=True))
+    with listing(view, Allowed.among(view.corpus.living), rows) as allowed:
+        scores.update(zip(*(column.tolist() for column in ranker.top(len(rows), allowed)), strict=True))
     return [Pick(row, score, 0.0) for row, score in sorted(scores.items(), key=lambda pair: -pair[1])]

@@ -11,11 +11,13 @@ import numpy as np
 from deepcuts_core.catalogue.albums import VARIOUS_ARTISTS, Album, Albums
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows
 from deepcuts_core.catalogue.track import Track
+from deepcuts_core.kernels.accumulators import EVERY_ROW
 from deepcuts_core.music.credits import as_written
 from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Heard
 from deepcuts_recommender.pipeline.identity import identity_of
 from deepcuts_recommender.pipeline.recommend import Page, Request, recommend
 from deepcuts_recommender.pipeline.view import View
+from deepcuts_recommender.rankers.ranker import Allowed
 
 Key = TypeVar("Key", bound=Hashable)
 Group = TypeVar("Group")
@@ -98,12 +100,13 @@ def _written_lead(view: View, track: Track) -> ArtistKey:
 def _albums_on(view: View, request: Request, albums: Albums, page: Page) -> list[RankedAlbum]:
     catalogue, ranked, counts = view.catalogue, list[RankedAlbum](), Counter[ArtistKey]()
     cap = DEFAULT_PER_ARTIST if request.filter.max_per_artist is None else request.filter.max_per_artist
-    is_seed = np.zeros(len(catalogue.track_ids), np.bool_)
-    is_seed[page.seeds.own_rows] = request.filter.heard is Heard.EXCLUDE
+    seeds = page.seeds.own_rows if request.filter.heard is Heard.EXCLUDE else np.empty(0, np.int32)
+    unseeded = Allowed.among(EVERY_ROW).without(seeds)
 
     def holds_a_seed(album: Album) -> bool:
         rows = album_rows(catalogue.indexes["facets"], AlbumKey(album.title, VARIOUS_ARTISTS))
-        return any(albums.of(catalogue.metadata(row)) == album for row in rows[is_seed[rows]].tolist())
+        seeded = set(rows.tolist()).difference(unseeded.of(rows).tolist())
+        return any(albums.of(catalogue.metadata(row)) == album for row in seeded)
 
     for album, score, tracks in _grouped(
         view, page, lambda one: albums.of(one) if one.album.strip() else None

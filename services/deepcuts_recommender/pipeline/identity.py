@@ -1,30 +1,20 @@
 """Whose a track is, and which song it is, as the caps see it."""
 
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.catalogue.joint_credits import artists_in, own_rows
-from deepcuts_core.catalogue.snapshot import DECODED_SEPARATOR
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.music.credits import TITLE_CREDIT, credits, lead_id, main_artists, possible_names
 from deepcuts_core.music.text import fold
-from deepcuts_core.music.versions import song_initial, song_name
+from deepcuts_core.music.versions import song_name
 
 # The song's name, and its lead artist's name or id.
 Song: TypeAlias = tuple[str, str, str] | None
-# A track's row, title, artist, artist id and album.
-Heading: TypeAlias = tuple[int, str, str, str, str]
-
-_HEADING = tuple(
-    slice(Track._fields.index(name), None, len(schema.TRACKS.columns))
-    for name in ("title", "artist", "artist_id", "album")
-)
 
 
 class Identity(NamedTuple):
@@ -34,20 +24,6 @@ class Identity(NamedTuple):
     song: Song
 
 
-def heading_of(catalogue: Catalogue, row: int) -> Heading:
-    track = catalogue.metadata(row)
-    return row, track.title, track.artist, track.artist_id, track.album
-
-
-def headings(catalogue: Catalogue, rows: Sequence[int]) -> Iterator[Heading]:
-    """Like `heading_of` for each row, in a fraction of the time."""
-    if not rows:
-        return iter(())
-    values = catalogue.joined_metadata(rows).decode(errors="surrogateescape").split(DECODED_SEPARATOR)
-    title, artist, artist_id, album = _HEADING
-    return zip(rows, values[title], values[artist], values[artist_id], values[album], strict=True)
-
-
 def identity_of(catalogue: Catalogue, track: Track) -> Identity:
     artists = artists_on(catalogue, track.title, track.artist, track.artist_id)
     return Identity(artists[0], artists[1:], song_of(artists[0], track.title, track.album))
@@ -55,7 +31,7 @@ def identity_of(catalogue: Catalogue, track: Track) -> Identity:
 
 def artists_on(catalogue: Catalogue, title: str, artist: str, artist_id: str) -> tuple[ArtistKey, ...]:
     """The lead, and then the guests."""
-    written, joint = _as_written(title if outline(title)[0] else "", artist, artist_id)
+    written, joint = _as_written(title if _credits_anyone(title) else "", artist, artist_id)
     if not joint:
         return written
     facets, (credit, artist_id) = catalogue.indexes["facets"], written[0]
@@ -72,18 +48,16 @@ def artists_on(catalogue: Catalogue, title: str, artist: str, artist_id: str) ->
 def song_of(lead: ArtistKey, title: str, album: str) -> Song:
     """With no artist, two tracks of one title are not known to be one song."""
     name, artist_id = lead
-    song = (name or artist_id) and _song_name(title, album)
+    song = (name or artist_id) and cached_song_name(title, album)
     return (song, "" if artist_id else name, artist_id) if song else None
 
 
 @lru_cache(maxsize=2**15)
-def outline(title: str) -> tuple[bool, str]:
-    """Whether it credits anyone, and its song's initial. Both are far quicker to tell than the song."""
-    folded = fold(title)
-    return TITLE_CREDIT.search(folded) is not None, song_initial(folded)
+def _credits_anyone(title: str) -> bool:
+    return TITLE_CREDIT.search(fold(title)) is not None
 
 
-_song_name = lru_cache(maxsize=2**15)(song_name)
+cached_song_name = lru_cache(maxsize=2**15)(song_name)
 
 
 @lru_cache(maxsize=2**16)

@@ -1,79 +1,93 @@
 """Tells whether a track is another version of a song that was heard, barred or is on the page."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from bisect import bisect_left
+from collections.abc import Collection, Sequence, Set
 
 import numpy as np
 
-from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.facets import ArtistKey
-from deepcuts_core.catalogue.filtering import credited_rows
-from deepcuts_core.kernels.arrays import Ints, Mask
-from deepcuts_recommender.pipeline.identity import Heading, Song, artists_on, headings, outline, song_of
+from deepcuts_core.kernels.arrays import Ints
+from deepcuts_core.music.text import fold
+from deepcuts_core.music.versions import song_initial
+from deepcuts_recommender.pipeline.credits import BLANK, Credits
+from deepcuts_recommender.pipeline.identity import Song, cached_song_name, identity_of
+
+# A key is an owner, and below it an initial or a place.
+_OWNER_SHIFT = 32
+_PLACE_BITS = 2**_OWNER_SHIFT - 1
 
 
 class OneVersion:
-    """Taking a title apart is slow. That waits until two tracks share their lead artist and their initial."""
+    """Taking a title apart is slow. That waits until two tracks share their lead artist and their initial.
 
-    def __init__(self, catalogue: Catalogue, taken: Set[Song]) -> None:
-        self._catalogue, self._taken = catalogue, taken
-        self._barred: set[Song] = set()
-        self._heard: dict[Song, set[int]] = {}
-        # Tracks that are in neither yet, each with whether it is barred. They wait by their lead's id or name
-        # until that artist comes up, and then by initial too.
-        self._by_lead: dict[str, list[tuple[Heading, bool]]] = defaultdict(list)
-        self._by_initial: dict[tuple[str, str], list[tuple[Heading, bool]]] = defaultdict(list)
-        # The rows of histories that are still unread, and the artists whose rows have been read.
-        self._history: Mask | None = None
-        self._looked_up: set[ArtistKey] = set()
+    An owner is the number of a lead's id, or else of their name.
+    """
 
-    def note(self, rows: Iterable[int], *, barred: bool) -> None:
-        """A track that is not barred may itself still come."""
-        for heading in headings(self._catalogue, list(rows)):
-            _, _, artist, artist_id, _ = heading
-            owner = artist_id or artists_on(self._catalogue, "", artist, "")[0].name
-            self._by_lead[owner].append((heading, barred))
+    def __init__(self, credits: Credits, taken: Set[Song]) -> None:
+        self._credits, self._catalogue, self._taken = credits, credits.catalogue, taken
+        # By owner and name. No track of a barred song may come, and of a heard one only these rows.
+        self._barred: set[tuple[int, str]] = set()
+        self._heard: dict[tuple[int, str], set[int]] = {}
+        # Rows that are in neither yet, each with whether it is barred, by the key of owner and initial.
+        self._waiting: dict[int, list[tuple[int, bool]]] = {}
+        # The rows that were noted, the barred ones first, and their rising keys of owner and place.
+        self._noted: Sequence[int] = ()
+        self._keys: Sequence[int] = ()
+        self._barred_count, self._looked_up = 0, set[int]()
 
-    def note_histories(self, histories: Sequence[Ints]) -> None:
-        """Like `note` for heard tracks. Histories are long, so they are read an artist at a time."""
-        if histories:
-            self._history = np.zeros(len(self._catalogue.track_ids), np.bool_)
-            self._history[np.concatenate(histories)] = True
+    def note(self, barred: Collection[int], heard: Collection[int], histories: Sequence[Ints]) -> None:
+        """A track that is not barred may itself still come. Call this once, before `refuses`."""
+        rows = np.concatenate([np.array([*barred, *heard], np.int32), *histories])
+        keys = self._credits.owners(rows) << _OWNER_SHIFT | np.arange(len(rows))
+        keys.sort()
+        self._noted, self._keys, self._barred_count = rows.data, keys.data, len(barred)
 
-    def add(self, heading: Heading, lead: ArtistKey) -> None:
-        """Bars a track that joins the page."""
-        key = lead.artist_id or lead.name, outline(heading[1])[1]
-        self._by_initial[key].append((heading, True))
-
-    def refuses(self, heading: Heading, lead: ArtistKey) -> bool:
-        row, title, _, _, album = heading
-        if not (owner := lead.artist_id or lead.name):
+    def refuses(self, row: int, owner: int, initial: int, is_joining: bool) -> bool:
+        """A track that is joining the page, and is not refused, bars its song."""
+        if owner == BLANK:
             return False
-        if self._history is not None and lead not in self._looked_up:
-            self._read_history(self._history, lead)
-        for noted in self._by_lead.pop(owner, ()):
-            self._by_initial[owner, outline(noted[0][1])[1]].append(noted)
-        waiting = self._by_initial.get((owner, outline(title)[1]))
-        if waiting is None and not self._taken:
+        if owner not in self._looked_up:
+            self._looked_up.add(owner)
+            start = bisect_left(self._keys, owner << _OWNER_SHIFT)
+            if start < len(self._keys) and self._keys[start] >> _OWNER_SHIFT == owner:
+                self._read_noted(owner, start)
+        if self._taken and self._is_taken(row):
+            return True
+        key = owner << _OWNER_SHIFT | (initial or self._initial(row))
+        if (waiting := self._waiting.get(key)) is None:
+            if is_joining:
+                self._waiting[key] = [(row, True)]
             return False
         while waiting:
-            self._read(*waiting.pop())
-        song = song_of(lead, title, album)
-        return bool(song) and (
-            song in self._barred or song in self._taken or row not in self._heard.get(song, (row,))
-        )
-
-    def _read_history(self, history: Mask, lead: ArtistKey) -> None:
-        self._looked_up.add(lead)
-        rows = credited_rows(self._catalogue, lead)
-        if len(rows := rows[history.take(rows)]):
-            history[rows] = False
-            self.note(set(rows.tolist()), barred=False)
-
-    def _read(self, heading: Heading, barred: bool) -> None:
-        row, title, artist, artist_id, album = heading
-        song = song_of(artists_on(self._catalogue, title, artist, artist_id)[0], title, album)
-        if barred:
+            self._read(owner, *waiting.pop())
+        song = self._song(owner, row)
+        if song[1] and (song in self._barred or row not in self._heard.get(song, (row,))):
+            return True
+        if is_joining:
             self._barred.add(song)
+        return False
+
+    def _read_noted(self, owner: int, start: int) -> None:
+        """Histories are long, so they are read an artist at a time."""
+        stop = bisect_left(self._keys, owner + 1 << _OWNER_SHIFT, start)
+        places = [key & _PLACE_BITS for key in self._keys[start:stop]]
+        rows = [self._noted[place] for place in places]
+        for place, row, initial in zip(places, rows, self._credits.initials(rows), strict=True):
+            waiting = self._waiting.setdefault(owner << _OWNER_SHIFT | (initial or self._initial(row)), [])
+            waiting.append((row, place < self._barred_count))
+
+    def _read(self, owner: int, row: int, barred: bool) -> None:
+        if barred:
+            self._barred.add(self._song(owner, row))
         else:
-            self._heard.setdefault(song, set()).add(row)
+            self._heard.setdefault(self._song(owner, row), set()).add(row)
+
+    def _is_taken(self, row: int) -> bool:
+        song = identity_of(self._catalogue, self._catalogue.metadata(row)).song
+        return song is not None and song in self._taken
+
+    def _initial(self, row: int) -> int:
+        return ord(song_initial(fold(self._catalogue.metadata(row).title)) or " ")
+
+    def _song(self, owner: int, row: int) -> tuple[int, str]:
+        track = self._catalogue.metadata(row)
+        return owner, cached_song_name(track.title, track.album)

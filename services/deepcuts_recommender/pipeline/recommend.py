@@ -13,6 +13,7 @@ from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
 from deepcuts_core.kernels.arrays import Ints, distinct
 from deepcuts_recommender.pipeline.algorithms import Algorithm, Settings, default_algorithm, make_ranker
 from deepcuts_recommender.pipeline.candidates import Candidates
+from deepcuts_recommender.pipeline.credits import Credits
 from deepcuts_recommender.pipeline.diversity import Diversity
 from deepcuts_recommender.pipeline.explain import explain
 from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter, Heard, allowed_by, only
@@ -191,7 +192,7 @@ def _rules(
     if per_artist is None:
         per_artist = 0 if algorithm.is_traversal else DEFAULT_PER_ARTIST
     one_version = not algorithm.is_traversal if filter_.one_version is None else filter_.one_version
-    diversity = Diversity(view, per_artist, filter_.max_per_album, one_version, request.shown.songs)
-    diversity.heard(seeds.heard, seeds.listeners_rows)
-    diversity.bar(seeds.barred.union(given))
+    credits = Credits(view.corpus)
+    diversity = Diversity(credits, per_artist, filter_.max_per_album, one_version, request.shown.songs)
+    diversity.note(seeds.barred.union(given), seeds.heard, seeds.listeners_rows)
     return allowed, diversity

@@ -54,7 +54,7 @@ class Reranker:
     def _pick(self, batches: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
         picks: list[Pick] = []
         for ranked in batches:
-            rows, scores, noise = self._varied(ranked)
+            rows, scores, noise = self.varied(ranked)
             offered = zip(rows, scores, noise, strict=True)
             admitted = compress(offered, self.diversity.admitted(rows))
             picks += starmap(Pick, islice(admitted, size - len(picks)))
@@ -62,11 +62,8 @@ class Reranker:
                 return _best_first(picks), True
         return _best_first(picks), False
 
-    def with_noise(self, ranked: Ranked) -> Iterable[tuple[int, float, float]]:
+    def varied(self, ranked: Ranked) -> tuple[list[int], list[float], list[float]]:
         """The fields of picks, best first."""
-        return zip(*self._varied(ranked), strict=True)
-
-    def _varied(self, ranked: Ranked) -> tuple[list[int], list[float], list[float]]:
         rows, scores = ranked
         if self.random_seed is None:
             return rows.tolist(), scores.tolist(), [0.0] * len(rows)

@@ -2,15 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.kernels.arrays import Floats, Ints
-from deepcuts_recommender.pipeline.identity import artists_on, headings
+from deepcuts_recommender.pipeline.credits import Credit, Credits, marks_left, marks_sought
+from deepcuts_recommender.pipeline.identity import artists_on
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
@@ -29,25 +29,6 @@ _FAR, _NEAR = 0.02, 0.5
 # An artist is dropped with this many more skips than plays, among this many of the latest tracks.
 _SKIPS_TO_DROP, _SKIP_WINDOW = 2, 200
 
-Artists = tuple[ArtistKey, ...]
-
-
-def artists_of(view: View, rows: Sequence[int]) -> Iterator[Artists]:
-    """Each track's lead and guests. Credits are taken apart only as far as this is read."""
-    for _, title, artist, artist_id, _ in headings(view.catalogue, rows):
-        yield artists_on(view.catalogue, title, artist, artist_id)
-
-
-def have_an_artist_in_common(some: Artists, others: Artists) -> bool:
-    """Two ids of one name are two artists. A bare name may be either."""
-    return any(
-        one.artist_id == other.artist_id
-        if one.artist_id and other.artist_id
-        else "" != one.name == other.name
-        for one in some
-        for other in others
-    )
-
 
 @dataclass(frozen=True)
 class Station:
@@ -60,7 +41,7 @@ class Station:
     # An artist who comes once in this many tracks stays within the cap.
     gap: int
     # The artists whom the listener keeps skipping.
-    dropped: Artists
+    dropped: Sequence[ArtistKey]
 
     @classmethod
     def of(cls, view: View, seeds: Resolved, recent: Sequence[int], per_artist: int) -> "Station":
@@ -71,12 +52,10 @@ class Station:
         others = [play for play in seeds.plays if play.row not in is_recent]
         liked = [row for row, weight in seeds.plays if weight > 0]
 
-        def is_home(artists: Artists) -> bool:
-            return home is not None and have_an_artist_in_common((home,), artists)
-
         # A lone seed is the station's start if the recent tracks look like its station. Else it is playing.
         is_start = len(liked) == 1 and (
-            len(recent) < gap or any(map(is_home, artists_of(view, recent[-max(CAP_WINDOW, gap) :])))
+            len(recent) < gap
+            or (home is not None and _is_on_any(view, home, recent[-max(CAP_WINDOW, gap) :]))
         )
         if recent and (not liked or liked[-1] in is_recent or is_start):
             plays = [*others, *earlier]
@@ -92,20 +71,35 @@ class Station:
         seeds.follow(self.plays, _FIRST_SEED_WEIGHT)
 
 
-def _dropped_artists(view: View, seeds: Resolved, recent: Sequence[int]) -> Artists:
+def _is_on_any(view: View, artist: ArtistKey, rows: Sequence[int]) -> bool:
+    credits = Credits(view.corpus)
+    return bool(_appearances(credits.numbered(artist), [credit for _, credit, _ in credits.of(rows)]))
+
+
+def _appearances(artist: Credit, tracks: Sequence[Credit]) -> int:
+    sought = frozenset(marks_sought(artist))
+    return sum(not sought.isdisjoint(marks_left(credit)) for credit in tracks)
+
+
+def _dropped_artists(view: View, seeds: Resolved, recent: Sequence[int]) -> list[ArtistKey]:
     """Plays count against skips, so that a favourite outlasts the odd skip."""
     weights = dict.fromkeys(recent[-_SKIP_WINDOW:], 1.0) | dict(seeds.plays[-_SKIP_WINDOW:])
-    skips = Counter(chain(*artists_of(view, [row for row, weight in weights.items() if weight < 0])))
+    if len(rows := [row for row, weight in weights.items() if weight < 0]) < _SKIPS_TO_DROP:
+        return []
+    skips = Counter(
+        one
+        for track in map(view.catalogue.metadata, rows)
+        for one in artists_on(view.catalogue, track.title, track.artist, track.artist_id)
+    )
     if not (skipped := [artist for artist, count in skips.items() if count >= _SKIPS_TO_DROP]):
-        return ()
+        return []
     # The track that a station starts from is no answer to what it chose.
     rows = [row for row, weight in weights.items() if weight > 0 and [row] != seeds.first.rows]
-    played = list(artists_of(view, rows))
-    return tuple(
-        artist
-        for artist in skipped
-        if skips[artist] - sum(have_an_artist_in_common((artist,), own) for own in played) >= _SKIPS_TO_DROP
-    )
+    credits = Credits(view.corpus)
+    played = [credit for _, credit, _ in credits.of(rows)]
+    return [
+        one for one in skipped if skips[one] - _appearances(credits.numbered(one), played) >= _SKIPS_TO_DROP
+    ]
 
 
 def near_first_seed(view: View, ranker: Ranker, seeds: Resolved) -> Ranker:

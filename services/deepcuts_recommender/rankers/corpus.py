@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.listener_counts import count_listeners
+from deepcuts_core.catalogue.names import Bytes
 from deepcuts_core.catalogue.runs import Runs
 from deepcuts_core.catalogue.traits import GENRE
 from deepcuts_core.kernels.accumulators import EVERY_ROW
@@ -17,6 +17,7 @@ from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.music.text import checksum
 from deepcuts_recommender.rankers.cosine.profiles import Profiles
 from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, HeadStarts, Popular, Popularity
+from deepcuts_recommender.rankers.trait_kinds import IS_GENRE, trait_kinds
 from deepcuts_recommender.rankers.trend import Trend
 from deepcuts_recommender.rankers.vector_space import VectorSpace
 
@@ -33,6 +34,7 @@ class Corpus:
     trend: Trend | None
     head_starts: HeadStarts
     vector_space: VectorSpace
+    trait_kinds: Bytes
     # In training, these stand in for the catalogue's listeners and playlists.
     training_baskets: TrackSets | None = None
     training_runs: Runs | None = None
@@ -61,7 +63,8 @@ class Corpus:
             before.head_starts if before and before.catalogue.track_ids is ids else HeadStarts(ids.tie_keys)
         )
         space = VectorSpace.of(catalogue, before.vector_space if before else None)
-        return cls(catalogue, profiles, popularity, frozen(living), counts, trend, head_starts, space)
+        kinds = trait_kinds(catalogue.traits.tags, before.trait_kinds if before else None)
+        return cls(catalogue, profiles, popularity, frozen(living), counts, trend, head_starts, space, kinds)
 
     @property
     def tie_keys(self) -> TieKeys:
@@ -83,17 +86,10 @@ class Corpus:
     def lead_artists(self, rows: Ints) -> Ints:
         """As numbers of traits, or -1. A track's first trait is its lead artist, unless it has none."""
         starts, numbers, _ = self.profiles.traits.of_tracks(rows)
-        first = np.where(starts[1:] > starts[:-1], np.append(numbers, -1)[starts[:-1]], -1).astype(np.int32)
-        first[self._is_genre[first]] = -1
+        first, has_traits = np.full(len(rows), -1, np.int32), starts[1:] > starts[:-1]
+        own = numbers[starts[:-1][has_traits]]
+        first[has_traits] = np.where(self.trait_kinds[own] == IS_GENRE, -1, own)
         return frozen(first)
-
-    @cached_property
-    def _is_genre(self) -> Mask:
-        """By trait, with one more place that -1 can read."""
-        traits = self.profiles.traits.tags
-        is_genre = np.zeros(len(traits) + 1, np.bool_)
-        is_genre[traits.with_prefix(GENRE)] = True
-        return frozen(is_genre)
 
     def sampling_keys(self, rows: Ints, listeners: Sequence[str]) -> Floats | TieKeys:
         """Hashes of the rows' ids. They differ by listener, so that no track is passed over for everyone."""

@@ -20,18 +20,18 @@ from deepcuts_core.kernels.arrays import (
 from deepcuts_core.music.credits import MAY_CREDIT, credits, lead_id
 
 ARTIST, ARTIST_ID, GENRE = "artist:", "artist_id:", "genre:"
-_LEAD, _GUEST = 100.0, 50.0
+LEAD_WEIGHT, _GUEST_WEIGHT = 100.0, 50.0
 
 
 def _artist_traits(artist_id: str, artist: str, title: str) -> Iterator[tuple[str, float]]:
     lead, *guests = credits(artist, title)
     if artist_id := lead_id(artist, artist_id):
-        yield ARTIST_ID + artist_id, _LEAD
+        yield ARTIST_ID + artist_id, LEAD_WEIGHT
     if lead:
         # Beside an id, the name only links to this artist's guest credits.
-        yield ARTIST + lead, _GUEST if artist_id else _LEAD
+        yield ARTIST + lead, _GUEST_WEIGHT if artist_id else LEAD_WEIGHT
     for guest in guests:
-        yield ARTIST + guest, _GUEST
+        yield ARTIST + guest, _GUEST_WEIGHT
 
 
 def trait_edges(tables: Tables) -> pa.Table:
@@ -62,6 +62,6 @@ def trait_edges(tables: Tables) -> pa.Table:
         {
             "track": np.concatenate([rows, numbers(whole(genres["track_id"]).indices)]),
             "trait": coded(*encode(names, map_distinct(genres["genre"], lambda genre: GENRE + genre))),
-            "weight": np.concatenate([weights, _LEAD / (1 + numbers(genres["distance"]))]),
+            "weight": np.concatenate([weights, LEAD_WEIGHT / (1 + numbers(genres["distance"]))]),
         }
     )

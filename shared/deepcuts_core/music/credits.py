@@ -20,8 +20,8 @@ _JOIN = re.compile(
     r"|,(?!\d{3}| ?(?:[js]r|ii+|inc|the)\.?(?:$|,| &| and )) ?",
     re.IGNORECASE,
 )
-# Most names fail this quicker test.
-_MAY_JOIN = re.compile("[,&+/、×|•·]| (?:and|with|x) ", re.IGNORECASE)
+# Most names fail this quicker test, which Arrow can run too.
+MAY_JOIN = re.compile("[,&+/、×|•·]| (?:and|with|x) ", re.IGNORECASE)
 # A name holds at most this many joins, as "Dave Dee, Dozy, Beaky, Mick & Tich" does.
 _MOST_JOINS = 4
 # A credit past either limit stays whole, since the index would repeat it for each possible name.
@@ -90,7 +90,7 @@ def possible_names(credit: str) -> list[list[str]]:
 
     It is empty for a credit with no join.
     """
-    joins = list(_JOIN.finditer(credit)) if _MAY_JOIN.search(credit) else []
+    joins = list(_JOIN.finditer(credit)) if MAY_JOIN.search(credit) else []
     if not 0 < len(joins) < _MOST_PARTS or len(credit) > _LONGEST_CREDIT:
         return []
     starts, stops = [0, *(join.end() for join in joins)], [*(join.start() for join in joins), len(credit)]
