@@ -1,5 +1,7 @@
 """The blend's short cuts in finding candidates never end a list early, or drop a loan that counts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -9,6 +11,7 @@ from deepcuts_recommender.rankers.blend.features import LoadedSources
 from deepcuts_recommender.rankers.blend.heads import Head
 from deepcuts_recommender.rankers.blend.model import Blend
 from deepcuts_recommender.rankers.blend.model import Model as BlendModel
+from deepcuts_recommender.rankers.blend.queries import likes_and_dislikes
 from deepcuts_recommender.rankers.blend.ranker import BlendRanker
 from deepcuts_recommender.rankers.blend.source import Context
 from deepcuts_recommender.rankers.blend.sources.als import AlsSource
@@ -48,3 +51,15 @@ def test_one_source_alone_gives_as_many_tracks_as_are_asked_for(corpus, source, 
 def test_a_like_that_hardly_counts_borrows_nothing(corpus, weight, borrows):
     untagged, lender, other = corpus.catalogue.rows(["000", "001", "007"])
     assert (lender in with_stand_ins(corpus, {untagged: weight, other: 1.0}, few_listeners=20)) == borrows
+
+
+@pytest.mark.parametrize(
+    ("intent", "listeners", "borrows"),
+    [(Intent.MIX, 2, True), (Intent.MIX, 3, False), (Intent.NEXT, 3, True), (Intent.NEXT, 20, False)],
+)
+def test_a_seed_with_enough_listeners_borrows_nothing(corpus, intent, listeners, borrows):
+    untagged, lender = corpus.catalogue.rows(["000", "001"])
+    popularity = replace(corpus.popularity, listeners=np.full(TRACKS, listeners, np.int32))
+    seeds = WeightedSeeds({untagged: 1.0})
+    query, _ = likes_and_dislikes(replace(corpus, popularity=popularity), intent, seeds)
+    assert (lender in query.seeds) == borrows

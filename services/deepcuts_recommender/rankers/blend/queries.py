@@ -15,7 +15,8 @@ from deepcuts_recommender.rankers.stand_ins import MOST_BORROWERS, with_stand_in
 # A tag stands for the most popular of the tracks that carry it most strongly.
 _TRACKS_PER_TAG, _TAG_POOL = 10, 500
 # An untagged seed with fewer listeners than this says too little by itself.
-_FEW_LISTENERS = 20
+# A mix needs no likeness of tags, and there stand-ins crowd out what even a few listeners say.
+_FEW_LISTENERS = {Intent.SIMILAR: 20, Intent.MIX: 3, Intent.NEXT: 20}
 # A history's weights fall fast, so few of its tracks are worth finding stand-ins for.
 _BORROWERS_AFTER_HISTORY = 3
 # A play that has fallen below this share of the playing track's weight counts in sequences alone.
@@ -30,7 +31,7 @@ class Dislikes(NamedTuple):
 
 def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> tuple[Query, Dislikes]:
     borrowers = _BORROWERS_AFTER_HISTORY if seeds.history else MOST_BORROWERS
-    weights = with_stand_ins(corpus, _without_faded_plays(seeds), _FEW_LISTENERS, borrowers)
+    weights = with_stand_ins(corpus, _without_faded_plays(seeds), _FEW_LISTENERS[intent], borrowers)
     for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:MOST_SEEDS]:
         rows = corpus.most_popular(corpus.tagged(tag, _TAG_POOL), _TRACKS_PER_TAG)
         weights = dict.fromkeys(rows, weight / len(rows)) | weights
