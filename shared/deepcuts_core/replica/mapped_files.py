@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from deepcuts.errors import FailedPrecondition
 from deepcuts_core.catalogue.snapshot import laid_out
+from deepcuts_core.replica.allocators import release_freed_memory
 
 _CHECKSUM_BYTES = 4
 
@@ -36,18 +37,29 @@ def map_table(path: Path) -> pa.Table | None:
     return pa.ipc.open_stream(contents).read_all() if checksum == _checksum(path.name, contents) else None
 
 
-def spilled(name: str, unpack: Callable[[], pa.Table]) -> pa.Table:
-    """A part for one job, which takes memory only where it is read. Its file has no name to leave behind."""
-    table = laid_out(name, unpack())
-    try:
-        with tempfile.TemporaryFile() as file:
-            _write_stream(cast(BinaryIO, file), table)
-            contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    except OSError as error:
-        raise FailedPrecondition(
-            f"cannot unpack the catalogue into the temporary folder: {error.strerror}. Set TMPDIR to another"
-        ) from None
-    return pa.ipc.open_stream(pa.py_buffer(contents)).read_all()
+class Spill:
+    """One job's parts, which take memory only where they are read. Their files have no names."""
+
+    def __init__(self) -> None:
+        self._mapped: list[mmap.mmap] = []
+
+    def part(self, name: str, unpack: Callable[[], pa.Table]) -> pa.Table:
+        table = laid_out(name, unpack())
+        try:
+            with tempfile.TemporaryFile() as file:
+                _write_stream(cast(BinaryIO, file), table)
+                self._mapped.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        except OSError as error:
+            raise FailedPrecondition(
+                f"cannot write to the temporary folder: {error.strerror}. Set TMPDIR to another"
+            ) from None
+        return pa.ipc.open_stream(pa.py_buffer(self._mapped[-1])).read_all()
+
+    def release(self) -> None:
+        """Gives back the heap's freed memory, and the pages read so far. One that is read again returns."""
+        release_freed_memory()
+        for one in self._mapped:
+            one.madvise(mmap.MADV_DONTNEED)
 
 
 def _write_stream(file: BinaryIO, table: pa.Table) -> None:
