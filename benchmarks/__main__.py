@@ -1,79 +1,68 @@
 """Runs benchmarks on loopback. A run of all of them rewrites the manual's figures."""
 
-import tempfile
-import time
-import traceback
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.figures import Figures
+from benchmarks.running import Job, run_jobs
 from benchmarks.sizing import MEASURED_TRACKS
-from benchmarks.stack import Bench, forget_other_servers, run_command
-from deepcuts_cli.demo.fiction import write_catalogue
+from benchmarks.stack import forget_other_servers, run_command
+
+# The size of a generated catalogue or the name of a folder of public data, and what runs on it.
+Step = tuple[int | str, Sequence[str]]
 
 PAGES = sorted(Path(__file__).parents[1].glob("docs/*.md"))
-# By size of the generated catalogue. Order matters: `blend` trains what later ones call.
-GENERATED = {
-    100_000: (
-        "starting",
-        "importing",
-        "search",
-        "sweep",
-        "edits",
-        "churn",
-        "vectors",
-        "embeddings",
-        "footprint",
-    ),
-    MEASURED_TRACKS: (
-        "traversal",
-        "search",
-        "importing",
-        "blend",
-        "scoring",
-        "sweep",
-        "language",
-        "overload",
-        "edits",
-    ),
-}
-# Generated data says nothing of quality. These are by folder of public data.
-PUBLIC = {
-    "hetrec": ("quality", "intents", "findings"),
-    "radio": ("quality", "intents", "findings"),
-    "nowplaying": ("intents", "bounds"),
-    "scrobbles": ("intents",),
-    "audio": ("scanning", "sung"),
-    "msd": ("findings",),
-    "languages": ("language", "language_quality"),
-}
+# Order matters: `importing` needs an untouched deployment, and `blend` trains what later ones call.
+_AT_FULL_SIZE = (
+    "importing",
+    "traversal",
+    "search",
+    "blend",
+    "defaults",
+    "overload",
+    "kernel_targets",
+    "scoring",
+    "sweep",
+    "edits",
+    "language",
+    "whole_server",
+    "transports",
+)
+# These measure wall time, so each has the machine to itself.
+TIMED: list[Step] = [
+    (100_000, ("starting", "importing", "search", "sweep", "edits", "embeddings")),
+    (MEASURED_TRACKS, _AT_FULL_SIZE),
+    ("languages", ("language",)),
+]
+# These measure quality, memory or CPU time. They come last, two steps at a time and the longest first.
+UNTIMED: list[Step] = [
+    ("nowplaying", ("intents", "bounds")),
+    ("languages", ("language_quality",)),
+    ("radio", ("intents", "quality", "findings")),
+    (100_000, ("footprint",)),
+    ("audio", ("scanning", "sung")),
+    (100_000, ("vectors",)),
+    ("hetrec", ("intents", "quality", "findings")),
+    (100_000, ("churn",)),
+    ("scrobbles", ("intents",)),
+    ("msd", ("findings",)),
+]
 # Each takes an hour or more, and runs only by name. They are by size of the generated catalogue too.
 LONG = {100_000: ("soak",)}
-_UNTIMED = {"scanning", "sung", "quality", "intents", "findings"}
-NAMES = sorted({name for plan in (GENERATED, PUBLIC, LONG) for names in plan.values() for name in names})
+PUBLIC = sorted({source for source, _ in (*TIMED, *UNTIMED) if isinstance(source, str)})
+_ALONE = {name for _, names in (*TIMED, *LONG.items()) for name in names}
+NAMES = sorted(_ALONE.union(*(names for _, names in UNTIMED)))
 
 
-def _run(names: Sequence[str], data: Path | int, figures: Figures) -> list[str]:
-    """Returns the names of those that failed. One failure does not stop the others."""
-    label, failed = data.resolve().name if isinstance(data, Path) else f"{data:,} tracks", []
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = data if isinstance(data, Path) else Path(scratch, "tables")
-        if isinstance(data, int):
-            write_catalogue(folder, data)
-        with Bench(label, folder.resolve(), Path(scratch), figures) as bench:
-            for name in names:
-                print(f"\n## {time.strftime('%H:%M')} {name}, on {label}", flush=True)
-                try:
-                    import_module(f"benchmarks.{name}").run(bench)
-                    figures.publish()
-                except Exception:
-                    traceback.print_exc()
-                    failed.append(f"{name} on {label}")
-    return failed
+def _jobs(steps: Iterable[Step], names: Sequence[str] | None, public: Path | None) -> list[Job]:
+    jobs = []
+    for source, own in steps:
+        data = source if isinstance(source, int) else public and public / source
+        if data and (kept := [one for one in own if not names or one in names]):
+            jobs.append(Job(data, kept))
+    return jobs
 
 
 def main(
@@ -96,26 +85,19 @@ def main(
         raise typer.BadParameter(f"no such benchmark: {', '.join(sorted(unknown))}")
     if public and (missing := [folder for folder in PUBLIC if not (public / folder).is_dir()]):
         raise typer.BadParameter(f"{public} has no folder named {', '.join(missing)}")
-    plan: dict[Path | int, Sequence[str]] = {}
-    plan |= GENERATED.items()
-    if public:
-        plan |= ((public / folder, own) for folder, own in PUBLIC.items())
     if chosen := data or tracks:
-        plan = {chosen: names or GENERATED[MEASURED_TRACKS]}
-    elif names:
-        plan |= ((size, (*plan.get(size, ()), *own)) for size, own in LONG.items())
-        plan = {
-            source: kept for source, own in plan.items() if (kept := [one for one in own if one in names])
-        }
-    if not plan:
+        alone, side_by_side = [Job(chosen, names or _AT_FULL_SIZE)], []
+    else:
+        alone = _jobs([*TIMED, *(LONG.items() if names else ())], names, public)
+        side_by_side = _jobs(UNTIMED, names, public)
+    if not (alone or side_by_side):
         raise typer.BadParameter("these need real data: add --public or --data")
 
     forget_other_servers()
-    if not _UNTIMED.issuperset(name for own in plan.values() for name in own):
+    if any(_ALONE.intersection(job.names) for job in alone):
         # It compiles every kernel, so that no timing does.
         run_command("demo")
-    figures = Figures(PAGES if write or not (names or chosen) else ())
-    if failed := [one for source, own in plan.items() for one in _run(own, source, figures)]:
+    if failed := run_jobs(alone, side_by_side, PAGES if write or not (names or chosen) else ()):
         raise SystemExit(f"Failed: {'; '.join(failed)}")
 
 

@@ -5,7 +5,7 @@ import multiprocessing
 import random
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 from benchmarks.cases import seed_lists
@@ -14,33 +14,42 @@ from deepcuts import Client, Listen
 
 EDITS_PER_SECOND = 100
 _CALLERS = 4
-_QUIET_SECONDS = 15
-# Long enough for the edits to set off a compaction, and for it to finish.
-_BUSY_SECONDS, _BUSY_SECONDS_IF_SMALL = 300, 170
-_SMALL = 500_000
+_QUIET_SECONDS = 10
+# The edits go on until they have set off a compaction, and it has finished.
+_MOST_BUSY_SECONDS = 420
+# And then while the recommender switches to the new snapshot.
+_SWITCH_SECONDS = 20
 _LAG_EVERY = 197
 _LAG_POLL_SECONDS = 0.03
 
 
-def _calls_per_second(client: Client, requests: Sequence[Sequence[str]], seconds: float) -> float:
+def _calls_per_second(
+    client: Client, requests: Sequence[Sequence[str]], is_over: Callable[[], bool]
+) -> float:
     """With the catalogue's default algorithm."""
-    deadline = time.perf_counter() + seconds
+    began = time.perf_counter()
 
-    def call_until_deadline(offset: int) -> int:
+    def call_until_over(offset: int) -> int:
         for calls in itertools.count():
-            if time.perf_counter() > deadline:
+            if is_over():
                 break
             client.recommend(requests[(offset + _CALLERS * calls) % len(requests)])
         return calls
 
     with ThreadPoolExecutor(_CALLERS) as callers:
-        return sum(callers.map(call_until_deadline, range(_CALLERS))) / seconds
+        return sum(callers.map(call_until_over, range(_CALLERS))) / (time.perf_counter() - began)
 
 
-def _edit(
-    tag_graph: str, recommender: str, track_ids: list[str], seconds: float
-) -> tuple[float, list[float]]:
-    """One edit a call: 60% retag a track, 20% add one, 10% delete one, 10% add a listen."""
+def _after(seconds: float) -> Callable[[], bool]:
+    deadline = time.perf_counter() + seconds
+    return lambda: time.perf_counter() > deadline
+
+
+def _edit(tag_graph: str, recommender: str, track_ids: list[str]) -> tuple[float, list[float], int]:
+    """One edit a call: 60% retag a track, 20% add one, 10% delete one, 10% add a listen.
+
+    Returns the edits a second, the lags, and how many edits were compacted.
+    """
     rng = random.Random(0)
     with Client(tag_graph) as client, Client(recommender) as ranker, ThreadPoolExecutor(4) as watchers:
         donors = [client.get_track(track_id) for track_id in track_ids[:2000]]
@@ -51,8 +60,14 @@ def _edit(
                 time.sleep(_LAG_POLL_SECONDS)
             return time.perf_counter() - acknowledged
 
-        began, lags, total = time.perf_counter(), [], int(seconds * EDITS_PER_SECOND)
-        for number in range(total):
+        began, lags, earlier = time.perf_counter(), [], client.statistics().store.pending_edits
+        compacted, end = 0, _MOST_BUSY_SECONDS * EDITS_PER_SECOND
+        for number in itertools.count():
+            if number == end:
+                break
+            if not compacted and number % EDITS_PER_SECOND == 0:
+                compacted = max(earlier + number - client.statistics().store.pending_edits, 0)
+                end = number + _SWITCH_SECONDS * EDITS_PER_SECOND if compacted else end
             time.sleep(max(0, began + number / EDITS_PER_SECOND - time.perf_counter()))
             kind, track = number % 10, rng.choice(donors)
             if kind == 8:
@@ -66,25 +81,21 @@ def _edit(
                 revision = client.upsert_tracks([track])
             if number % _LAG_EVERY == 0:
                 lags.append(watchers.submit(lag, revision, time.perf_counter()))
-        return total / (time.perf_counter() - began), [lag.result() for lag in lags]
+        return end / (time.perf_counter() - began), [lag.result() for lag in lags], compacted
 
 
 def run(bench: Bench) -> None:
     deployment, requests = bench.deployment, seed_lists(bench.data, 1, 10_000)
     track_ids = sorted({seed for seeds in requests for seed in seeds})
     random.Random(0).shuffle(track_ids)
-    start = deployment.catalogue.statistics()
-    seconds = _BUSY_SECONDS_IF_SMALL if start.tracks < _SMALL else _BUSY_SECONDS
-    before = _calls_per_second(deployment.ranker, requests, _QUIET_SECONDS)
+    before = _calls_per_second(deployment.ranker, requests, _after(_QUIET_SECONDS))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as editor:
         editing = editor.submit(
-            _edit, deployment.tag_graph.address, deployment.recommender.address, track_ids, seconds
+            _edit, deployment.tag_graph.address, deployment.recommender.address, track_ids
         )
-        busy = _calls_per_second(deployment.ranker, requests, seconds)
-        rate, lags = editing.result()
-    after = deployment.catalogue.statistics()
-    compacted = start.store.pending_edits + EDITS_PER_SECOND * seconds - after.store.pending_edits
-    quiet = (before + _calls_per_second(deployment.ranker, requests, _QUIET_SECONDS)) / 2
+        busy = _calls_per_second(deployment.ranker, requests, editing.done)
+        rate, lags, compacted = editing.result()
+    quiet = (before + _calls_per_second(deployment.ranker, requests, _after(_QUIET_SECONDS))) / 2
     cells = {
         "Edits/s": f"{rate:.0f}",
         "Calls/s, quiet": f"{quiet:.0f}",

@@ -3,6 +3,7 @@
 A page marks a table's place with `<!-- figures: NAME -->`. Cells that a run did not measure stay as they are.
 """
 
+import fcntl
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -60,9 +61,14 @@ class Figures:
     def _write(self, table: str, measurements: Sequence[Measurement]) -> None:
         place = re.compile(rf"^<!-- figures: {re.escape(table)} -->\n\n?((?:\|.*\n)*)", re.MULTILINE)
         for page in self._pages:
-            text = page.read_text(encoding="utf-8")
-            if found := place.search(text):
-                new = _updated(found[1], measurements)
-                page.write_text(text[: found.start(1)] + new + text[found.end(1) :], encoding="utf-8")
-                return
+            with page.open("r+", encoding="utf-8") as file:
+                # Two benchmarks may end at once.
+                fcntl.flock(file, fcntl.LOCK_EX)
+                text = file.read()
+                if found := place.search(text):
+                    before, after = text[: found.start(1)].rstrip("\n"), text[found.end(1) :].lstrip("\n")
+                    file.seek(0)
+                    file.write(f"{before}\n\n{_updated(found[1], measurements)}\n{after}".rstrip("\n") + "\n")
+                    file.truncate()
+                    return
         raise LookupError(f"no page has <!-- figures: {table} -->")

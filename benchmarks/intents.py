@@ -3,7 +3,6 @@
 The server never sees what is held out, and the rivals learn from the server's own catalogue.
 """
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,8 +11,9 @@ import threadpoolctl
 from scipy import sparse
 
 from benchmarks.quality import shown
-from benchmarks.splits import Split, split
-from benchmarks.stack import Bench, importing, redis_server, run_command, serve
+from benchmarks.splits import Split, own_rule
+from benchmarks.stack import Bench
+from benchmarks.trained import say, trained
 from deepcuts import HEARD_ALLOW, HEARD_ONLY, Client, Filter, Seed
 from deepcuts.client import AlgorithmName, IntentName
 from deepcuts_core.catalogue.catalogue import Catalogue
@@ -45,7 +45,6 @@ from deepcuts_recommender.pipeline.view import PARTS
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.training import contenders
 from deepcuts_recommender.training.fitting import Fit
-from deepcuts_recommender.training.job import train
 
 _NEXT_CASES = 5000
 _BASKET_CASES = 2000
@@ -196,12 +195,12 @@ def _record_replays(
 
 
 def _record_left_out(
-    bench: Bench, trained: Fit, seen: Listening, cases: Mapping[str, Sequence[Case]], judge: Judge
+    bench: Bench, fit: Fit, seen: Listening, cases: Mapping[str, Sequence[Case]], judge: Judge
 ) -> None:
     """These models are never published, so they and the whole blend run in this process."""
     corpus = Corpus.of(judge.catalogue, None)
-    view = trained.view(corpus, seen)
-    for intent, without in contenders.sources_left_out(corpus, trained, seen, cases, _say).items():
+    view = fit.view(corpus, seen)
+    for intent, without in contenders.sources_left_out(corpus, fit, seen, cases, say).items():
         own, metric = cases[intent][:_LEFT_OUT_CASES], MRR if intent == NEXT else NDCG
         groups = np.array([case.basket for case in own], np.int32)
         whole = judge.scores(intent, own, contenders.served(view, Algorithm.BLEND, intent).lists(own))
@@ -214,21 +213,9 @@ def _record_left_out(
             bench.record("sources left out", {"Data": bench.label, "Without": source}, row)
 
 
-def _say(step: str) -> None:
-    print(time.strftime("%H:%M:%S"), step, flush=True)
-
-
 def run(bench: Bench) -> None:
-    held_out = split(bench.data, bench.scratch)
-    with (
-        redis_server(bench.scratch) as url,
-        serve("--redis", url) as running,
-        Client(running.address) as client,
-        threadpoolctl.threadpool_limits(1),
-    ):
-        run_command(*importing(running.address, bench.scratch, *held_out.paths))
-        training = train(client.tag_graph, progress=_say)
-        client.replica(min_revision=training.revision or 0)
+    held_out, _, client, training = trained(bench, own_rule(bench.data))
+    with threadpoolctl.threadpool_limits(1):
         source = RemoteSource(client.tag_graph)
         catalogue = load_catalogue(source, current_log(source), PARTS)
         server, seen = _Server(client, catalogue), Listening.of(catalogue)
@@ -237,13 +224,13 @@ def run(bench: Bench) -> None:
         if NEXT in cases:
             cases[NEXT] = _unplayed_as_misses(cases[NEXT], seen)
         judge = Judge.of(catalogue, seen)
-        rivals = fit_rivals(seen, cases, judge, progress=_say)
+        rivals = fit_rivals(seen, cases, judge, progress=say)
         print(f"The blend is the default for: {', '.join(training.defaults)}.")
         if rivals.caveats:
             key = {"Data": bench.label, "Intent": "any", "Rival": "EASE"}
             bench.record("rivals' settings", key, {"Settings": " ".join(rivals.caveats)})
         for intent, own in cases.items():
-            _say(f"Ranking for {intent}")
+            say(f"Ranking for {intent}")
             _record(
                 bench,
                 server,

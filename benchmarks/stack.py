@@ -17,6 +17,7 @@ import redis
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.figures import Figures
+from benchmarks.measuring import Watched, run_watched
 from deepcuts import Client
 from deepcuts.channels import Connection
 
@@ -30,6 +31,7 @@ class Running:
     process: psutil.Process
     address: str
     seconds_to_ready: float
+    cache: Path
 
 
 def free_port() -> int:
@@ -75,7 +77,7 @@ def serve(*arguments: str, variables: Mapping[str, str] = {}) -> Iterator[Runnin
         states = watch(health_pb2.HealthCheckRequest(), timeout=_START_SECONDS, wait_for_ready=True)
         next(state for state in states if state.status == health_pb2.HealthCheckResponse.SERVING)
         connection.close()
-        yield Running(process, address, time.perf_counter() - began)
+        yield Running(process, address, time.perf_counter() - began, Path(cache))
 
 
 def forget_other_servers() -> None:
@@ -110,6 +112,20 @@ class Deployment:
     # One for each of the two.
     catalogue: Client
     ranker: Client
+    import_cost: Watched
+
+
+@contextmanager
+def deployed(scratch: Path, *paths: Path) -> Iterator[Deployment]:
+    """Redis, tag-graph and a recommender as three processes, with these files imported."""
+    with redis_server(scratch) as url, serve("tag-graph", "--redis", url) as tag_graph:
+        cost = run_watched([*DEEPCUTS, *importing(tag_graph.address, scratch, *paths)], tag_graph.process)
+        with (
+            serve("recommender", "--tag-graph-address", tag_graph.address) as recommender,
+            Client(tag_graph.address) as catalogue,
+            Client(recommender.address) as ranker,
+        ):
+            yield Deployment(url, tag_graph, recommender, catalogue, ranker, cost)
 
 
 class Bench(ExitStack):
@@ -120,12 +136,11 @@ class Bench(ExitStack):
 
     @cached_property
     def deployment(self) -> Deployment:
-        """Redis, tag-graph and a recommender as three processes, with all the data imported."""
-        url = self.enter_context(redis_server(self.scratch))
-        tag_graph = self.enter_context(serve("tag-graph", "--redis", url))
-        run_command(*importing(tag_graph.address, self.scratch, self.data))
-        recommender = self.enter_context(serve("recommender", "--tag-graph-address", tag_graph.address))
-        catalogue, ranker = (
-            self.enter_context(Client(server.address)) for server in (tag_graph, recommender)
-        )
-        return Deployment(url, tag_graph, recommender, catalogue, ranker)
+        """All the data, imported once for every benchmark that needs it."""
+        return self.enter_context(deployed(self.scratch, self.data))
+
+    @cached_property
+    def whole_server(self) -> tuple[Running, str]:
+        """One more process on that store, with all four services, and the address of its HTTP port."""
+        http = f"127.0.0.1:{free_port()}"
+        return self.enter_context(serve("--redis", self.deployment.redis_url, "--http-listen", http)), http

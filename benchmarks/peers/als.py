@@ -1,20 +1,24 @@
-"""The `implicit` library's ALS for a new listener, with the approximate index that it offers."""
+"""The `implicit` library's ALS for a new listener: exact, and with the approximate index that it offers."""
 
 import math
+from typing import Any
 
 import faiss
 import numpy as np
+from scipy import sparse
 
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.metrics.ranking import CUTOFF
-from deepcuts_recommender.rankers.blend.sources.als import TrainedAls
 
 
-class IndexedAls:
-    """implicit's own `FaissModel` builds the same kind of index, but cannot fold in a new listener."""
+class ImplicitAls:
+    """It takes and gives the model's own items.
 
-    def __init__(self, als: TrainedAls) -> None:
-        self._als, factors = als, als.model.item_factors
+    implicit's `FaissModel` builds the same kind of index, but cannot fold in a new listener.
+    """
+
+    def __init__(self, model: Any) -> None:
+        self._model, factors = model, model.item_factors
         self._cells = round(math.sqrt(len(factors)))
         self._index = faiss.index_factory(
             factors.shape[1], f"IVF{self._cells},Flat", faiss.METRIC_INNER_PRODUCT
@@ -22,12 +26,17 @@ class IndexedAls:
         self._index.train(factors)
         self._index.add(factors)
 
-    def recommend(self, seeds: Ints, probed_share: float) -> list[int]:
-        model, data = self._als
-        listens = self._als.listens(seeds)
-        known = listens.indices
+    def _listens(self, items: Ints) -> sparse.csr_matrix:
+        entries = np.ones(len(items), np.float32), items, np.array([0, len(items)], np.int32)
+        return sparse.csr_matrix(entries, (1, len(self._model.item_factors)))
+
+    def exact(self, items: Ints) -> Ints:
+        found: Ints = self._model.recommend(0, self._listens(items), N=CUTOFF, recalculate_user=True)[0]
+        return found
+
+    def indexed(self, items: Ints, probed_share: float) -> Ints:
         effort = faiss.SearchParametersIVF(nprobe=math.ceil(probed_share * self._cells))
-        listener = model.recalculate_user(0, listens).reshape(1, -1)
-        found = self._index.search(listener, CUTOFF + len(known), params=effort)[1][0]
-        rows: list[int] = data.catalogue_rows[found[(found >= 0) & ~np.isin(found, known)][:CUTOFF]].tolist()
-        return rows
+        listener = self._model.recalculate_user(0, self._listens(items)).reshape(1, -1)
+        found = self._index.search(listener, CUTOFF + len(items), params=effort)[1][0]
+        new: Ints = found[(found >= 0) & ~np.isin(found, items)][:CUTOFF]
+        return new

@@ -36,6 +36,12 @@ def test_cells_that_were_not_measured_stay(page):
     assert publish(page, ({"Pod": "a"}, {"Peak": 9}))[2:] == ["| a | 9 | 2Mi |", "| b |  | 4Mi |"]
 
 
+def test_a_new_table_is_set_apart_from_the_text_after_it(page):
+    page.write_text(BEFORE + AFTER.lstrip())
+    publish(page, ({"Pod": "a"}, {"Peak": 9}))
+    assert page.read_text() == f"{BEFORE}| Pod | Peak |\n| --- | --- |\n| a | 9 |\n{AFTER}"
+
+
 def test_a_table_with_no_place_is_an_error(page):
     page.write_text(AFTER)
     with pytest.raises(LookupError, match="figures: pods"):
@@ -43,7 +49,7 @@ def test_a_table_with_no_place_is_an_error(page):
 
 
 def test_the_manual_has_one_place_for_each_table_that_a_benchmark_records():
-    sources = "".join(path.read_text() for path in Path(PAGES[0].parents[1], "benchmarks").glob("*.py"))
-    recorded = set(re.findall(r'(?:bench\.record\(|_time\(bench, )"([^"]+)"', sources))
+    sources = "".join(path.read_text() for path in Path(PAGES[0].parents[1], "benchmarks").rglob("*.py"))
+    recorded = set(re.findall(r'(?:bench\.record\(\s*|_time\(bench, )"([^"]+)"', sources))
     places = re.findall(r"^<!-- figures: (.*) -->", "".join(page.read_text() for page in PAGES), re.MULTILINE)
     assert sorted(places) == sorted(recorded)
