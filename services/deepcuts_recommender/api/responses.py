@@ -38,10 +38,9 @@ def write_summary(
 def write_tracks(catalogue: Catalogue, page: Page, response: TrackResponse, *, include_tags: bool) -> None:
     for row in page.seeds.matched:
         write_track(catalogue.metadata(row), response.matched_tracks.add())
-    if not page.entries:
+    if not (rows := page.rows):
         return
-    rows, scores, filler, reasons = zip(*page.entries, strict=True)
-    response.MergeFromString(encoded_page(catalogue.joined_metadata(rows), scores, filler))
+    response.MergeFromString(encoded_page(catalogue.joined_metadata(rows), page.scores, page.filler))
     entries = response.recommendations
     for at, predicted in catalogue.predictions.among(rows) if catalogue.predictions else ():
         if (entry := entries[at]).track.language in _UNLABELLED:
@@ -51,7 +50,7 @@ def write_tracks(catalogue: Catalogue, page: Page, response: TrackResponse, *, i
             add = entry.track.tags.add
             for tag, weight in catalogue.graph.named_tags(row):
                 add(tag=tag, weight=weight)
-    if any(reasons):
+    if any(reasons := page.reasons):
         cited = {one.seed for own in reasons for one in own}
         seeds = {row: None if row is None else catalogue.metadata(row) for row in cited}
         for own, entry in zip(reasons, entries, strict=True):

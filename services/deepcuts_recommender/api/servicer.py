@@ -136,11 +136,11 @@ class RecommenderServicer(recommender_pb2_grpc.RecommenderServiceServicer):
         with self._compute_slots.acquire(context):
             page = recommend(view, replace(request, shown=shown) if shown else request)
         if shown:
-            shown.add(view.catalogue, (entry.row for entry in page.entries))
+            shown.add(view.catalogue, page.rows)
         write_summary(view, message, request, page, response)
         write_tracks(view.catalogue, page, response, include_tags=message.include_tags)
         response.next_page_token = write_token(page.served) if page.served else ""
-        _FILLER.add(sum([entry.filler for entry in page.entries]), len(page.entries))
+        _FILLER.add(sum(page.filler), len(page.rows))
 
     def _prepared(
         self, message: messages.RecommendRequest, context: Context, patience: float

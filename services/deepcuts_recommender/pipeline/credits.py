@@ -30,8 +30,8 @@ Credited: TypeAlias = tuple[int, Credit, int]
 # In place of an id or a name.
 BLANK = -1
 _ALONE, _JOINT, _WITH_GUESTS = range(3)
-# Tracks are read this many at a time.
-_PIECE = 128
+# Tracks are read a piece at a time. The first is enough for most pages, and the others grow.
+_FIRST_PIECE, _LARGEST_PIECE = 56, 448
 _MOST_REMEMBERED = 2**17
 _NO_METADATA = np.frombuffer(b"", np.uint8)
 _END, _COLUMNS = ord(SEPARATOR), len(schema.TRACKS.columns)
@@ -52,9 +52,9 @@ class Credits:
 
     def of(self, rows: Sequence[int]) -> Iterator[Credited]:
         """Tracks are read only as far as this is."""
-        known = self._known.credits
-        for at in range(0, len(rows), _PIECE):
-            piece = rows[at : at + _PIECE]
+        known, at = self._known.credits, 0
+        while piece := rows[at : at + min(max(at, _FIRST_PIECE), _LARGEST_PIECE)]:
+            at += len(piece)
             for row, artist_id, name, form, initial in zip(piece, *self._read(piece).tolist(), strict=True):
                 if form == _ALONE:
                     yield row, (artist_id, name, ()), initial

@@ -17,7 +17,7 @@ _MOST_SHOWN = 6
 
 
 def explain(view: View, ranker: Ranker, picks: Sequence[Pick], seeds: Resolved) -> list[list[Reason]]:
-    earned = [pick.row for pick in picks if pick.score]
+    earned = [row for row, score, _ in picks if score]
     explained, reasons = [], dict(zip(earned, ranker.reasons(np.array(earned, np.int32)), strict=True))
     for row, score, noise in picks:
         lead = identity_of(view.catalogue, view.catalogue.metadata(row)).lead

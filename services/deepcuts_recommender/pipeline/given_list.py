@@ -9,7 +9,7 @@ import numpy as np
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_recommender.pipeline.explain import explain
 from deepcuts_recommender.pipeline.filters import listing
-from deepcuts_recommender.pipeline.recommend import Entry, Page, Request, as_filler, scoring_for
+from deepcuts_recommender.pipeline.recommend import Page, Request, as_filler, scoring_for
 from deepcuts_recommender.pipeline.rerank import Pick
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, Ranker
@@ -40,15 +40,17 @@ def rank_tracks(view: View, request: Request, track_ids: Sequence[str]) -> tuple
     is_unwanted = np.isin(given, seeds.unwanted_rows)
 
     picks = _best_first(view, ranker, given[~is_unwanted])
-    rest = np.array([pick.row for pick in picks if not pick.score], np.int32)
-    picks = [pick for pick in picks if pick.score]
-    reasons = explain(view, ranker, picks, seeds) if request.explain else [[]] * len(picks)
-    entries = [Entry(pick.row, pick.score, reasons=own) for pick, own in zip(picks, reasons, strict=True)]
-    unrelated = [pick.row for pick in _best_first(view, as_filler(view, _Even(rest), seeds), rest)]
-    for rows, reason in ((unrelated, _UNRELATED), (given[is_unwanted].tolist(), _UNWANTED)):
-        entries += [Entry(row, 0.0, reasons=[reason] if request.explain else ()) for row in rows]
+    rest = np.array([row for row, score, _ in picks if not score], np.int32)
+    picks = [(row, score, noise) for row, score, noise in picks if score]
+    unrelated = [row for row, _, _ in _best_first(view, as_filler(view, _Even(rest), seeds), rest)]
+    unwanted, reasons = given[is_unwanted].tolist(), list[list[Reason]]()
+    if request.explain:
+        reasons = explain(view, ranker, picks, seeds)
+        reasons += [[_UNRELATED]] * len(unrelated) + [[_UNWANTED]] * len(unwanted)
+    rows = [row for row, _, _ in picks] + unrelated + unwanted
+    scores = [score for _, score, _ in picks] + [0.0] * (len(rows) - len(picks))
     unknown = [track_id for track_id, row in found.items() if row is None]
-    return Page(algorithm, intent, seeds, entries, ()), unknown
+    return Page(algorithm, intent, seeds, rows, scores, [False] * len(rows), reasons), unknown
 
 
 def _best_first(view: View, ranker: Ranker, rows: Ints) -> list[Pick]:
@@ -58,4 +60,4 @@ def _best_first(view: View, ranker: Ranker, rows: Ints) -> list[Pick]:
     scores = dict.fromkeys(rows.tolist(), 0.0)
     with listing(view, Allowed.among(view.corpus.living), rows) as allowed:
         scores.update(zip(*(column.tolist() for column in ranker.top(len(rows), allowed)), strict=True))
-    return [Pick(row, score, 0.0) for row, score in sorted(scores.items(), key=lambda pair: -pair[1])]
+    return [(row, score, 0.0) for row, score in sorted(scores.items(), key=lambda pair: -pair[1])]

@@ -63,7 +63,7 @@ def _enough(
         page = recommend(view, replace(request, filter=filter_, page_size=size, may_be_radio=False))
         groups = groups_on(page)
         # Tracks with no artist or album take up room, so a full page may still hold too few.
-        if len(groups) >= request.page_size or len(page.entries) < size or page.entries[-1].filler:
+        if len(groups) >= request.page_size or len(page.rows) < size or page.filler[-1]:
             return page, groups[: request.page_size]
         size *= _GROWTH
 
@@ -73,10 +73,10 @@ def _grouped(
 ) -> list[tuple[Key, float, list[Track]]]:
     """Each key with its score and its tracks, best first."""
     tracks, scores = defaultdict[Key, list[Track]](list), defaultdict[Key, float](float)
-    for entry in page.entries:
-        if not entry.filler and (key := key_of(track := view.catalogue.metadata(entry.row))) is not None:
+    for row, score, is_filler in zip(page.rows, page.scores, page.filler, strict=True):
+        if not is_filler and (key := key_of(track := view.catalogue.metadata(row))) is not None:
             tracks[key].append(track)
-            scores[key] += entry.score
+            scores[key] += score
     return [(key, scores[key], tracks[key]) for key in sorted(scores, key=lambda key: -scores[key])]
 
 

@@ -86,9 +86,9 @@ class Radio:
         admit = self._diversity.admit
         while len(picks) < size:
             if best := self._due_return() or self._take(earned, size, admit):
-                picks.append(Pick(best.row, best.score, best.noise))
+                picks.append((best.row, best.score, best.noise))
             elif best := self._take(popular, size, admit):
-                picks.append(Pick(best.row, best.score, best.noise).as_filler())
+                picks.append((best.row, 0.0, 0.0))
             elif self._turns.dropped:
                 # Nobody else is left, and skips must not end a station.
                 self._turns.dropped = set()
@@ -119,12 +119,17 @@ class Radio:
 
     def _best(self, pool: _Pool, size: int) -> _Candidate | None:
         best, highest, capped, freshness = None, 0.0, [], self._turns.freshness
+        by_turns = self._turns.factors
         for one in chain(pool.waiting, self._arriving(pool, size)):
             if one.score <= highest:
                 break
             if one.lead in self._full and (self._diversity.held_back or not self._is_open(one.track)):
                 capped.append(one)
-            elif (score := one.score * freshness(one.lead, one.marks)) > highest:
+            # Resting can only lower it further, and takes longer to work out.
+            elif (
+                one.score * (factor := by_turns.get(one.lead, 1.0)) > highest
+                and (score := one.score * (freshness(one.marks) * factor)) > highest
+            ):
                 best, highest = one, score
         for one in capped:
             pool.waiting.remove(one)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -54,22 +53,19 @@ class Request:
     shown: Shown = field(default_factory=Shown)
 
 
-class Entry(NamedTuple):
-    row: int
-    score: float
-    filler: bool = False
-    reasons: Sequence[Reason] = ()
-
-
 @dataclass(frozen=True)
 class Page:
     algorithm: Algorithm
     # None for the paper's algorithms.
     intent: Intent | None
     seeds: Resolved
-    entries: list[Entry]
+    # These go by place on the page. Only a request to explain has reasons.
+    rows: Sequence[int]
+    scores: Sequence[float]
+    filler: Sequence[bool]
+    reasons: Sequence[Sequence[Reason]]
     # What the next page's request has been served. Empty on the last page.
-    served: Sequence[int]
+    served: Sequence[int] = ()
 
 
 class _Nothing:
@@ -131,17 +127,14 @@ def recommend(view: View, request: Request) -> Page:
     )
     picks, more = picker.fill(candidates, filler, size)
 
-    reasons = explain(view, ranker, picks, seeds) if request.explain else repeat(())
-    entries = [
-        Entry(row, score, not score, own) for (row, score, _), own in zip(picks, reasons, strict=False)
-    ]
+    reasons = explain(view, ranker, picks, seeds) if request.explain else []
     if request.smooth_order and not station:
-        rows = [entry.row for entry in entries]
+        rows = [row for row, _, _ in picks]
         order = smooth_order(view.corpus, rows, by_embedding=algorithm is Algorithm.EMBEDDING)
-        entries = [entries[place] for place in order]
-    return Page(
-        algorithm, intent, seeds, entries, _served(view, request, entries, more or diversity.held_back)
-    )
+        picks, reasons = [picks[place] for place in order], reasons and [reasons[place] for place in order]
+    rows, scores = [row for row, _, _ in picks], [score for _, score, _ in picks]
+    so_far = _served(view, request, rows) if more or diversity.held_back else ()
+    return Page(algorithm, intent, seeds, rows, scores, [not score for score in scores], reasons, so_far)
 
 
 def _station(
@@ -165,10 +158,10 @@ def _served_rows(view: View, request: Request) -> list[int]:
     return [row for row in rows if row not in view.catalogue.overlay.deleted_rows]
 
 
-def _served(view: View, request: Request, entries: list[Entry], more: bool) -> Sequence[int]:
+def _served(view: View, request: Request, rows: list[int]) -> Sequence[int]:
     tie_keys = view.corpus.tie_keys.data
-    served = [*request.served, *[tie_keys[entry.row] >> CHECKSUM_SHIFT for entry in entries]]
-    return served if entries and more and len(served) < limits.PAGING_DEPTH else ()
+    served = [*request.served, *[tie_keys[row] >> CHECKSUM_SHIFT for row in rows]]
+    return served if rows and len(served) < limits.PAGING_DEPTH else ()
 
 
 def _rules(

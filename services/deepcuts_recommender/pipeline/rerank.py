@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress, islice, starmap
-from operator import attrgetter
-from typing import NamedTuple
+from itertools import compress, islice
+from operator import itemgetter
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,15 +19,8 @@ _SPARE_FACTOR = 4
 _RANDOMNESS = 0.3
 
 
-class Pick(NamedTuple):
-    row: int
-    score: float
-    # The part of the score that is random.
-    noise: float
-
-    def as_filler(self) -> "Pick":
-        """Only filler scores 0."""
-        return Pick(self.row, 0.0, 0.0)
+# A row, its score, and the part of the score that is random. Only filler scores 0.
+Pick: TypeAlias = tuple[int, float, float]
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,7 @@ class Reranker:
         picks, more = self._pick(ranked, size)
         if not more:
             popular, more = self._pick(filler, size - len(picks))
-            picks += map(Pick.as_filler, popular)
+            picks += [(row, 0.0, 0.0) for row, _, _ in popular]
         return picks, more
 
     def _pick(self, batches: Iterable[Ranked], size: int) -> tuple[list[Pick], bool]:
@@ -57,7 +50,7 @@ class Reranker:
             rows, scores, noise = self.varied(ranked)
             offered = zip(rows, scores, noise, strict=True)
             admitted = compress(offered, self.diversity.admitted(rows))
-            picks += starmap(Pick, islice(admitted, size - len(picks)))
+            picks += islice(admitted, size - len(picks))
             if next(offered, None):
                 return _best_first(picks), True
         return _best_first(picks), False
@@ -73,4 +66,4 @@ class Reranker:
 
 
 def _best_first(picks: list[Pick]) -> list[Pick]:
-    return sorted(picks, key=attrgetter("score"), reverse=True)
+    return sorted(picks, key=itemgetter(1), reverse=True)

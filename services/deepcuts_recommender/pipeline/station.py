@@ -109,18 +109,24 @@ def near_first_seed(view: View, ranker: Ranker, seeds: Resolved) -> Ranker:
     # With no tag or genre, only the seed's own artist would count as close.
     if all(profiles.describe(feature)[0] is Kind.ARTIST for feature in first.features.tolist()):
         return ranker
-    return Adjusted(ranker, _Closeness(profiles, first), view.corpus.tie_keys)
+    return Adjusted(ranker, _Closeness(profiles, *_mean(first)), view.corpus.tie_keys)
+
+
+def _mean(vectors: Vectors) -> tuple[Ints, Floats]:
+    if (count := len(vectors.starts) - 1) == 1:
+        return vectors.features, vectors.values
+    features, places = np.unique(vectors.features, return_inverse=True)
+    return features, np.bincount(places, vectors.values).astype(np.float64) / count
 
 
 @dataclass(frozen=True)
 class _Closeness:
     profiles: Profiles
-    first: Vectors
+    features: Ints
+    values: Floats
 
     def factors(self, rows: Ints) -> Floats:
-        cosines = self.profiles.cosines(self.profiles.vectors(rows), self.first).mean(
-            axis=1, dtype=np.float64
-        )
+        cosines = self.profiles.cosines_with(rows, self.features, self.values).astype(np.float64)
         factors: Floats = (cosines.clip(_FAR, _NEAR) / _NEAR) ** _CLOSENESS_POWER
         return factors
 

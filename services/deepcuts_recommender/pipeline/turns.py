@@ -23,6 +23,8 @@ class Turns:
         self._gap, self._count = station.gap, 0
         # By mark: how many tracks had played before its latest.
         self._latest: dict[int, int] = {}
+        # What each lead's turns so far leave of a score.
+        self.factors: dict[Lead, float] = {}
         self._by_lead: dict[Lead, int] = {}
         for credit in played:
             self.add(credit)
@@ -39,6 +41,7 @@ class Turns:
         self._count += 1
         if (lead := credit[:2]) != NOBODY and (turns := self._by_lead.get(lead, 0)) < _MOST_TURNS:
             self._by_lead[lead] = turns + 1
+            self.factors[lead] = _TURN_FACTOR ** (turns + 1)
 
     def rested(self, marks: tuple[int, ...]) -> float:
         """0 for an artist who is playing or dropped, rising to 1 for one whose turn has come again."""
@@ -50,9 +53,9 @@ class Turns:
                 distance = since
         return 1.0 if distance == gap else (distance / gap) ** 2
 
-    def freshness(self, lead: Lead, marks: tuple[int, ...]) -> float:
+    def freshness(self, marks: tuple[int, ...]) -> float:
         rested = self.rested(marks)
         # Coming early would use up the cap, and leave a long stretch without the first seed's artist.
         if rested < 1 and not self._left_by_home.isdisjoint(marks):
             rested *= _EARLY_RETURN
-        return rested * _TURN_FACTOR ** self._by_lead.get(lead, 0)
+        return rested

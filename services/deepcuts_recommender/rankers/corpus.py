@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -71,7 +72,12 @@ class Corpus:
         return self.catalogue.track_ids.tie_keys
 
     def chart(self, discovery: float = DEFAULT_DISCOVERY) -> Popular:
-        return Popular(self.popularity, self.head_starts, discovery)
+        is_plain = discovery <= DEFAULT_DISCOVERY
+        return self._plain_chart if is_plain else Popular(self.popularity, self.head_starts, discovery)
+
+    @cached_property
+    def _plain_chart(self) -> Popular:
+        return Popular(self.popularity, self.head_starts, DEFAULT_DISCOVERY)
 
     def most_popular(self, rows: Ints, count: int) -> list[int]:
         keys = (self.tie_keys[rows], -self.popularity.tag_counts[rows], -self.popularity.listeners[rows])

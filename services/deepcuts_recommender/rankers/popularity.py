@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
+from deepcuts_core.kernels.accumulators import EVERY_ROW
 from deepcuts_core.kernels.arrays import Floats, Ints, TieKeys, frozen
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
@@ -26,6 +27,8 @@ _TRENDING_LISTENER = 50
 # of up to this logarithm, so that tracks leave and join one by one and not all at once.
 _DEEPEST_SHELF, _SHELF_FOCUS, _SHELF_SPREAD = 0.9, 5.0, 3.0
 _SHELF_SEED = 2**40 + 1
+# The chart keeps so many of its first tracks, which answer most requests with no pass over the others.
+_LEADERS = 2048
 
 
 @dataclass(frozen=True)
@@ -114,13 +117,25 @@ class Popular:
 
     def __init__(self, popularity: Popularity, head_starts: HeadStarts, discovery: float) -> None:
         self._tie_keys, self._popularity = head_starts.tie_keys, popularity
-        self._scores = popularity.scores
+        self._scores, self._is_chart = popularity.scores, discovery <= DEFAULT_DISCOVERY
         if (turn := (discovery - DEFAULT_DISCOVERY) / (1 - DEFAULT_DISCOVERY)) > 0:
             nearness = -_SHELF_FOCUS * np.square(DEPTHS - turn * _DEEPEST_SHELF)
             deep = nearness[popularity.depth] + head_starts.values
             self._scores = np.exp((1 - turn) * np.log(self._scores) + turn * deep)
 
     def top(self, count: int, allowed: Allowed) -> Ranked:
+        if self._is_chart and len((best := self._of_leaders(count, allowed)).rows) == count:
+            return best
+        return self._of_all(count, allowed)
+
+    def _of_leaders(self, count: int, allowed: Allowed) -> Ranked:
+        return best_of(*self._leaders, count, allowed, self._tie_keys)
+
+    @cached_property
+    def _leaders(self) -> Ranked:
+        return self._of_all(_LEADERS, Allowed.among(EVERY_ROW))
+
+    def _of_all(self, count: int, allowed: Allowed) -> Ranked:
         return best_of(
             np.arange(len(self._scores), dtype=np.int32), self._scores, count, allowed, self._tie_keys
         )

@@ -71,7 +71,8 @@ class Allowed(NamedTuple):
         return rows[is_allowed]
 
     def without(self, *rows: Ints) -> "Allowed":
-        return self._replace(excluded=frozen(distinct(np.concatenate([self.excluded, *rows]))))
+        excluded = frozen(distinct(np.concatenate([self.excluded, *rows])))
+        return Allowed(self.mask, excluded, self.narrow, self.listed)
 
 
 class Ranked(NamedTuple):

@@ -37,4 +37,4 @@ def replay(view: View, user_id: str, case: Replay) -> list[int]:
     filter_ = Filter(max_per_artist=0, one_version=False, heard=Heard.ONLY)
     # Replays go by the listener's own plays under either algorithm, and this one reads nobody else's.
     request = Request([Seed(Listener(user_id))], Settings(Algorithm.TAG_COSINE), filter_, CUTOFF)
-    return [entry.row for entry in recommend(replace(view, corpus=corpus), request).entries]
+    return list(recommend(replace(view, corpus=corpus), request).rows)

@@ -85,7 +85,7 @@ class Adjacency:
             Edited(stored.tags[:0], stored.tags[:0]),
         )
 
-    @property
+    @cached_property
     def lists(self) -> TagLists:
         return TagLists(self.stored, self.added, self.edited)
 

@@ -51,14 +51,14 @@ def view():
 )
 def test_all_of_a_long_history_is_left_out_with_its_versions_or_artists(view, filter_, expected):
     page = recommend(view, Request([Seed(Listener("collector"))], filter=filter_))
-    assert {view.catalogue.track_ids[entry.row] for entry in page.entries} == expected
+    assert {view.catalogue.track_ids[row] for row in page.rows} == expected
 
 
 def test_the_limit_on_listeners_tracks_holds_only_for_several_listeners(view, monkeypatch):
     with pytest.raises(InvalidArgument, match="more than 2,000,000 tracks in all"):
         recommend(view, Request([Seed(Listener("collector"))] * 10))
     monkeypatch.setattr(limits, "LISTENER_TRACKS", 10)
-    assert recommend(view, Request([Seed(Listener("collector"))])).entries
+    assert recommend(view, Request([Seed(Listener("collector"))])).rows
 
 
 def shares_an_artist(track, seed):

@@ -40,6 +40,7 @@ _TRAIT_SHARE = 0.5
 PERSONAL_SHARE = 0.05
 # So many tracks' vectors fit in the CPU's cache.
 _PIECE = 64
+_SLOTS_PER_FEATURE, _SCATTER = 8, 2_654_435_761
 
 
 class Vectors(NamedTuple):
@@ -163,15 +164,9 @@ class Profiles:
             return _cosines(some, others, heads)
 
     def cosines_with(self, rows: Ints, features: Ints, values: Floats) -> Singles:
-        """What `cosines` gives for the rows and one vector, whose features are distinct, with less memory."""
-        with zeroed_totals(len(self.idf), 2**31) as places:
-            places[features] = np.arange(1, len(features) + 1)
-            lists, by_place = (self.tags.lists, self.traits.lists), np.concatenate([[0.0], values])
-            cosines = _cosines_with(
-                *lists, np.array(rows, np.int32), self.idf, self.first_trait, places, by_place
-            )
-            places[features] = 0
-            return cosines
+        """What `cosines` gives for the rows and one vector, whose features are distinct, in less time."""
+        lists, own = (self.tags.lists, self.traits.lists), np.array(rows, np.int32)
+        return _cosines_with(lists, own, self.idf, self.first_trait, frozen(features), frozen(values))
 
 
 def _weighted(tags: Adjacency, traits: Adjacency, idf: Floats) -> Graphs:
@@ -245,26 +240,60 @@ def _normalised(starts: Longs, values: Floats) -> Floats:
 
 @kernel
 def _cosines_with(
-    tags: TagLists,
-    traits: TagLists,
+    lists: tuple[TagLists, TagLists],
     rows: Ints,
     idf: Floats,
     first_trait: int,
-    places: Totals,
-    by_place: Floats,
+    features: Ints,
+    values: Floats,
 ) -> Singles:
-    cosines = np.empty(len(rows), np.float32)
+    # The vector goes in a hash table, which stays in the CPU's cache.
+    last = 63
+    while last < _SLOTS_PER_FEATURE * len(features):
+        last = 2 * last + 1
+    keys, by_slot = np.full(last + 1, -1, np.int32), np.zeros(last + 1)
+    for at, feature in enumerate(features):
+        slot = _slot(keys, feature)
+        keys[slot], by_slot[slot] = feature, values[at]
+    cosines = np.zeros(len(rows), np.float32)
     for first in range(0, len(rows), _PIECE):
-        starts, features, values = _joined(tags, traits, rows[first : first + _PIECE], idf, first_trait)
+        piece = rows[first : first + _PIECE]
+        both = gathered(lists[0], piece), gathered(lists[1], piece)
         # In a loop of their own, these scattered reads overlap.
-        for at, feature in enumerate(features):
-            values[at] *= by_place[places[np.uint32(feature)]]
-        for track in range(len(starts) - 1):
-            cosine = np.float32(0)
-            for at in range(starts[track], starts[track + 1]):
-                cosine = np.float32(cosine + values[np.uint64(at)])
-            cosines[first + track] = cosine
+        idfs = np.empty(len(both[0].tags)), np.empty(len(both[1].tags))
+        for kind in range(2):
+            own_idfs, tags = idfs[kind], both[kind].tags
+            for edge in range(len(tags)):
+                own_idfs[edge] = idf[np.uint64(tags[edge] + kind * first_trait)]
+        shared = np.empty((len(idfs[0]) + len(idfs[1]) + 1, 2))
+        for track in range(len(piece)):
+            square, count = 0.0, 0
+            for kind in range(2):
+                (starts, tags, weights), own_idfs = both[kind], idfs[kind]
+                start, stop = np.uint64(starts[track]), np.uint64(starts[track + 1])
+                if start < stop and weights[start] > 0:
+                    for edge in range(start, stop):
+                        value = weights[edge] / weights[start] * own_idfs[edge]
+                        other = by_slot[_slot(keys, tags[edge] + kind * first_trait)]
+                        shared[count, 0], shared[count, 1] = value, other
+                        square, count = square + value**2, count + (other != 0)
+            if square > 0:
+                cosine, norm = np.float32(0), math.sqrt(square)
+                for at in range(count):
+                    cosine = np.float32(cosine + shared[at, 0] / norm * shared[at, 1])
+                cosines[first + track] = cosine
     return cosines
+
+
+@kernel
+def _slot(keys: Ints, feature: int) -> np.uint64:
+    """The one that holds the feature, or else the free one where it belongs."""
+    last = np.uint64(len(keys) - 1)
+    slot = np.uint64(np.int64(feature) * _SCATTER >> 16) & last
+    # One branch for both tests, which is seldom taken.
+    while (keys[slot] != feature) & (keys[slot] >= 0):
+        slot = (slot + np.uint64(1)) & last
+    return slot
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Lets only a few calls compute at once. More would push each other's arrays out of the CPU's cache."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from queue import SimpleQueue
 
 import grpc
 import joblib
@@ -15,10 +15,16 @@ SLOTS = min(joblib.cpu_count(), 4)
 
 class ComputeSlots:
     def __init__(self) -> None:
-        self._free = threading.Semaphore(SLOTS)
+        # A semaphore is written in Python, and takes several times as long.
+        self._free = SimpleQueue[None]()
+        for _ in range(SLOTS):
+            self._free.put(None)
 
     @contextmanager
     def acquire(self, context: grpc.ServicerContext) -> Iterator[None]:
-        with self._free:
+        self._free.get()
+        try:
             drop_if_late(context)
             yield
+        finally:
+            self._free.put(None)
