@@ -14,6 +14,8 @@ PEOPLE_PER_PIECE = 20_000
 # Like the MSD's Taste Profile: a listener per track, with 10 tracks or more, and 48 on average.
 FEWEST_LISTENS = 10
 MEAN_LISTENS = 48.6
+# A catalogue grows faster than its audience. This many make 200 million listens.
+MOST_LISTENERS = 4_150_000
 LENGTH_SPREAD = 1.2
 LONGEST = 4_400
 FAVOURITES_PER_LISTENER = 3
@@ -28,7 +30,7 @@ MEAN_PLAYLIST = 22
 
 def listens(world: World, rng: np.random.Generator) -> Iterator[pa.Table]:
     tastes = Tastes(world, rng)
-    for sizes in _lengths(world.size, FEWEST_LISTENS, MEAN_LISTENS, rng):
+    for sizes in _lengths(min(world.size, MOST_LISTENERS), FEWEST_LISTENS, MEAN_LISTENS, rng):
         listener, serial = tastes.choose(sizes, FAVOURITES_PER_LISTENER)
         ids = rng.bytes(LISTENER_ID_BYTES * len(sizes)).hex(" ", LISTENER_ID_BYTES).split()
         yield pa.table(
