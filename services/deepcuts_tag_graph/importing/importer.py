@@ -14,6 +14,7 @@ from deepcuts_core.catalogue.totals import merge_listens, values_of
 from deepcuts_core.catalogue.track import table_of
 from deepcuts_core.kernels.arrays import LONG_TEXT, among, encode_sorted, keep, positions, whole
 from deepcuts_core.kernels.ordering import order_by
+from deepcuts_core.kernels.spilling import spilled
 from deepcuts_tag_graph.importing import guards, listens, precedence
 from deepcuts_tag_graph.importing.intake import Upload
 from deepcuts_tag_graph.importing.matching import Matching
@@ -63,6 +64,8 @@ class Importer:
             self._drop_outdated(table, has_lost_tracks=bool(restored) or self._replaces(schema.TRACKS))
             if name in uploads:
                 self._merge(table, self._accepted(table, uploads.pop(name), counts), counts)
+                for merged in schema.BY_LISTENER if table is schema.LISTENS else [name]:
+                    self.tables[merged] = spilled(self.tables[merged])
             if table is schema.TRACKS:
                 self._track_ids = whole(self.tables[name]["track_id"].cast(LONG_TEXT))
             if pinned:
@@ -143,7 +146,7 @@ class Importer:
             rows = precedence.giving_way(table, rows, standing[screening.is_accepted], stored)
         counts.skipped = screening.skipped + len(screening.accepted) - len(rows)
         counts.rejected = screening.rejected
-        return renumbered(rows) if table is schema.PLAYLISTS else rows
+        return spilled(renumbered(rows) if table is schema.PLAYLISTS else rows)
 
     def _merge(self, table: schema.Table, rows: pa.Table, counts: import_pb2.TableSummary) -> None:
         adding = table is schema.LISTENS and self._options.add_plays

@@ -17,6 +17,7 @@ from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.catalogue.values import describe, optional, problems, stored_text
 from deepcuts_core.kernels.arrays import LONG_TEXT, Mask, coded, encode, map_distinct, whole, with_columns
+from deepcuts_core.kernels.spilling import all_spilled, are_large
 
 _MOST_BATCH_BYTES = 2**31
 
@@ -28,6 +29,14 @@ class Upload:
     batches: list[pa.Table] = field(default_factory=list)
     # The source of each batch.
     names: list[str] = field(default_factory=list)
+    _spilled_batches: int = 0
+
+    def add(self, batch: pa.Table, source: str) -> None:
+        self.batches.append(batch)
+        self.names.append(source)
+        if are_large(held := self.batches[self._spilled_batches :]):
+            self.batches[self._spilled_batches :] = all_spilled(held)
+            self._spilled_batches = len(self.batches)
 
     def rows(self) -> pa.Table:
         rows = pa.concat_tables(self.batches, promote_options="default")
@@ -58,8 +67,7 @@ def receive(messages: Iterable[import_pb2.ImportBatch]) -> dict[str, Upload]:
         if sum(map(len, pieces)) > _MOST_BATCH_BYTES:
             raise InvalidArgument("batch.arrow continues for more than 2 GiB. Send smaller batches")
         if not message.continued:
-            uploads[message.table].batches.append(_checked(message.table, pieces))
-            uploads[message.table].names.append(message.source)
+            uploads[message.table].add(_checked(message.table, pieces), message.source)
             pieces = []
     if pieces:
         raise InvalidArgument("the last batch is marked as continued")

@@ -17,6 +17,7 @@ from deepcuts_core.catalogue.totals import LISTENING, merge_listens
 from deepcuts_core.catalogue.track import TRACK_TABLES, table_of, tables_of
 from deepcuts_core.kernels.arrays import Mask, among, encode, keep, numbers, whole, with_columns
 from deepcuts_core.kernels.ordering import order_by
+from deepcuts_core.kernels.spilling import spilled
 
 
 def current_tables(catalogue: Catalogue, names: Collection[str] = schema.STORED) -> Tables:
@@ -34,10 +35,12 @@ def current_tables(catalogue: Catalogue, names: Collection[str] = schema.STORED)
         tables[name] = keep(stored, ~_outdated(catalogue, schema.STORED[name], stored))
         if edited.get(name):
             tables[name] = merge(schema.TABLES[name], tables[name], edited[name], "add").table
+        tables[name] = spilled(tables[name])
     if "playlists" in tables and catalogue.overlay.deleted_rows:
         tables["playlists"] = renumbered(tables["playlists"])
     if has_listening and len(live := _live_listens(catalogue)):
         merge_listens(tables, live, "add")
+        tables |= {name: spilled(tables[name]) for name in LISTENING}
     if "outcomes" in names and (sent := _live_outcomes(catalogue)):
         tables["outcomes"], _ = merge_outcomes(tables["outcomes"], sent, adding=True)
     return {name: tables[name] for name in names}

@@ -43,8 +43,9 @@ class Postings(NamedTuple):
 def index_parts(name: str, entries: Entries) -> Tables:
     """The two snapshot parts that `Index.load` reads."""
     codes, labels = encode_sorted(entries.labels)
-    order = order_by(codes)
     counts = np.bincount(codes, minlength=len(labels))
+    order = order_by(codes)
+    del codes
     return {
         name: pa.table({"label": labels, "tie_key": tie_keys_of(labels), "track_count": counts}),
         f"{name}_tracks": pa.table({"track": entries.tracks[order], "strength": entries.strengths[order]}),

@@ -33,6 +33,7 @@ from deepcuts_core.kernels.arrays import (
     with_columns,
 )
 from deepcuts_core.kernels.ordering import falling, order_by
+from deepcuts_core.kernels.spilling import spilled
 from deepcuts_core.vector_index.building import build_index
 
 
@@ -51,28 +52,42 @@ def pack(tables: Tables, earlier_index: Tables | None = None) -> Tables:
         name: tables.get(name) or table_of(table, [])
         for name, table in (schema.STORED | schema.RECORDS).items()
     }
-    tracks = _tracks(tables["tracks"], tables["tags"])
-    track_ids = whole(tracks["track_id"])
-    parts = {"tracks": tracks}
-    tags = tables["tags"]
-    parts |= _graph("tag", positions(tags["track_id"], track_ids), tags, tracks)
-    parts |= _listens(tables["listens"], tables["play_events"], track_ids)
-    parts["outcomes"] = outcomes_part(tables["outcomes"], track_ids)
-    parts |= _playlists(tables["playlists"], track_ids)
-    parts |= {table.name: _details(table, tables[table.name], track_ids) for table in schema.DETAILS}
+    parts: Tables = {}
+
+    def add(new: Tables) -> None:
+        for name in list(new):
+            parts[name] = spilled(new.pop(name))
+
+    add({"tracks": _tracks(tables["tracks"], tables["tags"])})
+    track_ids = whole(parts["tracks"]["track_id"])
+    add(_graph("tag", positions(tables["tags"]["track_id"], track_ids), tables["tags"], parts["tracks"]))
+    add(_listens(tables["listens"], tables["play_events"], track_ids))
+    add({"outcomes": outcomes_part(tables["outcomes"], track_ids)})
+    add(_playlists(tables["playlists"], track_ids))
+    for table in schema.DETAILS:
+        add({table.name: _details(table, tables[table.name], track_ids)})
     parts["embedded_tracks"] = _embedded_tracks(parts["embeddings"])
     parts |= build_index(
         vectors.as_matrix(parts["embeddings"]["vector"]), index_order(parts), earlier_index or {}
     )
     parts |= {name: tables[name] for name in schema.RECORDS}
-    by_row = Snapshot(parts).tables([table.name for table in TRACK_TABLES])
+    del tables
+    by_row = _by_row(parts)
     traits = trait_edges(by_row)
     rows = numbers(traits["track"]).astype(np.int32)
-    parts["tracks"] = with_columns(
-        tracks, trait_count=np.bincount(rows, minlength=len(tracks)).astype(np.int32)
-    )
-    parts |= _graph("trait", rows, traits, parts["tracks"])
-    return parts | index_parts("facets", facet_entries(by_row)) | index_parts("words", word_entries(by_row))
+    counts = np.bincount(rows, minlength=len(track_ids)).astype(np.int32)
+    parts["tracks"] = with_columns(parts["tracks"], trait_count=counts)
+    add(_graph("trait", rows, traits, parts["tracks"]))
+    del traits, rows
+    add(index_parts("facets", facet_entries(by_row)))
+    add(index_parts("words", word_entries(by_row)))
+    return parts
+
+
+def _by_row(parts: Tables) -> Tables:
+    """The tracks and their own tables, with `track_id` coded by row."""
+    snapshot = Snapshot(parts)
+    return {table.name: spilled(snapshot.tables([table.name])[table.name]) for table in TRACK_TABLES}
 
 
 def index_order(parts: Tables) -> Longs:
@@ -97,6 +112,7 @@ def _graph(kind: Kind, rows: Ints, edges: pa.Table, tracks: pa.Table) -> Tables:
     weights = numbers(edges["weight"])
     order = order_by(rows, falling(weights), tags)
     rows, tags, weights = rows[order], tags[order], frozen(weights[order])
+    del order
 
     tie_keys = tie_keys_of(names)
     tfs = term_frequencies(starts_of(numbers(tracks[f"{kind}_count"])), weights)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, TieKeys
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_core.kernels.ordering import falling, order_by
@@ -158,8 +157,11 @@ def _locate(
 
 
 def in_visiting_order(edges: Edges, track_keys: TieKeys, tag_keys: TieKeys) -> Edges:
-    ties = track_keys[edges.rows] ^ (tag_keys[edges.tags] & CHECKSUM_BITS)
-    order = order_by(edges.tags, falling(edges.tfs), ties >> np.uint64(CHECKSUM_SHIFT), ties & ~CHECKSUM_BITS)
+    ties = track_keys[edges.rows]
+    ties ^= tag_keys[edges.tags] & CHECKSUM_BITS
+    ranks, checksums = ties.view(np.uint32).reshape(-1, 2).T
+    order = order_by(edges.tags, falling(edges.tfs), checksums, ranks)
+    del ties, ranks, checksums
     return Edges(edges.rows[order], edges.tags[order], edges.tfs[order])
 
 

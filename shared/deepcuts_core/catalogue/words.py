@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from deepcuts_core.catalogue.index import Entries
+from deepcuts_core.catalogue.index import Entries, Strengths
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.tag_tracks import term_frequencies
 from deepcuts_core.catalogue.track import Track
@@ -42,6 +42,8 @@ FULL_STRENGTH = 255
 # A whole title or artist is a label too, which starts with a space. No word does.
 NAME_COLUMNS = ("title", "artist")
 NAME_START = " "
+# Tracks are weighted this many at a time, since the working arrays far outweigh the entries.
+_BLOCK_TRACKS = 2**17
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark every word.
 _UNSPACED = re.compile(
@@ -173,29 +175,41 @@ def _weighted_words(tables: Tables) -> Entries:
     every_track = np.arange(len(tracks), dtype=np.int32)
     tag_tracks = numbers(whole(tags["track_id"]).indices)
     tag_counts = np.bincount(tag_tracks, minlength=len(tracks))
-    tfs = term_frequencies(starts_of(tag_counts), numbers(tags["weight"]))
-    uses: list[tuple[pa.Table, str, Ints, Floats | float]] = [
-        (tracks, "title", every_track, 1.0),
-        (tracks, "artist", every_track, 1.0),
-        (tracks, "album", every_track, 1.0),
-        (tags, "tag", tag_tracks, np.maximum(tfs / 100, LEAST_TAG_SHARE)),
-        (lyrics, "text", numbers(whole(lyrics["track_id"]).indices), 1.0),
+    tag_shares = np.maximum(
+        term_frequencies(starts_of(tag_counts), numbers(tags["weight"])) / 100, LEAST_TAG_SHARE
+    )
+    uses: list[tuple[pa.Table, str, Ints, Floats | None]] = [
+        (tracks, "title", every_track, None),
+        (tracks, "artist", every_track, None),
+        (tracks, "album", every_track, None),
+        (tags, "tag", tag_tracks, tag_shares),
+        (lyrics, "text", numbers(whole(lyrics["track_id"]).indices), None),
     ]
     phrase_codes, phrases = encode(*(table[column] for table, column, _, _ in uses))
     by_phrase, lengths, vocabulary = _word_counts(phrases)
-
-    shares = np.empty(len(phrase_codes), np.float32)
-    bounds = starts_of(np.array([len(rows) for _, _, rows, _ in uses]))
-    for (_, column, _, share), (start, stop) in zip(uses, pairwise(bounds), strict=True):
-        relative_lengths = lengths[phrase_codes[start:stop]] / FIELDS[column].average_length
-        shares[start:stop] = FIELDS[column].boost * share / (1 - B + B * relative_lengths)
-    track_rows = np.concatenate([rows for _, _, rows, _ in uses])
-    by_track = (
-        sparse.csr_array((shares, (track_rows, phrase_codes)), shape=(len(tracks), len(phrases))) @ by_phrase
-    )
-
+    by_use = np.split(phrase_codes, np.cumsum([len(rows) for _, _, rows, _ in uses[:-1]]))
     tag_bonus = np.minimum(np.log1p(tag_counts) / np.log1p(TAGS_FOR_FULL_BONUS), 1)
     scale = (FULL_STRENGTH * (1 + MOST_TAG_BONUS * tag_bonus) / (1 + MOST_TAG_BONUS)).astype(np.float32)
-    rows = owners(np.diff(by_track.indptr))
-    strengths = np.ceil(scale[rows] * by_track.data / (by_track.data + K1)).clip(1, FULL_STRENGTH)
-    return Entries(coded(by_track.indices, vocabulary), rows, strengths.astype(np.uint8))
+
+    def phrase_weights(first: int) -> sparse.csr_array:
+        """By track of the block that starts there, and by phrase."""
+        pieces = []
+        for (_, column, rows, shares), codes in zip(uses, by_use, strict=True):
+            own = slice(*rows.searchsorted(np.array([first, first + _BLOCK_TRACKS], np.int32)))
+            share = 1.0 if shares is None else shares[own]
+            relative_lengths = lengths[codes[own]] / FIELDS[column].average_length
+            weights = FIELDS[column].boost * share / (1 - B + B * relative_lengths)
+            pieces.append((weights.astype(np.float32), rows[own] - first, codes[own]))
+        weights, rows, codes = map(np.concatenate, zip(*pieces, strict=True))
+        size = min(_BLOCK_TRACKS, len(tracks) - first)
+        return sparse.csr_array((weights, (rows, codes)), shape=(size, len(phrases)))
+
+    def block(first: int) -> tuple[Ints, Ints, Strengths]:
+        by_track = phrase_weights(first) @ by_phrase
+        rows = owners(np.diff(by_track.indptr)) + first
+        strengths = np.ceil(scale[rows] * by_track.data / (by_track.data + K1)).clip(1, FULL_STRENGTH)
+        return by_track.indices.astype(np.int32), rows, strengths.astype(np.uint8)
+
+    blocks = map(block, range(0, max(len(tracks), 1), _BLOCK_TRACKS))
+    word_codes, rows, strengths = map(np.concatenate, zip(*blocks, strict=True))
+    return Entries(coded(word_codes, vocabulary), rows, strengths)

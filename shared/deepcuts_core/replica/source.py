@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import pyarrow as pa
 
@@ -19,11 +19,9 @@ from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.packing import empty_parts
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.snapshot import FORMAT, MODEL_NAMES, damage, model_of
+from deepcuts_core.kernels.spilling import spilled
 
 _PART_SECONDS = 600
-
-# From a part's name and the function that unpacks it to the part, wherever it is kept.
-Keeping: TypeAlias = Callable[[str, Callable[[], pa.Table]], pa.Table]
 
 
 class Source(Protocol):
@@ -121,17 +119,13 @@ def _unpacked(name: str, part: sync_pb2.Part, source: Source) -> pa.Table:
     return format_1.upgraded(name, from_bytes(checked_chunks(name, part, source)))
 
 
-def _in_memory(name: str, unpack: Callable[[], pa.Table]) -> pa.Table:
-    return unpack()
-
-
 def load_parts(
     source: Source,
     manifest: sync_pb2.Manifest,
     names: Collection[str],
-    through: Keeping = _in_memory,
+    through: Callable[[str, Callable[[], pa.Table]], pa.Table] = lambda _, unpack: spilled(unpack()),
 ) -> Tables:
-    """The parts and models of these names. A replica loads each `through` its cache.
+    """The parts and models of these names. A replica loads each `through` its cache, and a job spills it.
 
     A part of the catalogue that the manifest does not list is empty.
     """
@@ -150,9 +144,7 @@ def load_parts(
     return parts
 
 
-def load_catalogue(
-    source: Source, log: Log, parts: Collection[str], through: Keeping = _in_memory
-) -> Catalogue:
+def load_catalogue(source: Source, log: Log, parts: Collection[str]) -> Catalogue:
     """The catalogue at the end of the log, for a job that reads it once."""
-    snapshot = Catalogue.load(load_parts(source, log.pointer.manifest, parts, through))
+    snapshot = Catalogue.load(load_parts(source, log.pointer.manifest, parts))
     return replace(snapshot.apply(entry.edit for entry in log.entries), revision=log.position.revision)
