@@ -3,6 +3,7 @@
 import zlib
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import TypeAlias
@@ -19,6 +20,8 @@ Bytes: TypeAlias = np.typing.NDArray[np.uint8]
 
 CHECKSUM_SHIFT = 32
 _BUCKET_SHIFT = 18
+# So many names can be added before the keys are copied again.
+_ROOM = 2**12
 
 
 class Texts:
@@ -68,6 +71,8 @@ class Names:
     added: tuple[str, ...] = ()
     _added_by_checksum: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     _added_in_order: Sequence[tuple[str, int]] = ()
+    # A longer array that starts with `tie_keys`. Whoever extends these names first takes it.
+    _room: list[TieKeys] = field(default_factory=list)
 
     @classmethod
     def load(cls, part: pa.Table, column: str) -> "Names":
@@ -132,16 +137,30 @@ class Names:
         for number, (name, crc) in enumerate(checksums, len(self)):
             insort(in_order, (name, number))
             by_checksum[crc] = (number, *by_checksum.get(crc, ()))
-        tie_keys = np.concatenate([self.tie_keys, np.empty(len(checksums), np.uint64)])
+        room = self._room_for([crc for _, crc in checksums])
+        tie_keys = room[: len(self) + len(checksums)]
         added = (*self.added, *(name for name, _ in checksums))
         grown = replace(
-            self, tie_keys=tie_keys, added=added, _added_by_checksum=by_checksum, _added_in_order=in_order
+            self,
+            tie_keys=tie_keys,
+            added=added,
+            _added_by_checksum=by_checksum,
+            _added_in_order=in_order,
+            _room=[room],
         )
         for crc in {crc for _, crc in checksums}:
             for rank, (_, number) in enumerate(sorted((grown[n], n) for n in grown.with_checksum(crc))):
                 tie_keys[number] = crc << CHECKSUM_SHIFT | rank
         frozen(tie_keys)
         return grown
+
+    def _room_for(self, checksums: list[int]) -> TieKeys:
+        # A name with a known checksum can move the keys of its namesakes, which these names must keep.
+        if all(next(self.with_checksum(crc), None) is None for crc in checksums):
+            with suppress(IndexError):
+                if len(room := self._room.pop()) >= len(self) + len(checksums):
+                    return room
+        return np.concatenate([self.tie_keys, np.empty(len(checksums) + _ROOM, np.uint64)])
 
     def including(self, names: Iterable[str]) -> tuple["Names", dict[str, int]]:
         """Adds those of the names that are new, and returns the number of every one."""

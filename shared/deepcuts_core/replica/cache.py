@@ -4,10 +4,8 @@ Processes take no locks on it. A file appears under its name only when it is who
 that. Any process may delete any file, since those that have mapped it keep its contents.
 """
 
-import errno
 import os
 import re
-import shutil
 import stat
 import tempfile
 import threading
@@ -23,6 +21,7 @@ import structlog
 from platformdirs import user_cache_path
 
 from deepcuts.errors import FailedPrecondition, InvalidArgument
+from deepcuts_core.kernels.spilling import check_room
 from deepcuts_core.replica.mapped_files import map_table, write_table
 
 log = structlog.get_logger()
@@ -30,8 +29,6 @@ log = structlog.get_logger()
 # A server marks its files as in use this often, and deletes any that nobody has marked for much longer.
 TIDY_SECONDS = 60.0
 UNUSED_SECONDS = 600.0
-# The store may be on the same disk, so the cache leaves this much free, or a tenth of a small disk.
-_RESERVE_BYTES = 2**30
 # Files with other names are not the cache's, and are left alone.
 _FILE_NAME = re.compile(r"([0-9a-f]{32})-([0-9a-f]{32})-[0-9a-f]{32}\.arrow(\.\w+\.partial)?")
 
@@ -106,9 +103,7 @@ class Cache:
 
     def _write(self, path: Path, table: pa.Table) -> pa.Table | None:
         self.check()
-        disk = shutil.disk_usage(self.folder)
-        if disk.free - table.get_total_buffer_size() < min(_RESERVE_BYTES, disk.total // 10):
-            raise OSError(errno.ENOSPC, "its disk is nearly full")
+        check_room(self.folder, [table])
         descriptor, name = tempfile.mkstemp(".partial", f"{path.name}.", self.folder)
         partial = Path(name)
         try:
