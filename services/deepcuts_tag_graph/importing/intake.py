@@ -17,7 +17,7 @@ from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.catalogue.values import describe, optional, problems, stored_text
 from deepcuts_core.kernels.arrays import LONG_TEXT, Mask, coded, encode, map_distinct, whole, with_columns
-from deepcuts_core.kernels.spilling import all_spilled, are_large
+from deepcuts_core.kernels.spilling import all_spilled, are_large, release_pages
 
 _MOST_BATCH_BYTES = 2**31
 
@@ -41,7 +41,9 @@ class Upload:
     def rows(self) -> pa.Table:
         rows = pa.concat_tables(self.batches, promote_options="default")
         coded_columns = [field.name for field in rows.schema if pa.types.is_dictionary(field.type)]
-        return with_columns(rows, **{name: coded(*encode(rows[name])) for name in coded_columns})
+        rows = with_columns(rows, **{name: coded(*encode(rows[name])) for name in coded_columns})
+        release_pages()
+        return rows
 
     def sources(self) -> Iterator[tuple[str, slice, slice]]:
         """Each source's name, its span of the rows, and its span of the batches."""

@@ -72,8 +72,8 @@ class Build:
         Trained models and a later release's parts carry over, unless this replaces the catalogue.
         """
         index = self._stored_index()
-        parts = pack(tables | records.tables(), index)
-        tables.clear()
+        tables |= records.tables()
+        parts = pack(tables, index)
         parts = parts if replaces_catalogue else self._unknown.added_to(parts)
         previous, position = self._log.pointer.manifest, self._log.position
         kept = {name for name in previous.parts if model_of(name) and not replaces_catalogue}

@@ -16,6 +16,7 @@ from deepcuts_core.catalogue.release_dates import with_years_of_dates, without_o
 from deepcuts_core.catalogue.track import stored_type
 from deepcuts_core.kernels.arrays import Longs, Mask, coded, encode, keep, numbers, with_columns
 from deepcuts_core.kernels.ordering import order_by
+from deepcuts_core.kernels.spilling import release_pages
 
 Mode: TypeAlias = Literal["update", "add", "replace"]
 
@@ -63,6 +64,7 @@ def merge(table: schema.Table, old: pa.Table, new: pa.Table, mode: Mode = "updat
         return _merge_embeddings(old, new, mode)
     columns = [column for column in table.columns if column.name in table.key or _is_used(column, old, new)]
     old, new, dictionaries = _with_shared_codes(table, columns, old, new)
+    release_pages()
     new = with_years_of_dates(new) if table is schema.TRACKS else new
     sizes = [_key_size(name, old, new, dictionaries) for name in table.key]
     # One hash partition at a time, since the working arrays take several times the memory of the rows.

@@ -33,7 +33,7 @@ from deepcuts_core.kernels.arrays import (
     with_columns,
 )
 from deepcuts_core.kernels.ordering import falling, order_by
-from deepcuts_core.kernels.spilling import spilled
+from deepcuts_core.kernels.spilling import release_pages, spilled
 from deepcuts_core.vector_index.building import build_index
 
 
@@ -43,13 +43,14 @@ def empty_parts() -> Tables:
     return pack({})
 
 
-def pack(tables: Tables, earlier_index: Tables | None = None) -> Tables:
+def pack(given: Tables, earlier_index: Tables | None = None) -> Tables:
     """Tables that are not given are empty. Every row must name a track that is in `tracks`.
 
-    The parts of an earlier vector index come back as they are, if the vectors have not changed.
+    It empties `given`, so that each table is freed once it is packed. The parts of an earlier vector index
+    come back as they are, if the vectors have not changed.
     """
     tables = {
-        name: tables.get(name) or table_of(table, [])
+        name: given.pop(name, None) or table_of(table, [])
         for name, table in (schema.STORED | schema.RECORDS).items()
     }
     parts: Tables = {}
@@ -58,20 +59,19 @@ def pack(tables: Tables, earlier_index: Tables | None = None) -> Tables:
         for name in list(new):
             parts[name] = spilled(new.pop(name))
 
-    add({"tracks": _tracks(tables["tracks"], tables["tags"])})
+    add({"tracks": _tracks(tables.pop("tracks"), tables["tags"])})
     track_ids = whole(parts["tracks"]["track_id"])
-    add(_graph("tag", positions(tables["tags"]["track_id"], track_ids), tables["tags"], parts["tracks"]))
-    add(_listens(tables["listens"], tables["play_events"], track_ids))
-    add({"outcomes": outcomes_part(tables["outcomes"], track_ids)})
-    add(_playlists(tables["playlists"], track_ids))
+    add(_graph("tag", positions(tables["tags"]["track_id"], track_ids), tables.pop("tags"), parts["tracks"]))
+    add(_listens(tables.pop("listens"), tables.pop("play_events"), track_ids))
+    add({"outcomes": outcomes_part(tables.pop("outcomes"), track_ids)})
+    add(_playlists(tables.pop("playlists"), track_ids))
     for table in schema.DETAILS:
-        add({table.name: _details(table, tables[table.name], track_ids)})
+        add({table.name: _details(table, tables.pop(table.name), track_ids)})
     parts["embedded_tracks"] = _embedded_tracks(parts["embeddings"])
     parts |= build_index(
         vectors.as_matrix(parts["embeddings"]["vector"]), index_order(parts), earlier_index or {}
     )
     parts |= {name: tables[name] for name in schema.RECORDS}
-    del tables
     by_row = _by_row(parts)
     traits = trait_edges(by_row)
     rows = numbers(traits["track"]).astype(np.int32)
@@ -134,6 +134,7 @@ def _listens(totals: pa.Table, events: pa.Table, track_ids: pa.Array) -> Tables:
     """Pairs that are in no basket go into `feedback`. Every event's pair must have its totals."""
     users, names = encode_sorted(totals["user_id"])
     rows, is_listen = positions(totals["track_id"], track_ids), is_listening(totals)
+    release_pages()
     order = order_by(~is_listen, users, rows)
     listens, others = np.split(order, [np.count_nonzero(is_listen)])
     values = totals.select([c.name for c in schema.TOTALS.values if c.name in totals.column_names])

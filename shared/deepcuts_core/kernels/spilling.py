@@ -29,7 +29,7 @@ def all_spilled(tables: Sequence[pa.Table]) -> list[pa.Table]:
     """Equal tables, whose file goes when they do. Small ones stay in memory, as do all on a full disk."""
     if not are_large(tables):
         return list(tables)
-    _release_pages()
+    release_pages()
     try:
         check_room(Path(tempfile.gettempdir()), tables)
         with tempfile.TemporaryFile() as file:
@@ -43,7 +43,7 @@ def all_spilled(tables: Sequence[pa.Table]) -> list[pa.Table]:
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except OSError:
         return list(tables)
-    _release_pages()
+    release_pages()
     with _lock:
         _mappings.add(mapping)
     contents = pa.py_buffer(mapping)
@@ -64,7 +64,7 @@ def _size(tables: Sequence[pa.Table]) -> int:
     return sum(table.get_total_buffer_size() for table in tables)
 
 
-def _release_pages() -> None:
+def release_pages() -> None:
     """The pages that were read stop counting as this process's memory, until they are read again."""
     if hasattr(mmap, "MADV_DONTNEED"):  # Windows lacks it.
         with _lock:
