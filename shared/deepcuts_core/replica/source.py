@@ -18,7 +18,7 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.ipc import from_bytes
 from deepcuts_core.catalogue.packing import empty_parts
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import FORMAT, MODEL_NAMES, damage, model_of
+from deepcuts_core.catalogue.snapshot import FORMAT, MODEL_NAMES, damage, laid_out, model_of
 from deepcuts_core.kernels.spilling import spilled
 
 _PART_SECONDS = 600
@@ -119,11 +119,15 @@ def _unpacked(name: str, part: sync_pb2.Part, source: Source) -> pa.Table:
     return format_1.upgraded(name, from_bytes(checked_chunks(name, part, source)))
 
 
+def _spilled(name: str, unpack: Callable[[], pa.Table]) -> pa.Table:
+    return spilled(laid_out(name, unpack()))
+
+
 def load_parts(
     source: Source,
     manifest: sync_pb2.Manifest,
     names: Collection[str],
-    through: Callable[[str, Callable[[], pa.Table]], pa.Table] = lambda _, unpack: spilled(unpack()),
+    through: Callable[[str, Callable[[], pa.Table]], pa.Table] = _spilled,
 ) -> Tables:
     """The parts and models of these names. A replica loads each `through` its cache, and a job spills it.
 

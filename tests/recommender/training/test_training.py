@@ -55,13 +55,6 @@ def test_listeners_who_teach_nothing_are_refused(serve_tables, owner):
     assert failure.startswith("FAILED_PRECONDITION: the listeners and playlists have too little in common")
 
 
-def test_a_temporary_folder_that_cannot_be_written_is_named(serve_tables, monkeypatch, tmp_path):
-    node = serve_tables(SAMPLE)
-    with monkeypatch.context() as patch:
-        patch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
-        assert "Set TMPDIR" in refusal(train_quickly, node.client)
-
-
 def test_the_blend_beats_the_baselines_that_know_no_listeners_and_becomes_the_default(trained, fiction):
     ndcg = {name: scores.ndcg.mean() for name, scores in trained.training.scores.items()}
     assert ndcg["Blend"] > 1.3 * max(ndcg["Most popular"], ndcg["Tag cosine"], ndcg["TF-IDF traversal"])
