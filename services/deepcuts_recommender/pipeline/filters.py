@@ -44,6 +44,7 @@ def allowed_by(view: View, filter_: Filter) -> Allowed:
     mask = passing(view.catalogue, filter_.selection)
     if len(view.filtered) >= FILTERS_REMEMBERED:
         view.filtered.clear()
+        view.unplayed.clear()
     is_narrow = bool(np.count_nonzero(mask) < _NARROW_SHARE * len(mask))
     allowed = view.filtered[filter_.selection] = Allowed.among(mask, narrow=is_narrow)
     return allowed

@@ -33,8 +33,11 @@ def is_unplayed_shelf(view: View, filter_: Filter) -> bool:
     """Whether it asks for new releases that few have played yet, which the blend can hardly tell apart."""
     if not filter_.selection.include.released_since:
         return False
-    listeners = view.corpus.popularity.listeners[allowed_by(view, filter_).mask]
-    return bool(2 * np.count_nonzero(listeners < _TELLING_LISTENERS) > len(listeners))
+    if (answer := view.unplayed.get(filter_.selection)) is None:
+        listeners = view.corpus.popularity.listeners[allowed_by(view, filter_).mask]
+        answer = bool(2 * np.count_nonzero(listeners < _TELLING_LISTENERS) > len(listeners))
+        view.unplayed[filter_.selection] = answer
+    return answer
 
 
 def with_fair_start(

@@ -5,9 +5,11 @@ import numpy as np
 from deepcuts_core.catalogue.adjacency import Adjacency
 from deepcuts_core.catalogue.joint_credits import joint_rows
 from deepcuts_core.catalogue.traits import ARTIST, ARTIST_ID
-from deepcuts_core.kernels.arrays import Ints, Mask, distinct, owners, starts_of
+from deepcuts_core.kernels.arrays import Ints, distinct, owners, starts_of
 from deepcuts_recommender.pipeline.identity import identity_of
 from deepcuts_recommender.pipeline.view import View
+from deepcuts_recommender.rankers.corpus import Corpus
+from deepcuts_recommender.rankers.trait_kinds import IS_ID, IS_JOINT_NAME, IS_NAME
 
 
 def artists_rows(view: View, rows: Ints) -> Ints:
@@ -17,7 +19,7 @@ def artists_rows(view: View, rows: Ints) -> Ints:
     """
     catalogue, traits = view.catalogue, view.corpus.profiles.traits
     ids, certain, beside_an_id = set[str](), set[str](), set[str]()
-    for track in map(catalogue.metadata, _one_per_credit(traits, rows).tolist()):
+    for track in map(catalogue.metadata, _one_per_credit(view.corpus, rows).tolist()):
         lead, guests, _ = identity_of(catalogue, track)
         certain.update(guest.name for guest in guests)
         (beside_an_id if lead.artist_id else certain).add(lead.name)
@@ -36,23 +38,18 @@ def artists_rows(view: View, rows: Ints) -> Ints:
     return np.concatenate([own, np.fromiter(filter(is_theirs, others.tolist()), np.int32)])
 
 
-def _one_per_credit(traits: Adjacency, rows: Ints) -> Ints:
+def _one_per_credit(corpus: Corpus, rows: Ints) -> Ints:
     """Every row with several names, and of the others one for each pair of a name and an id."""
-    starts, numbers, _ = traits.of_tracks(rows)
+    starts, numbers, _ = corpus.profiles.traits.of_tracks(rows)
     owner = owners(np.diff(starts))
-    is_name, is_id = (_has_prefix(traits, prefix)[numbers] for prefix in (ARTIST, ARTIST_ID))
+    kinds = corpus.trait_kinds[numbers]
+    is_name, is_id = (kinds == IS_NAME) | (kinds == IS_JOINT_NAME), kinds == IS_ID
     pairs = np.zeros(len(rows), np.int64)
     pairs[owner[is_id]] = (numbers[is_id] + np.int64(1)) << 32
     pairs[owner[is_name]] |= numbers[is_name] + 1
     has_guests = np.bincount(owner[is_name], minlength=len(rows)) > 1
     _, firsts = np.unique(pairs[~has_guests], return_index=True)
     return np.concatenate([rows[has_guests], rows[~has_guests][firsts]])
-
-
-def _has_prefix(traits: Adjacency, prefix: str) -> Mask:
-    found = np.zeros(len(traits.tags), np.bool_)
-    found[traits.tags.with_prefix(prefix)] = True
-    return found
 
 
 def _rows_with(traits: Adjacency, names: set[str]) -> Ints:

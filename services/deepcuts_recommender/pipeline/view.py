@@ -25,6 +25,8 @@ class View:
     playlists: TitledPlaylists
     # What recent filters allowed.
     filtered: dict[Hashable, Allowed] = field(default_factory=dict)
+    # For some of those, whether few listeners have played most of their tracks.
+    unplayed: dict[Hashable, bool] = field(default_factory=dict)
 
     @property
     def catalogue(self) -> Catalogue:

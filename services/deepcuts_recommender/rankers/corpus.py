@@ -1,8 +1,8 @@
 """What rankers read: a catalogue, and what is derived from it. Like the catalogue, it never changes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from deepcuts_recommender.rankers.popularity import DEFAULT_DISCOVERY, HeadStart
 from deepcuts_recommender.rankers.trait_kinds import IS_GENRE, trait_kinds
 from deepcuts_recommender.rankers.trend import Trend
 from deepcuts_recommender.rankers.vector_space import VectorSpace
+
+_CHARTS_REMEMBERED = 16
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,11 @@ class Corpus:
         return self.catalogue.track_ids.tie_keys
 
     def chart(self, discovery: float = DEFAULT_DISCOVERY) -> Popular:
-        is_plain = discovery <= DEFAULT_DISCOVERY
-        return self._plain_chart if is_plain else Popular(self.popularity, self.head_starts, discovery)
+        return self._charts(max(discovery, DEFAULT_DISCOVERY))
 
     @cached_property
-    def _plain_chart(self) -> Popular:
-        return Popular(self.popularity, self.head_starts, DEFAULT_DISCOVERY)
+    def _charts(self) -> Callable[[float], Popular]:
+        return lru_cache(_CHARTS_REMEMBERED)(partial(Popular, self.popularity, self.head_starts))
 
     def most_popular(self, rows: Ints, count: int) -> list[int]:
         keys = (self.tie_keys[rows], -self.popularity.tag_counts[rows], -self.popularity.listeners[rows])

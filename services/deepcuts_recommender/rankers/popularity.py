@@ -27,7 +27,7 @@ _TRENDING_LISTENER = 50
 # of up to this logarithm, so that tracks leave and join one by one and not all at once.
 _DEEPEST_SHELF, _SHELF_FOCUS, _SHELF_SPREAD = 0.9, 5.0, 3.0
 _SHELF_SEED = 2**40 + 1
-# The chart keeps so many of its first tracks, which answer most requests with no pass over the others.
+# A chart keeps so many of its first tracks, which answer most requests with no pass over the others.
 _LEADERS = 2048
 
 
@@ -116,32 +116,34 @@ class Popular:
     """Ranks by popularity alone: the chart at the default `discovery`, and ever deeper cuts past it."""
 
     def __init__(self, popularity: Popularity, head_starts: HeadStarts, discovery: float) -> None:
-        self._tie_keys, self._popularity = head_starts.tie_keys, popularity
-        self._scores, self._is_chart = popularity.scores, discovery <= DEFAULT_DISCOVERY
-        if (turn := (discovery - DEFAULT_DISCOVERY) / (1 - DEFAULT_DISCOVERY)) > 0:
-            nearness = -_SHELF_FOCUS * np.square(DEPTHS - turn * _DEEPEST_SHELF)
-            deep = nearness[popularity.depth] + head_starts.values
-            self._scores = np.exp((1 - turn) * np.log(self._scores) + turn * deep)
+        self._tie_keys, self._popularity, self._head_starts = head_starts.tie_keys, popularity, head_starts
+        self._turn = (discovery - DEFAULT_DISCOVERY) / (1 - DEFAULT_DISCOVERY)
 
     def top(self, count: int, allowed: Allowed) -> Ranked:
-        if self._is_chart and len((best := self._of_leaders(count, allowed)).rows) == count:
-            return best
-        return self._of_all(count, allowed)
-
-    def _of_leaders(self, count: int, allowed: Allowed) -> Ranked:
-        return best_of(*self._leaders, count, allowed, self._tie_keys)
+        best = best_of(*self._leaders, count, allowed, self._tie_keys)
+        return best if len(best.rows) == count else self._of_all(count, allowed)
 
     @cached_property
     def _leaders(self) -> Ranked:
         return self._of_all(_LEADERS, Allowed.among(EVERY_ROW))
 
     def _of_all(self, count: int, allowed: Allowed) -> Ranked:
-        return best_of(
-            np.arange(len(self._scores), dtype=np.int32), self._scores, count, allowed, self._tie_keys
-        )
+        if allowed.narrow:
+            rows = np.flatnonzero(allowed.mask).astype(np.int32)
+            return best_of(rows, self._scores(rows), count, allowed, self._tie_keys)
+        rows = np.arange(len(self._tie_keys), dtype=np.int32)
+        return best_of(rows, self._scores(slice(None)), count, allowed, self._tie_keys)
+
+    def _scores(self, rows: Ints | slice) -> Floats:
+        scores: Floats = self._popularity.scores[rows]
+        if (turn := self._turn) > 0:
+            nearness = -_SHELF_FOCUS * np.square(DEPTHS - turn * _DEEPEST_SHELF)
+            deep = nearness[self._popularity.depth[rows]] + self._head_starts.values[rows]
+            scores = np.exp((1 - turn) * np.log(scores) + turn * deep)
+        return scores
 
     def reasons(self, rows: Ints) -> list[list[Reason]]:
-        pairs = zip(self._popularity.scores[rows].tolist(), self._scores[rows].tolist(), strict=True)
+        pairs = zip(self._popularity.scores[rows].tolist(), self._scores(rows).tolist(), strict=True)
         return [
             [Reason(Kind.POPULARITY, plain), Reason(Kind.DISCOVERY, score - plain)] for plain, score in pairs
         ]

@@ -69,14 +69,16 @@ class Traversal:
     def reasons(self, rows: Ints) -> list[list[Reason]]:
         taker = {tag: seed for seed in reversed(self._seeds) for tag in self._taken_by([seed]).tolist()}
         reasons: dict[int, list[Reason]] = {row: [] for row in rows.tolist()}
-        is_wanted = np.zeros(len(self._tie_keys), np.bool_)
-        is_wanted[rows] = True
         # A tag gives the same reason to every row that it visits.
         by_tag = [
             Reason(Kind.TAG, times, self._graph.tags[tag], taker.get(tag))
             for tag, times in zip(self._tags.tolist(), self._times.tolist(), strict=True)
         ]
-        for row, at in _visits_to(is_wanted, self._tags, self._graph.tag_tracks, self._beta):
+        with zeroed_totals(len(self._tie_keys), 1) as is_wanted:
+            is_wanted[rows] = True
+            visits = _visits_to(is_wanted, self._tags, self._graph.tag_tracks, self._beta)
+            is_wanted[rows] = False
+        for row, at in visits:
             reasons[row].append(by_tag[at])
         return list(reasons.values())
 
@@ -149,7 +151,7 @@ def _followed(tags: Ints, edges: TagTracks, beta: float) -> list[Span]:
 
 
 @kernel
-def _visits_to(is_wanted: Mask, tags: Ints, edges: TagTracks, beta: float) -> list[tuple[int, int]]:
+def _visits_to(is_wanted: Totals, tags: Ints, edges: TagTracks, beta: float) -> list[tuple[int, int]]:
     """The row and the tag's place, for each visit to a wanted row."""
     visits, rows, dropped = [], edges.rows, edges.dropped
     for at, span in enumerate(_followed(tags, edges, beta)):

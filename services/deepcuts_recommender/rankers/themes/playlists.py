@@ -11,7 +11,8 @@ from scipy import sparse
 
 from deepcuts_core.catalogue.baskets import TrackSets
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, encode, owners, starts_of, texts
+from deepcuts_core.kernels.accumulators import zeroed_totals
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, distinct, encode, owners, starts_of, texts
 from deepcuts_core.music.text import checksum
 from deepcuts_recommender.rankers.themes.terms import grams, stems
 
@@ -119,8 +120,9 @@ class TitledPlaylists:
     @cached_property
     def _holder_counts(self) -> Floats:
         stored, edited = (np.diff(block.holders.indptr) for block in self._blocks)
-        replaced = self.votes((self.sizes == 0).astype(np.float64), len(edited))
-        counts: Floats = np.pad(stored, (0, len(edited) - len(stored))) + edited - replaced
+        rows, replaced = self.votes((self.sizes == 0).astype(np.float64))
+        counts: Floats = (np.pad(stored, (0, len(edited) - len(stored))) + edited).astype(np.float64)
+        counts[rows] -= replaced
         return counts
 
     @cached_property
@@ -140,13 +142,19 @@ class TitledPlaylists:
         overlaps: Floats = np.concatenate(totals) * (self.sizes > 0)
         return overlaps
 
-    def votes(self, weights: Floats, row_count: int) -> Floats:
-        """For each row, the sum of the weights of the playlists that hold it."""
-        totals = np.zeros(row_count)
-        for block, own in zip(self._blocks, np.split(weights, [len(self._blocks[0].title_of)]), strict=True):
-            voters = np.flatnonzero(own)
-            totals[: block.tracks.shape[1]] += own[voters] @ block.tracks[voters]
-        return totals
+    def votes(self, weights: Floats) -> tuple[Ints, Floats]:
+        """The rising rows that playlists with a weight hold, and the sum of those weights for each."""
+        held = []
+        with zeroed_totals(len(self.catalogue.track_ids), 2**63) as memory:
+            totals, split = memory.view(np.float64), np.split(weights, [len(self._blocks[0].title_of)])
+            for block, own in zip(self._blocks, split, strict=True):
+                if len(voters := np.flatnonzero(own > 0)):
+                    lists = block.tracks[voters]
+                    np.add.at(totals, lists.indices, np.repeat(own[voters], np.diff(lists.indptr)))
+                    held.append(lists.indices)
+            rows = distinct(np.concatenate([np.empty(0, np.int32), *held], dtype=np.int32))
+            sums, totals[rows] = totals[rows], 0
+        return rows, sums
 
 
 class _Titles:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _PHRASE_SHARE = 0.1
 # A spelling, or a part of the text, is dropped if it has less than this share of the tracks of the commonest.
 _SPELLING_SHARE, _PART_SHARE = 0.1, 0.002
 
+_tag_stems = lru_cache(2**14)(stems)
+
 
 def tags_in(profiles: Profiles, text: str) -> dict[str, float]:
     """Each one's share of the text. "Music for sleeping" gives "sleep", "sleeping" and "sleep music"."""
@@ -26,7 +29,7 @@ def tags_in(profiles: Profiles, text: str) -> dict[str, float]:
     # By the words that they stand for: tags, and their numbers of tracks.
     parts: dict[frozenset[str], dict[str, int]] = defaultdict(dict)
     for tag, count in _candidates(profiles, own).items():
-        if covered := _covered(stems(tag), own):
+        if covered := _covered(_tag_stems(tag), own):
             parts[covered][tag] = count
     sizes = {covered: sum(tags.values()) for covered, tags in parts.items()}
     phrases = [

@@ -4,12 +4,12 @@ A few playlists are a small sample, so the playlists that hold similar tracks vo
 prior. The more playlists have the title, the less those two matter.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, artist_rows
-from deepcuts_core.kernels.arrays import Floats, Ints
+from deepcuts_core.kernels.arrays import Floats, Ints, distinct
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.popularity import tilt
 from deepcuts_recommender.rankers.ranker import Allowed, Ranked, best_of
@@ -33,6 +33,9 @@ _TITLED = Reason(Kind.PLAYLIST_TITLE, 0.0, text="In playlists with titles like �
 _NAMED = Reason(Kind.PLAYLIST_TITLE, 0.0, text="Its artist or album is called “{label}”")
 _ALIKE = Reason(Kind.CO_LISTENING, 0.0, text="In playlists like those for “{label}”")
 
+# Rising rows, and their votes.
+_Tally: TypeAlias = tuple[Ints, Floats]
+
 
 class Votes(NamedTuple):
     text: str
@@ -48,17 +51,22 @@ class Votes(NamedTuple):
         """None if no title, artist or album is like the text."""
         if not playlists.has_titles:
             return None
-        listeners, weights = corpus.popularity.listeners, playlists.titled_like(text)
-        titled, named = playlists.votes(weights, len(listeners)), _named(corpus, text)
-        direct = (titled + named) * (corpus.living if len(corpus.living) else 1)
-        if not direct.any():
+        weights = playlists.titled_like(text)
+        titled, named = playlists.votes(weights), _named(corpus, text)
+        voted = Allowed.among(corpus.living).of(distinct(np.concatenate([titled[0], named[0]])))
+        if not len(voted):
             return None
-        evidence = float(weights.sum() + named.max())
+        evidence = float(weights.sum() + named[1].max(initial=0))
         trust = evidence / (evidence + _HALF_TRUST) * playlists.count / (playlists.count + _FEW_PLAYLISTS)
-        alike = _NEIGHBOUR_VOTES * trust * _from_similar_playlists(corpus, playlists, direct)
-        rows = np.flatnonzero(direct + alike).astype(np.int32)
+        held, shares = _from_similar_playlists(
+            corpus, playlists, voted, _at(voted, titled) + _at(voted, named)
+        )
+        alike = held, _NEIGHBOUR_VOTES * trust * shares
+        rows = distinct(np.concatenate([voted, held[alike[1] > 0]]))
         prior = _PRIOR_VOTES * playlists.holder_counts(rows) / (playlists.count + _FEW_PLAYLISTS)
-        return cls(text, evidence, rows, np.array([titled[rows], named[rows], alike[rows], prior]))
+        return cls(
+            text, evidence, rows, np.array([*(_at(rows, own) for own in (titled, named, alike)), prior])
+        )
 
     def most_typical(self, corpus: Corpus, count: int) -> list[int]:
         """Hits have votes for any text, so they count less here."""
@@ -70,26 +78,35 @@ class Votes(NamedTuple):
         return rows
 
 
-def _named(corpus: Corpus, text: str) -> Floats:
+def _at(rows: Ints, tally: _Tally) -> Floats:
+    """The votes of rising rows, which are 0 for those that it lacks."""
+    own, votes = tally
+    places, found = rows.searchsorted(own), np.zeros(len(rows))
+    is_wanted = np.append(rows, -1)[places] == own
+    found[places[is_wanted]] = votes[is_wanted]
+    return found
+
+
+def _named(corpus: Corpus, text: str) -> _Tally:
     """People name playlists after artists and soundtracks, too many for the stored titles to cover."""
     facets, listeners = corpus.catalogue.indexes["facets"], corpus.popularity.listeners
     rows = np.union1d(artist_rows(facets, ArtistKey(text)), album_rows(facets, AlbumKey(text, ArtistKey())))
-    votes, own = np.zeros(len(listeners)), listeners[rows]
-    if own.any():
-        votes[rows] = _NAME_VOTES * own.sum() / (own.sum() + _HALF_KNOWN) * np.sqrt(own / own.max())
-    return votes
+    rows = rows[listeners[rows] > 0]
+    own = listeners[rows]
+    return rows, _NAME_VOTES * own.sum() / (own.sum() + _HALF_KNOWN) * np.sqrt(own / own.max(initial=1))
 
 
-def _from_similar_playlists(corpus: Corpus, playlists: TitledPlaylists, direct: Floats) -> Floats:
+def _from_similar_playlists(corpus: Corpus, playlists: TitledPlaylists, rows: Ints, direct: Floats) -> _Tally:
     """For each row, the share of them that hold it."""
-    rows = np.flatnonzero(direct).astype(np.int32)
     # A hit is in playlists of every kind, so it says less about this one.
-    values = direct[rows] * np.log1p(max(playlists.count, 1) / corpus.popularity.listeners[rows].clip(1))
+    values = direct * np.log1p(max(playlists.count, 1) / corpus.popularity.listeners[rows].clip(1))
     rows, values = best_of(rows, values, _FEEDBACK_TRACKS, Allowed.among(corpus.living), corpus.tie_keys)
     cosines = playlists.overlaps(rows, values) / np.sqrt(playlists.sizes.clip(1))
-    least = np.partition(cosines, -_NEIGHBOURS)[-_NEIGHBOURS] if len(cosines) > _NEIGHBOURS else 0
+    # Partitioning is slow among many equal values, and most of these are 0.
+    near = cosines[cosines > 0]
+    least = np.partition(near, -_NEIGHBOURS)[-_NEIGHBOURS] if len(near) > _NEIGHBOURS else 0
     weights = np.where(cosines >= least, cosines, 0)
-    return playlists.votes(weights / (weights.sum() or 1), len(direct))
+    return playlists.votes(weights / (weights.sum() or 1))
 
 
 class Voted:
