@@ -26,4 +26,5 @@ def warm_up(view: View) -> None:
     draws(view.corpus.tie_keys[:1], 0)
     vectors = view.corpus.profiles.seed_vectors([0], [WARMING_NAME])
     view.corpus.profiles.cosines(vectors, vectors)
+    view.corpus.profiles.are_described(vectors.features[:0])
     view.corpus.profiles.cosines_with(vectors.features[:0], vectors.features[:0], vectors.values[:0])

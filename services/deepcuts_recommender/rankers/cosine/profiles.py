@@ -18,8 +18,6 @@ from deepcuts_core.kernels.arrays import (
     Singles,
     TieKeys,
     frozen,
-    owners,
-    starts_of,
     texts,
 )
 from deepcuts_core.kernels.jit import kernel
@@ -130,33 +128,21 @@ class Profiles:
 
     def are_described(self, rows: Ints) -> Mask:
         """Which tracks have something that says what their music is like."""
-        starts, features, values = self.vectors(rows)
-        return np.bincount(owners(np.diff(starts)), values * self.descriptive[features], len(rows)) > 0
+        return _have_any(self.vectors(rows), self.descriptive)
 
     def seed_vectors(self, rows: Sequence[int], tags: Sequence[str]) -> Vectors:
         """The tracks' vectors, without their personal tags, and then the tags'.
 
         A name can be both a tag and a genre. A track that lacks tags, or lacks such genres, takes both forms.
         """
-        starts, features, values = self.vectors(rows)
-        owner, kept = owners(np.diff(starts)), ~self.personal[features]
-        owner, features, values = owner[kept], features[kept], values[kept]
-        twin = self.twins[features]
-        has_tags = np.bincount(owner, features < self.first_trait, len(rows)) > 0
-        has_genres = np.bincount(owner, (features >= self.first_trait) & (twin >= 0), len(rows)) > 0
-        borrowed = (twin >= 0) & ~self.personal[twin] & ~(has_tags & has_genres)[owner]
-        if not borrowed.any() and not tags:
-            return _unit(Vectors(starts_of(np.bincount(owner, minlength=len(rows))), features, values))
-        named = [self.named(tag) for tag in tags]
-        owner = np.concatenate(
-            [owner, owner[borrowed], len(rows) + owners(np.array(list(map(len, named)), np.int64))]
-        )
-        order = np.argsort(owner, kind="stable")
-        features = np.concatenate([features, twin[borrowed], *named]).astype(np.int32)[order]
-        values = np.concatenate([values, values[borrowed], np.ones(sum(map(len, named)))])[order]
-        return _unit(
-            Vectors(starts_of(np.bincount(owner, minlength=len(rows) + len(tags))), features, values)
-        )
+        starts, features, values = _as_seeds(self.vectors(rows), self.personal, self.twins, self.first_trait)
+        if tags:
+            named = [self.named(tag) for tag in tags]
+            sizes = np.array(list(map(len, named)), np.int64)
+            starts = np.append(starts, starts[-1] + np.cumsum(sizes))
+            features = np.concatenate([features, *named]).astype(np.int32)
+            values = np.append(values, 1 / np.sqrt(np.repeat(sizes, sizes)))
+        return all_frozen(Vectors(starts, features, values))
 
     def cosines(self, some: Vectors, others: Vectors) -> Singles:
         """A row for each of `some`, and a column for each of `others`."""
@@ -194,12 +180,6 @@ def _descriptive(tags: Adjacency, traits: Adjacency, personal: Mask) -> Mask:
     return descriptive
 
 
-def _unit(vectors: Vectors) -> Vectors:
-    starts, features, values = vectors
-    # The copy is writable, like the starts that `_joined` passes, so one compiled form serves both.
-    return all_frozen(Vectors(starts, features, _normalised(starts.copy(), values)))
-
-
 @kernel
 def _idf(tag_counts: Ints, trait_counts: Ints, track_count: int) -> Floats:
     idf = np.empty(len(tag_counts) + len(trait_counts))
@@ -228,6 +208,42 @@ def _joined(
 
 
 @kernel
+def _have_any(vectors: Vectors, wanted: Mask) -> Mask:
+    starts, features, values = vectors
+    found = np.zeros(len(starts) - 1, np.bool_)
+    for vector in range(len(found)):
+        for at in range(starts[vector], starts[vector + 1]):
+            if values[at] > 0 and wanted[features[at]]:
+                found[vector] = True
+                break
+    return found
+
+
+@kernel
+def _as_seeds(vectors: Vectors, personal: Mask, twins: Ints, first_trait: int) -> tuple[Longs, Ints, Floats]:
+    """Each vector without its personal features, and then the twins that it borrows."""
+    starts, room = np.zeros(len(vectors.starts), np.int64), 2 * len(vectors.features)
+    features, values, size = np.empty(room, np.int32), np.empty(room), 0
+    for seed in range(len(starts) - 1):
+        has_tags = has_genres = False
+        for at in range(vectors.starts[seed], vectors.starts[seed + 1]):
+            feature = vectors.features[at]
+            if not personal[feature]:
+                features[size], values[size] = feature, vectors.values[at]
+                size += 1
+                has_tags |= feature < first_trait
+                has_genres |= (feature >= first_trait) & (twins[feature] >= 0)
+        if not (has_tags and has_genres):
+            for at in range(starts[seed], size):
+                twin = twins[features[at]]
+                if twin >= 0 and not personal[twin]:
+                    features[size], values[size] = twin, values[at]
+                    size += 1
+        starts[seed + 1] = size
+    return starts, features[:size], _normalised(starts, values[:size])
+
+
+@kernel
 def _normalised(starts: Longs, values: Floats) -> Floats:
     for vector in range(len(starts) - 1):
         own, square = values[starts[vector] : starts[vector + 1]], 0.0
@@ -253,7 +269,7 @@ def _cosines_with(
         last = 2 * last + 1
     keys, by_slot = np.full(last + 1, -1, np.int32), np.zeros(last + 1)
     for at, feature in enumerate(features):
-        slot = _slot(keys, feature)
+        slot = _slot(keys, np.int64(feature))
         keys[slot], by_slot[slot] = feature, values[at]
     cosines = np.zeros(len(rows), np.float32)
     for first in range(0, len(rows), _PIECE):
@@ -286,10 +302,10 @@ def _cosines_with(
 
 
 @kernel
-def _slot(keys: Ints, feature: int) -> np.uint64:
+def _slot(keys: Ints, feature: np.int64) -> np.uint64:
     """The one that holds the feature, or else the free one where it belongs."""
     last = np.uint64(len(keys) - 1)
-    slot = np.uint64(np.int64(feature) * _SCATTER >> 16) & last
+    slot = np.uint64(feature * _SCATTER >> 16) & last
     # One branch for both tests, which is seldom taken.
     while (keys[slot] != feature) & (keys[slot] >= 0):
         slot = (slot + np.uint64(1)) & last
