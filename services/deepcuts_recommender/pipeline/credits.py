@@ -139,7 +139,7 @@ def marks_left(credit: Credit) -> tuple[int, ...]:
     Two ids of one name are two artists. A bare name may be either, so it leaves a second, negative mark.
     """
     artist_id, name, bare = credit
-    lead = () if name == BLANK else (name,)
+    lead: tuple[int, ...] = () if name == BLANK else (name,)
     if artist_id == BLANK:
         bare, lead = lead + bare, ()
     else:
