@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from benchmarks.running import Job, run_jobs
-from benchmarks.sizing import MEASURED_TRACKS
 from benchmarks.stack import forget_other_servers, run_command
 
 # The size of a generated catalogue or the name of a folder of public data, and what runs on it.
@@ -33,7 +32,7 @@ _AT_FULL_SIZE = (
 # These measure wall time, so each has the machine to itself.
 TIMED: list[Step] = [
     (100_000, ("starting", "importing", "search", "sweep", "edits", "embeddings")),
-    (MEASURED_TRACKS, _AT_FULL_SIZE),
+    (1_000_000, _AT_FULL_SIZE),
     ("languages", ("language",)),
 ]
 # These measure quality, memory or CPU time. They come last, two steps at a time and the longest first.
@@ -49,8 +48,8 @@ UNTIMED: list[Step] = [
     ("scrobbles", ("intents",)),
     ("msd", ("findings",)),
 ]
-# Each takes an hour or more, and runs only by name. They are by size of the generated catalogue too.
-LONG = {100_000: ("soak",)}
+# Each takes up to an hour, and runs only by name. They are by size of the generated catalogue too.
+LONG = {100_000: ("soak",), 10_000_000: ("scale",)}
 PUBLIC = sorted({source for source, _ in (*TIMED, *UNTIMED) if isinstance(source, str)})
 _ALONE = {name for _, names in (*TIMED, *LONG.items()) for name in names}
 NAMES = sorted(_ALONE.union(*(names for _, names in UNTIMED)))

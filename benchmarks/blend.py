@@ -12,7 +12,6 @@ from benchmarks.measuring import beside, median_milliseconds, owned_bytes, run_w
 from benchmarks.peers.als import ImplicitAls
 from benchmarks.peers.cosine import ScipyCosine
 from benchmarks.peers.edges import ranked_edges
-from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench
 from deepcuts_cli.connecting import await_replicas
 from deepcuts_core.kernels.arrays import Ints, numbers, whole
@@ -33,11 +32,11 @@ def run(bench: Bench) -> None:
     statistics = deployment.catalogue.statistics()
     await_replicas(deployment.ranker, statistics.revision)
     held = owned_bytes(deployment.recommender.process)
-    record_size(bench, "The recommender, with the blend", statistics.tracks, held)
     cost = {
         "Listens": f"{statistics.listens:,}",
         "Training": f"{training.seconds:.0f} s",
         "Peak memory": f"{training.peak_bytes / 1e9:.1f} GB",
+        "Recommender holds": f"{held / 1e9:.1f} GB",
     }
     bench.record("training", {"Catalogue": bench.label}, cost)
     bench.publish()

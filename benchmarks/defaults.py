@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.cases import listeners, seed_lists
@@ -28,14 +29,14 @@ class Kind(NamedTuple):
         )
 
 
-def kinds(bench: Bench) -> dict[str, Kind]:
+def kinds(data: Path) -> dict[str, Kind]:
     """Each has its own seeds, so none finds the caches filled by another."""
-    lists = [[Seed(track_id=one) for one in seeds] for seeds in seed_lists(bench.data, 1, 4 * _CASES)]
+    lists = [[Seed(track_id=one) for one in seeds] for seeds in seed_lists(data, 1, 4 * _CASES)]
     return {
         "Similar, 1 seed": Kind([seeds[:1] for seeds in lists[0::4]]),
         "Mix, 10 seeds": Kind(lists[1::4]),
         "Next, 10 seeds": Kind(lists[2::4], "next"),
-        "A listener": Kind([[Seed(user_id=user_id)] for user_id in listeners(bench.data, _CASES)]),
+        "A listener": Kind([[Seed(user_id=user_id)] for user_id in listeners(data, _CASES)]),
         "Tag cosine, 10 seeds": Kind(lists[3::4], algorithm="tag-cosine"),
     }
 
@@ -52,7 +53,7 @@ async def _rate(server: Running, kind: Kind) -> float:
 
 
 def run(bench: Bench) -> None:
-    client, asked = bench.deployment.ranker, kinds(bench)
+    client, asked = bench.deployment.ranker, kinds(bench.data)
     callers = {name: kind.caller(client) for name, kind in asked.items()}
     ms = median_milliseconds({_EMPTY: lambda _: client.replica(), **callers}, range(_TIMED))
     for name, own in ms.items():

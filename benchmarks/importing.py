@@ -6,7 +6,6 @@ It comes before any benchmark that calls or changes the deployment.
 import redis
 
 from benchmarks.measuring import owned_bytes
-from benchmarks.sizing import record_size
 from benchmarks.stack import Bench, Deployment, deployed
 
 
@@ -23,11 +22,6 @@ def _record(bench: Bench, label: str, deployment: Deployment) -> None:
         "Recommender holds": f"{held / 1e6:,.0f} MB",
     }
     bench.record("import", {"Catalogue": bench.label, "Tables": label}, cells)
-    record_size(bench, f"An import of {label.lower()}", counts.tracks, cost.peak_bytes)
-    if counts.listens:
-        record_size(bench, "Redis, for one snapshot", counts.tracks, stored)
-    else:
-        record_size(bench, "The recommender, with no listens", counts.tracks, held)
 
 
 def run(bench: Bench) -> None:

@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
         }
         for name in (level, "generic")
     }
-    asked, source = kinds(bench), bench.deployment.tag_graph.address
+    asked, source = kinds(bench.data), bench.deployment.tag_graph.address
     asked["TF-IDF, 10 seeds"] = asked["Mix, 10 seeds"]._replace(algorithm="tf-idf")
     with ExitStack() as stack:
         clients = {}

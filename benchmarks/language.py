@@ -9,7 +9,6 @@ from pyarrow import parquet
 
 from benchmarks.measuring import beside, median_milliseconds, owned_bytes, run_watched
 from benchmarks.peers.thesis import ThesisPipeline
-from benchmarks.sizing import record_size
 from benchmarks.stack import DEEPCUTS, Bench, serve
 from deepcuts import Client, Song
 
@@ -64,4 +63,3 @@ def run(bench: Bench) -> None:
         "Service holds": f"{held / 1e9:.1f} GB",
     }
     bench.record("language model", {"Catalogue": bench.label}, cells)
-    record_size(bench, "Language", bench.deployment.catalogue.statistics().tracks, held)

@@ -6,7 +6,6 @@ from benchmarks.cases import seed_lists
 from benchmarks.findings import experiment
 from benchmarks.measuring import beside, median_milliseconds, owned_bytes
 from benchmarks.peers.co_listen import CoListenPeers, Playlists
-from benchmarks.sizing import record_size
 from benchmarks.stack import Bench, serve
 from deepcuts import Client
 from deepcuts.client import AlgorithmName
@@ -53,6 +52,6 @@ def run(bench: Bench) -> None:
         **{name: beside(ms[name], ms["ours"]) for name in ("SciPy", "DuckDB")},
         "Whole experiment": f"{seconds:.1f} s",
         "Service ready": f"{server.seconds_to_ready:.1f} s",
+        "Service holds": f"{held / 1e9:.1f} GB",
     }
     bench.record("scoring", {"Catalogue": bench.label}, cells)
-    record_size(bench, "Evaluation", deployment.catalogue.statistics().tracks, held)
