@@ -11,11 +11,12 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from deepcuts_core.catalogue.baskets import TrackSets
+from deepcuts_core.kernels.accumulators import EVERY_ROW
 from deepcuts_core.kernels.arrays import frozen, starts_of
 from deepcuts_recommender.rankers.blend.listening import Keys, Listening, Sets
 from deepcuts_recommender.rankers.blend.network import Network
 from deepcuts_recommender.rankers.blend.seed_profiles import SeedProfiles
-from deepcuts_recommender.rankers.blend.shortlist import shortlist
+from deepcuts_recommender.rankers.blend.shortlist import falling_order, shortlist
 from deepcuts_recommender.rankers.blend.source import Query, TrainingData
 from deepcuts_recommender.rankers.blend.sources.als import AlsSource, Factors, fold_in
 from deepcuts_recommender.rankers.blend.sources.neighbours import Neighbours, NeighbourSource
@@ -34,10 +35,10 @@ def test_folding_in_a_listener_scores_tracks_as_implicit_does(seed_count):
     listener = sparse.csr_matrix((weights, seeds, [0, seed_count]), (1, 60), np.float32)
     expected = als.item_factors @ als.recalculate_user(0, listener)
     factors = Factors.whitened(als.item_factors, 5)
+    cosines, lengths = factors.cosines(seeds, np.arange(60, dtype=np.int32))
+    parts = fold_in(*factors.cosines(seeds, seeds), weights, AlsSource.confidence)
     # The factors are rounded to 8 bits.
-    assert factors.at(np.arange(60)) @ fold_in(
-        factors.at(seeds), weights, AlsSource.confidence
-    ) == pytest.approx(expected, abs=0.02)
+    assert (parts * lengths[seeds]) @ cosines * lengths == pytest.approx(expected, abs=0.02)
     assert expected.max() > 0.5
 
 
@@ -58,8 +59,10 @@ def test_a_bounded_fit_gives_factors_to_the_most_popular_tracks_and_says_so():
 
 
 def test_a_track_with_no_factors_has_zeros():
-    factors = Factors(np.array([[1, 2], [3, 4]], np.int8), np.array([1, 0.5], np.float32))
-    assert factors.at(np.array([1, -1, 2])).tolist() == [[1.5, 2], [0, 0], [0, 0]]
+    factors = Factors(frozen(np.array([[4, 3], [3, 4]], np.int8)), frozen(np.array([1, 0.5], np.float32)))
+    cosines, lengths = factors.cosines(np.array([0, -1, 2], np.int32), np.array([1, -1, 2], np.int32))
+    assert cosines == pytest.approx(np.array([[0.96, 0, 0], [0, 0, 0], [0, 0, 0]]))
+    assert lengths.tolist() == [2.5, 0, 0]
 
 
 @pytest.mark.parametrize(("hidden", "members"), [((8, 4), 3), ((), 1)])
@@ -86,8 +89,9 @@ def test_the_seeds_table_gives_the_cosines_of_the_profiles(seed_count):
     profiles, rows = Corpus.of(catalogue_from(model), None).profiles, rng.permutation(40)
     seeds = profiles.seed_vectors(rows[:seed_count].tolist(), ())
     expected = profiles.cosines(profiles.vectors(rows), seeds)
-    lists = profiles.tags.of_tracks(rows), profiles.traits.of_tracks(rows)
-    assert pytest.approx(expected, abs=1e-6) == SeedProfiles.of(profiles, seeds).cosines(profiles, *lists).T
+    cosines, first_traits = SeedProfiles.of(profiles, seeds).cosines(profiles, rows.astype(np.int32))
+    assert pytest.approx(expected, abs=1e-6) == cosines.T
+    assert first_traits.tolist() == [[*profiles.traits.of_tracks([row]).tags, -1][0] for row in rows]
     assert len(np.unique(expected)) > 10
 
 
@@ -136,8 +140,24 @@ def test_the_neighbours_votes_match_plain_code(basket_count, seed_count):
     votes, together = plain_votes(baskets, listeners, seeds, {own, hidden}, NeighbourSource.neighbours)
 
     asked = np.arange(79, 0, -2, dtype=np.int32)
-    assert pytest.approx(votes[asked], rel=1e-4) == found.votes(asked)[0].T
-    assert found.votes(asked)[1].T.tolist() == together[asked].tolist()
+    assert pytest.approx(votes[asked], rel=1e-4) == found.votes(asked)[0]
+    assert found.votes(asked)[1].tolist() == together[asked].tolist()
+    both, of_seeds, own_listeners = together[asked], listeners[rows], listeners[asked, None]
+    cosines, shares = both / np.sqrt((own_listeners + 2) * (of_seeds + 2)), weights / weights.sum()
+    features = found.describe(asked).features
+    for name, expected in {
+        "walk": np.log1p(1e6 * votes[asked, 0]),
+        "near_votes": np.log1p(1e4 * votes[asked, 1]),
+        "nearest_votes": np.log1p(1e4 * votes[asked, 2]),
+        "max_cosine": cosines.max(axis=1),
+        "mean_cosine": cosines @ shares,
+        "squared_cosine": cosines**2 @ shares,
+        "seeds_covered": (both > 0) @ shares,
+        "mean_log_cosine": np.log1p(100 * cosines) @ shares,
+        "max_share_of_seed": (both / (of_seeds + 3)).max(axis=1),
+        "max_share_of_track": (both / (own_listeners + 3)).max(axis=1),
+    }.items():
+        assert features[name] == pytest.approx(expected, rel=1e-4), name
     held, by_walk, by_nearness = found.first_votes(40 * basket_count)
     assert sorted(held) == np.flatnonzero(votes[:, 0]).tolist() != []
     damping = (1 + listeners[held]) ** -NeighbourSource.walk_damping
@@ -161,3 +181,14 @@ def test_a_shortlist_has_the_rows_that_a_full_sort_puts_first(seed):
     passing = np.flatnonzero(np.isin(rows, allowed.of(rows)) & (scores > 0))
     expected = sorted(passing, key=lambda at: (-scores[at], tie_keys[rows[at]]))[:count]
     assert sorted(shortlist(rows, scores, count, allowed, frozen(tie_keys))) == sorted(expected)
+
+
+def test_a_shortlist_is_full_even_if_only_the_scores_that_it_samples_are_high():
+    rows, scores = np.arange(800, dtype=np.int32), np.tile(np.arange(8, 0, -1, dtype=np.float32), 100)
+    found = shortlist(rows, scores, 200, Allowed.among(EVERY_ROW), frozen(rows.astype(np.uint64)))
+    assert sorted(scores[found]) == [7] * 100 + [8] * 100
+
+
+def test_the_falling_order_breaks_ties_by_their_keys():
+    scores, ties = np.array([0, 2, 1e-40, 2, 3e38], np.float32), np.array([0, 2**32 - 1, 5, 7, 2**32 - 1])
+    assert falling_order(scores, ties).tolist() == [4, 3, 1, 2, 0]

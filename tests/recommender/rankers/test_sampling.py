@@ -44,7 +44,7 @@ def voters(sources, seed="hit"):
     query = Query(frozen(np.array(catalogue.rows([seed]), np.int32)), np.ones(1))
     rows = np.arange(len(catalogue.track_ids), dtype=np.int32)
     _, together = source.search(index, sources.context, query).votes(rows)
-    return {catalogue.track_ids[row]: int(count) for row, (count,) in enumerate(together.T)}
+    return {catalogue.track_ids[row]: int(count) for row, (count,) in enumerate(together)}
 
 
 @pytest.mark.parametrize("view_of", [served, in_training])

@@ -34,7 +34,7 @@ def around(stored, history, *, live=(), hidden=(), most=10**6, began_at=None, sa
 
 def assert_counts(transitions, expected):
     table = np.array([[expected[item][name] for name in COUNTS] for item in range(ITEMS)])
-    assert transitions.of(np.arange(ITEMS, dtype=np.int32)) == pytest.approx(table, rel=1e-4)
+    assert pytest.approx(table, rel=1e-4) == transitions.of(np.arange(ITEMS, dtype=np.int32)).T
     assert transitions.highest == pytest.approx(table.max(axis=0), rel=1e-4)
 
 
@@ -60,4 +60,4 @@ def test_the_counts_of_a_sample_of_the_latest_plays_match_plain_code(seed):
 
 def test_a_track_with_too_many_plays_keeps_those_of_the_latest_runs():
     found = around([[0, 1], [0, 2], [0, 3]], [0], most=2, began_at=[300, 100, 200])
-    assert found.of(np.array([1, 2, 3], np.int32))[:, COUNTS.index("right_after_last")].tolist() == [1, 0, 1]
+    assert found.of(np.array([1, 2, 3], np.int32))[COUNTS.index("right_after_last")].tolist() == [1, 0, 1]

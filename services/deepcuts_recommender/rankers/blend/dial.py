@@ -47,9 +47,10 @@ class Dial:
         self.by_depth = _by_depth(tail_factor, turn)
         self._popularity, self._damping = popularity, turn * damping - max(1 - turn, 0) * boost
         # A track that is as well known as the seeds is neither raised nor lowered.
-        self._level = np.log1p(popularity.listeners[query.seeds]) @ query.shares
+        self._level = np.log1p(popularity.listeners.take(query.seeds)) @ query.shares
 
     def factors(self, rows: Ints) -> Floats:
-        obscurity = self._level - np.log1p(self._popularity.listeners[rows])
-        factors: Floats = self.by_depth[self._popularity.depth[rows]] * np.exp(self._damping * obscurity)
+        listeners, depths = self._popularity.listeners.take(rows), self._popularity.depth.take(rows)
+        obscurity = self._level - np.log1p(listeners)
+        factors: Floats = self.by_depth.take(depths) * np.exp(self._damping * obscurity)
         return factors

@@ -48,10 +48,10 @@ class Described(NamedTuple):
 
     def matrix(self, features: Sequence[Feature]) -> Singles:
         """A row for each candidate."""
-        matrix = np.empty((len(self.rows), len(features)), np.float32)
+        columns = np.empty((len(features), len(self.rows)), np.float32)
         for column, (source, name) in enumerate(features):
-            matrix[:, column] = self.by_source[source].features[name]
-        return matrix
+            columns[column] = self.by_source[source].features[name]
+        return columns.T
 
 
 @dataclass(frozen=True)

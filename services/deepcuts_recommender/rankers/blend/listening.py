@@ -15,6 +15,7 @@ from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, TieKeys, frozen, starts_of
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
+from deepcuts_core.kernels.prefetching import prefetch, prefetch_run
 from deepcuts_core.kernels.top_k import beats, empty_heap, replace_worst
 from deepcuts_recommender.rankers.corpus import Corpus
 
@@ -133,7 +134,7 @@ class Listening:
 
     def ballots(self, ranks: Ints) -> TrackSets:
         """The rows that each of these baskets votes for: at most `tracks_per_basket` of its own."""
-        baskets, edited = self.baskets[ranks], _NO_SETS
+        baskets, edited = self.baskets.take(ranks), _NO_SETS
         if self.live_votes:
             is_edited = baskets == EDITED
             live = [self.live_votes[rank] for rank in ranks[is_edited].tolist()]
@@ -144,8 +145,12 @@ class Listening:
 
 
 def holder_keys(rows: Ints, hashes: TieKeys) -> Longs:
-    keys: Longs = rows.astype(np.int64) << 32 | (hashes >> np.uint64(_HASH_BITS - 32)).astype(np.int64)
-    return keys
+    return rows.astype(np.int64) << 32 | short_hashes(hashes)
+
+
+def short_hashes(hashes: TieKeys) -> Longs:
+    """Their highest 32 bits."""
+    return hashes.view(np.int64) >> _HASH_BITS - 32
 
 
 def sample_of(rows: Ints, basket_hash: np.uint64, row_keys: TieKeys, size: int) -> Ints:
@@ -178,7 +183,9 @@ def _ballots(
     homes, listener_count = (listeners, playlists, samples, edited), len(listeners.starts) - 1
     home_of, firsts = np.empty(len(baskets), np.int64), np.empty(len(baskets), np.int64)
     starts = np.zeros(len(baskets) + 1, np.int64)
-    # Finding them all before copying any lets the CPU wait for many at once.
+    for basket in baskets:
+        prefetch(samples.starts, basket)
+        prefetch(listeners.starts, basket)
     for at, basket in enumerate(baskets):
         if basket < 0:
             home_of[at], first, stop = 3, edited.starts[-1 - basket], edited.starts[-basket]
@@ -193,6 +200,9 @@ def _ballots(
     rows = np.empty(starts[-1], np.int32)
     for home in range(len(homes)):
         own = homes[home].rows
+        for at in range(len(baskets)):
+            if home_of[at] == home:
+                prefetch_run(own, firsts[at], firsts[at] + starts[at + 1] - starts[at])
         for at in range(len(baskets)):
             if home_of[at] == home:
                 to, origin = np.uint64(starts[at]), np.uint64(firsts[at])
@@ -235,6 +245,8 @@ def _holders_of(
     starts: Longs, holders: Ints, live_keys: Longs, live_ranks: Ints, hashes: TieKeys, rows: Ints, most: int
 ) -> tuple[Longs, Ints]:
     ends, found = np.zeros(len(rows) + 1, np.int64), np.empty(2 * most * len(rows), np.int32)
+    for row in rows:
+        prefetch(starts, row)
     for at, row in enumerate(rows):
         stored = holders[starts[row] : starts[row + 1]] if row + 1 < len(starts) else holders[:0]
         count = ends[at]

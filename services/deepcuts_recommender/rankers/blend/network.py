@@ -33,7 +33,8 @@ class Network:
 
     def log_odds(self, inputs: Singles) -> Singles:
         *hidden, (last_weights, last_floors) = self._layers
-        signal = np.minimum(np.maximum(inputs, self.lowest), self.highest).T
+        signal = np.maximum(inputs.T, self.lowest[:, None])
+        np.minimum(signal, self.highest[:, None], out=signal)
         for weights, floors in hidden:
             signal = weights @ signal
             np.maximum(signal, floors, out=signal)

@@ -36,19 +36,18 @@ def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> 
         rows = corpus.most_popular(corpus.tagged(tag, _TAG_POOL), _TRACKS_PER_TAG)
         weights = dict.fromkeys(rows, weight / len(rows)) | weights
 
-    def strongest(sign: int) -> tuple[Ints, Floats]:
-        own = {row: sign * weight for row, weight in weights.items() if sign * weight > 0}
-        rows, values = np.fromiter(own.keys(), np.int32), np.fromiter(own.values(), np.float64)
-        kept = np.lexsort((corpus.sampling_keys(rows, seeds.listeners), -values))[:MOST_SEEDS]
-        return frozen(rows[kept]), values[kept]
-
-    (liked, likes), (disliked, dislikes) = strongest(1), strongest(-1)
-    scale = max(likes.max(initial=0), dislikes.max(initial=0))
+    rows, values = np.fromiter(weights, np.int32), np.fromiter(weights.values(), np.float64)
+    sizes = np.abs(values)
+    order = np.lexsort((corpus.sampling_keys(rows, seeds.listeners), -sizes))
+    values, scale = values.take(order), sizes[order[0]] if len(order) else 0.0
+    positive, negative = order[values > 0][:MOST_SEEDS], order[values < 0][:MOST_SEEDS]
+    liked, likes = frozen(rows.take(positive)), sizes.take(positive)
+    dislikes = Dislikes(frozen(rows.take(negative)), sizes.take(negative) / scale)
     if intent is Intent.SIMILAR:
         kept = typical(corpus, liked)
         liked, likes = frozen(liked[kept]), likes[kept]
     history = frozen(np.array(seeds.history[-LONGEST_HISTORY:], np.int32))
-    return Query(liked, likes, seeds.listeners, history=history), Dislikes(disliked, dislikes / scale)
+    return Query(liked, likes, seeds.listeners, history=history), dislikes
 
 
 def _without_faded_plays(seeds: WeightedSeeds) -> dict[int, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.runs import Runs, live_orders, runs_of, stored_runs
-from deepcuts_core.kernels.arrays import Ints, Longs, Mask, frozen
+from deepcuts_core.kernels.arrays import Ints, Mask, Singles, frozen
 from deepcuts_recommender.rankers.blend.transitions import (
     END_OF_RUN,
     Occurrences,
@@ -25,8 +25,8 @@ _NO_RUNS = np.int32(END_OF_RUN).tobytes()
 @dataclass(frozen=True)
 class RunIndex:
     occurrences: Occurrences
-    # By item: how often the stored runs have it.
-    plays: Longs
+    # By item: how often the stored runs have it. A 0 at each end stands for the items out of range.
+    plays: Singles
     # By basket: an erased listener or a replaced playlist. Edits only ever add to the names behind it.
     hidden: Mask
     hidden_names: int = 0
@@ -44,7 +44,8 @@ class RunIndex:
         baskets = sum(len(baskets.names) for baskets in corpus.catalogue.baskets.values())
         hidden = np.zeros(max(baskets, int(runs.baskets.max(initial=0)) + 1), np.bool_)
         plays = np.bincount(own[own >= 0], minlength=item_count)
-        return cls(Occurrences.of(runs, own, np.minimum(plays, most)), plays, frozen(hidden))
+        padded = frozen(np.pad(plays.astype(np.float32), 1))
+        return cls(Occurrences.of(runs, own, np.minimum(plays, most)), padded, frozen(hidden))
 
     def following(self, catalogue: Catalogue, items: Ints | None) -> "RunIndex":
         orders, erased = live_orders(catalogue), catalogue.overlay.erased_listeners
@@ -78,10 +79,9 @@ class RunIndex:
     def is_empty(self) -> bool:
         return not len(self.occurrences.places) and not any(self.live.values())
 
-    def plays_of(self, items: Ints) -> Longs:
+    def plays_of(self, items: Ints) -> Singles:
         """0 for no item, and for one that the stored runs do not know."""
-        known = (items >= 0) & (items < len(self.plays))
-        return np.where(known, self.plays.take(items, mode="clip") if len(self.plays) else 0, 0)
+        return self.plays.take(items + 1, mode="clip")
 
     def around(self, history: Ints, sampling: Sampling, item_count: int) -> Transitions:
         return Transitions.around(

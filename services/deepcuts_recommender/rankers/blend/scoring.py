@@ -37,8 +37,7 @@ def score(blend: Blend, intent: Intent, described: Described, dial: Dial, dislik
     head, cold_start = model.heads[intent], model.cold_start
     inputs = described.matrix(head.features)
     log_odds = final = head.log_odds(inputs)
-    is_new = context.model_rows[rows] < 0
-    if cold_start and head is not model.next and is_new.any():
+    if cold_start and head is not model.next and (is_new := context.model_rows.take(rows) < 0).any():
         # The network has learned that an unplayed track stays unplayed, which is unfair to a new one.
         by_content = cold_start.log_odds(described.matrix(cold_start.features)[is_new])
         by_network = model.heads[Intent.MIX].log_odds(inputs[is_new, : len(head.network_features)])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.kernels.arrays import AnyArray, Floats, Ints, Longs, Singles, frozen
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen
 from deepcuts_recommender.rankers.blend.shortlist import shortlist
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import Allowed, Intent
@@ -94,7 +94,7 @@ class Retrieval:
         if self.tilt is not None:
             scores = scores * self.tilt[self.corpus.popularity.depth[rows]]
         rows, plain = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(scores, np.float32)
-        return rows[shortlist(rows, plain, self.count, self.allowed, self.corpus.tie_keys)]
+        return rows.take(shortlist(rows, plain, self.count, self.allowed, self.corpus.tie_keys))
 
 
 class Description(NamedTuple):
@@ -150,9 +150,3 @@ class Source(ABC, Generic[Index]):
     def similarity(self, index: Index, context: Context, rows: Ints, others: Ints) -> Singles | None:
         """A cosine for each pair, if the source has one. It decides what resembles a dislike."""
         return None
-
-
-def row_maxima(matrix: AnyArray) -> AnyArray:
-    """NumPy is slow along short rows, so this turns them into columns."""
-    maxima: AnyArray = matrix.T.copy().max(axis=0)
-    return maxima

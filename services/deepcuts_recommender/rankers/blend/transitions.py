@@ -15,7 +15,8 @@ from deepcuts_core.catalogue.runs import Runs
 from deepcuts_core.kernels.accumulators import Totals, zeroed_totals
 from deepcuts_core.kernels.arrays import Ints, Longs, Mask, Singles, frozen, starts_of
 from deepcuts_core.kernels.hashing import draws
-from deepcuts_core.kernels.jit import inlined, kernel
+from deepcuts_core.kernels.jit import kernel
+from deepcuts_core.kernels.prefetching import prefetch, prefetch_run
 
 # How many places before and after an item are looked at.
 REACH = 10
@@ -43,7 +44,6 @@ _SCALES = {
     "near_in_context": 30,
 }
 COUNTS = tuple(_SCALES)
-_COLUMN_SCALES = np.array(list(_SCALES.values()), np.float32)
 _WIDTH = 2 * REACH + 1
 
 
@@ -51,6 +51,12 @@ _WIDTH = 2 * REACH + 1
 def count_features(names: tuple[str, ...]) -> tuple[str, ...]:
     """Each count as a logarithm, and as a share of the request's highest."""
     return (*names, *(f"relative_{name}" for name in names))
+
+
+@cache
+def _columns(names: tuple[str, ...]) -> tuple[Longs, Singles]:
+    """Their places among the counts, and their scales as a column."""
+    return np.array(list(map(COUNTS.index, names))), np.array([[_SCALES[one]] for one in names], np.float32)
 
 
 def marked(runs: Runs, items: Ints) -> Ints:
@@ -135,17 +141,16 @@ class Transitions(NamedTuple):
         total: Singles = self.counts @ (factors / (self.highest + np.float32(1e-9)))
         return total
 
-    def features(self, counts: Singles, names: tuple[str, ...]) -> dict[str, NDArray[Any] | float]:
-        """`count_features` for some rows of counts."""
-        columns = np.array(list(map(COUNTS.index, names)))
-        own, scales = counts.T[columns], _COLUMN_SCALES[columns, None]
-        highest = self.highest[columns, None] + np.float32(1e-9)
+    def features(self, items: Ints, names: tuple[str, ...]) -> dict[str, NDArray[Any] | float]:
+        """`count_features` for each of these items."""
+        columns, scales = _columns(names)
+        own, highest = self.of(items, names), self.highest.take(columns)[:, None] + np.float32(1e-9)
         return dict(zip(count_features(names), (*np.log1p(own * scales), *own / highest), strict=True))
 
-    def of(self, items: Ints) -> Singles:
-        """A row of counts for each of these, which may repeat or be NO_ITEM."""
+    def of(self, items: Ints, names: tuple[str, ...] = COUNTS) -> Singles:
+        """A row for each count, and a column for each item. Items may repeat or be NO_ITEM."""
         with zeroed_totals(self.item_count, 2**31) as slots:
-            return _looked_up(self.items, self.counts, frozen(items), slots)
+            return _looked_up(self.items, self.counts, frozen(items), _columns(names)[0], slots)
 
 
 @kernel
@@ -164,16 +169,6 @@ def _sampled(items: Ints, run_starts: Longs, owners: Ints, order: Longs, starts:
     return places, baskets
 
 
-@inlined
-def _copy_window(items: Ints, place: int, reach: int, windows: Ints, window: int) -> None:
-    for step in (-1, 1):
-        for distance in range(1, reach + 1):
-            item = items[place + step * distance]
-            if item == END_OF_RUN:
-                break
-            windows[window * _WIDTH + REACH + step * distance] = item + 1
-
-
 @kernel
 def _windows(
     index: Occurrences, hidden: Mask, recent: Ints, history: Ints, limits: Longs, whole: int, slots: Totals
@@ -184,11 +179,11 @@ def _windows(
     The history's items take the first slots, so that a slot tells whether an item is one of them.
     """
     stored, starts, places, baskets = index
-    windows = np.zeros(limits.sum() * _WIDTH, np.int32)
-    items, own = np.empty(len(windows) + len(history), np.int32), np.zeros(len(history), np.int32)
-    support, found, count = np.zeros(len(history), np.int64), 0, 0
+    own, support, found, count = np.zeros(len(history), np.int32), np.zeros(len(history), np.int64), 0, 0
+    items = np.empty(limits.sum() * _WIDTH + len(history), np.int32)
     for at, item in enumerate(history):
         if item >= 0:
+            prefetch(starts, item)
             if not slots[item]:
                 items[found] = item
                 found += 1
@@ -199,21 +194,36 @@ def _windows(
         if recent[place] >= 0 and slots[recent[place]]:
             live[live_count] = place
             live_count += 1
+    # Each window's place in the stored runs, or the complement of its place in the recent ones.
+    middles = np.empty(limits.sum(), np.int32)
     for at, item in enumerate(history):
         if item < 0:
             continue
         first, stop = count, count + limits[at]
         for place in live[:live_count]:
             if recent[place] == item and count < stop:
-                _copy_window(recent, place, REACH if count < first + whole else 1, windows, count)
+                middles[count] = ~place
                 count += 1
         for entry in range(starts[item], starts[item + 1]) if item + 1 < len(starts) else range(0):
             if count == stop:
                 break
-            if not hidden[baskets[entry]]:
-                _copy_window(stored, places[entry], REACH if count < first + whole else 1, windows, count)
-                count += 1
+            middles[count] = places[entry]
+            count += not hidden[baskets[entry]]
         support[at] = count - first
+    for middle in middles[:count]:
+        prefetch_run(stored, middle - REACH, middle + REACH + 1)
+    windows, window = np.zeros(count * _WIDTH, np.int32), 0
+    for read in support:
+        for number in range(read):
+            middle, reach = middles[window], REACH if number < whole else 1
+            for step in (-1, 1):
+                for distance in range(step, step * (reach + 1), step):
+                    item = stored[middle + distance] if middle >= 0 else recent[~middle + distance]
+                    if item == END_OF_RUN:
+                        break
+                    windows[np.uint64(window * _WIDTH + REACH + distance)] = item + 1
+                    prefetch(slots, item)
+            window += 1
     for place in range(count * _WIDTH):
         if windows[place]:
             # With no branch on whether the item is new, the CPU waits for many slots at once.
@@ -285,14 +295,16 @@ def _counts(
 
 
 @kernel
-def _looked_up(items: Ints, counts: Singles, wanted: Ints, slots: Totals) -> Singles:
+def _looked_up(items: Ints, counts: Singles, wanted: Ints, columns: Longs, slots: Totals) -> Singles:
     for slot, item in enumerate(items):
         slots[np.uint32(item)] = slot + 1
-    found = np.zeros((len(wanted), len(COUNTS)), np.float32)
+    for item in wanted:
+        prefetch(slots, item)
+    found = np.zeros((len(columns), len(wanted)), np.float32)
     for at, item in enumerate(wanted):
         if item >= 0 and slots[item]:
-            for column in range(len(COUNTS)):
-                found[at, column] = counts[np.int64(slots[item]) - 1, column]
+            for place, column in enumerate(columns):
+                found[place, at] = counts[np.int64(slots[item]) - 1, column]
     for item in items:
         slots[np.uint32(item)] = 0
     return found

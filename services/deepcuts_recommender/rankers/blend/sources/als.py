@@ -1,5 +1,6 @@
 """Matrix factorisation by alternating least squares. The seeds are folded in as one new listener."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen, numbers, whole
-from deepcuts_core.kernels.jit import kernel
+from deepcuts_core.kernels.jit import inlined, kernel
+from deepcuts_core.kernels.prefetching import prefetch, prefetch_run
 from deepcuts_recommender.rankers.blend.source import (
     LISTENING,
     Context,
@@ -31,6 +33,8 @@ _REASON_WEIGHT = 0.01
 # The scan rounds the listener's factors to this many steps. Its sums fit in 32 bits for 2,048 factors.
 _LISTENER_STEPS = 2**13
 _TINY = 1e-9
+# While one track's factors are read, those of a track this much later are fetched.
+_AHEAD = 12
 
 
 class Factors(NamedTuple):
@@ -46,16 +50,12 @@ class Factors(NamedTuple):
         scales = np.maximum(np.abs(whitened).max(axis=1) / 127, np.finfo(np.float32).tiny)
         return cls(np.rint(whitened / scales[:, None]).astype(np.int8), scales)
 
-    def at(self, model_rows: Ints) -> Singles:
-        """Zeros for a track that has no factors."""
-        steps, scales = self.unscaled(model_rows)
-        return steps * scales[:, None]
+    def cosines(self, some: Ints, others: Ints) -> tuple[Singles, Singles]:
+        """A row for each of `some` and a column for each of `others`, and the lengths of the others' factors.
 
-    def unscaled(self, model_rows: Ints) -> tuple[Singles, Singles]:
-        """The values as floats, and their scales. The scale is 0 for a track that has no factors."""
-        known = (model_rows >= 0) & (model_rows < len(self.scales))
-        steps = self.values.take(model_rows, axis=0, mode="clip").astype(np.float32)
-        return steps, self.scales.take(model_rows, mode="clip") * known
+        These are model rows. A track that has no factors gets zeros.
+        """
+        return _cosines(*self, some, others)
 
 
 class AlsIndex(NamedTuple):
@@ -167,28 +167,24 @@ class AlsSource(Source[AlsIndex]):
         return _Search(index, context.model_rows, query, self.confidence)
 
     def similarity(self, index: AlsIndex, context: Context, rows: Ints, others: Ints) -> Singles:
-        some, rest = (_unit(index.factors.at(context.model_rows[own])) for own in (rows, others))
-        return some @ rest.T
+        return index.factors.cosines(context.model_rows[others], context.model_rows[rows])[0].T
 
 
 class _Search(Search):
     def __init__(self, index: AlsIndex, model_rows: Ints, query: Query, confidence: float) -> None:
         self._index, self._model_rows, self._query = index, model_rows, query
-        self._seed_factors = index.factors.at(model_rows[query.seeds]) * (not query.unplayed)
-        self._listener = fold_in(self._seed_factors, query.weights / query.weights.max(), confidence)
+        self._seeds = np.full_like(query.seeds, -1) if query.unplayed else model_rows.take(query.seeds)
+        cosines, self._lengths = index.factors.cosines(self._seeds, self._seeds)
+        self._parts = fold_in(cosines, self._lengths, query.weights / query.weights.max(), confidence)
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
-        (values, scales), rows = self._index.factors, self._index.head_rows
-        listener = self._listener / (np.abs(self._listener).max() or 1) * _LISTENER_STEPS
-        scores = _scan(values, scales, rows, np.rint(listener).astype(np.int16))
+        rows = self._index.head_rows
+        scores = _scan(*self._index.factors, rows, self._seeds, self._parts)
         # The neighbours find most of the same hits, whose many tags make them the slowest to describe.
         return [replace(retrieval, count=retrieval.count // 2).best(rows, scores)]
 
     def describe(self, rows: Ints) -> Description:
-        steps, scales = self._index.factors.unscaled(self._model_rows[rows])
-        # A row for each seed.
-        cosines = _unit(self._seed_factors) @ steps.T
-        cosines *= scales / (scales * np.sqrt(np.vecdot(steps, steps)) + _TINY)
+        cosines, lengths = self._index.factors.cosines(self._seeds, self._model_rows.take(rows))
 
         def reasons(places: Longs) -> list[list[Reason]]:
             seeds = self._query.seeds.tolist()
@@ -202,34 +198,87 @@ class _Search(Search):
             ]
 
         features = {
-            "score": (steps @ self._listener) * scales,
+            "score": (self._parts * self._lengths) @ cosines * lengths,
             "max_cosine": cosines.max(axis=0),
             "mean_cosine": self._query.shares @ cosines,
         }
         return Description(features, reasons)
 
 
-def fold_in(seeds: Singles, weights: Floats, confidence: float) -> Singles:
-    """The least-squares factors of a listener who has these tracks, by the Woodbury identity."""
-    extra = (confidence - 1) * weights
-    shares = np.linalg.solve(extra[:, None] * (seeds @ seeds.T) + np.eye(len(seeds)), extra + weights)
-    listener: Singles = shares.astype(np.float32) @ seeds
-    return listener
+@kernel
+def fold_in(cosines: Singles, lengths: Singles, weights: Floats, confidence: float) -> Floats:
+    """How much of each seed's factors the least-squares listener has, by the Woodbury identity.
+
+    The system is positive definite but for the scale of its rows, so elimination needs no pivots.
+    """
+    count = len(weights)
+    system, parts = np.empty((count, count)), np.empty(count)
+    for seed in range(count):
+        extra = (confidence - 1) * weights[seed]
+        parts[seed] = extra + weights[seed]
+        for other in range(count):
+            system[seed, other] = extra * cosines[seed, other] * lengths[seed] * lengths[other]
+        system[seed, seed] += 1
+    for seed in range(count):
+        for other in range(seed + 1, count):
+            factor = system[other, seed] / system[seed, seed]
+            parts[other] -= factor * parts[seed]
+            for column in range(np.uint64(seed), np.uint64(count)):
+                system[other, column] -= factor * system[seed, column]
+    for seed in range(count - 1, -1, -1):
+        for other in range(seed + 1, count):
+            parts[seed] -= system[seed, other] * parts[other]
+        parts[seed] /= system[seed, seed]
+    return parts
 
 
-def _unit(vectors: Singles) -> Singles:
-    unit: Singles = vectors / (np.sqrt(np.vecdot(vectors, vectors)) + _TINY)[:, None]
-    return unit
+@inlined
+def _product(values: NDArray[np.int8], row: int, other: int) -> np.int32:
+    total = np.int32(0)
+    for factor in range(values.shape[1]):
+        # Numba would widen the sum to 64 bits, which halves the speed.
+        total = np.int32(total + values[row, factor] * values[other, factor])
+    return total
 
 
 @kernel
-def _scan(values: NDArray[np.int8], scales: Singles, rows: Ints, listener: NDArray[np.int16]) -> Singles:
+def _cosines(values: NDArray[np.int8], scales: Singles, some: Ints, others: Ints) -> tuple[Singles, Singles]:
+    cosines, lengths = np.zeros((len(some), len(others)), np.float32), np.zeros(len(others), np.float32)
+    width, inverses = values.shape[1], np.zeros(len(some))
+    for place, row in enumerate(some):
+        if 0 <= row < len(scales):
+            inverses[place] = scales[row] / (scales[row] * math.sqrt(_product(values, row, row)) + _TINY)
+    for at, row in enumerate(others):
+        later = others[min(at + _AHEAD, len(others) - 1)]
+        if 0 <= later < len(scales):
+            prefetch(scales, later)
+            prefetch_run(values, later * width, (later + 1) * width)
+        if 0 <= row < len(scales):
+            lengths[at] = scales[row] * math.sqrt(_product(values, row, row))
+            inverse = scales[row] / (lengths[at] + _TINY)
+            for place, other in enumerate(some):
+                if inverses[place]:
+                    cosines[place, at] = _product(values, row, other) * inverse * inverses[place]
+    return cosines, lengths
+
+
+@kernel
+def _scan(values: NDArray[np.int8], scales: Singles, rows: Ints, seeds: Ints, parts: Floats) -> Singles:
     """In proportion to each track's score. Whole numbers take a quarter of the memory that floats would."""
+    exact, listener, highest = np.zeros(values.shape[1]), np.empty(values.shape[1], np.int16), 0.0
+    for at, seed in enumerate(seeds):
+        if 0 <= seed < len(scales):
+            part = parts[at] * scales[seed]
+            for factor in range(len(exact)):
+                exact[factor] += part * values[seed, factor]
+    for value in exact:
+        highest = max(highest, abs(value))
+    for factor, value in enumerate(exact):
+        listener[factor] = round(value / highest * _LISTENER_STEPS) if highest else 0
     scores = np.empty(len(rows), np.float32)
     for track in range(len(rows)):
         total = np.int32(0)
         for factor in range(len(listener)):
-            # Numba would widen the sum to 64 bits, which halves the speed.
             total = np.int32(total + values[track, factor] * listener[factor])
         scores[track] = np.float32(total) * scales[track] if rows[track] >= 0 else 0
     return scores

@@ -18,12 +18,14 @@ from deepcuts_recommender.rankers.blend.source import (
     Search,
     Source,
 )
-from deepcuts_recommender.rankers.blend.transitions import COUNTS, Sampling, count_features
+from deepcuts_recommender.rankers.blend.transitions import LONGEST_HISTORY, Sampling, count_features
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import HISTORY_DECAY, Intent
 from deepcuts_recommender.rankers.reasons import Kind, Reason
 
 _COUNTS = ("right_after_last", "after_last", "after", "near", "near_in_context")
+# By place in the longest history: what a play adds to `heard_lately` and to `is_playing`.
+_HEARD = np.array([(HISTORY_DECAY**age, age == 0) for age in range(LONGEST_HISTORY)[::-1]], np.float32).T
 
 
 class ArtistIndex(NamedTuple):
@@ -98,9 +100,9 @@ class _Search(Search):
         return [retrieval.allowed.of(own)]
 
     def describe(self, rows: Ints) -> Description:
-        artists, history = self._index.artists[rows], self._history
-        counts, plays = self._transitions.of(artists), self._index.runs.plays_of(artists)
-        is_heard = (artists[:, None] == history) & (artists[:, None] >= 0)
+        artists, history = self._index.artists.take(rows), self._history
+        plays, is_heard = self._index.runs.plays_of(artists), history[:, None] == artists
+        lately, playing = _HEARD[:, LONGEST_HISTORY - len(history) :] @ is_heard * (artists >= 0)
 
         def reasons(places: Longs) -> list[list[Reason]]:
             def of(is_playing: bool, after_last: float, near: float) -> list[Reason]:
@@ -112,14 +114,14 @@ class _Search(Search):
                 )
                 return [Reason(Kind.SEQUENCE, 0.5, seed=seed, text=text)] if near else []
 
-            columns = (counts[places, COUNTS.index(name)].tolist() for name in ("after_last", "after"))
-            return list(map(of, is_heard[places, -1:].any(axis=1).tolist(), *columns))
+            counts = self._transitions.of(artists[places], ("after_last", "after")).tolist()
+            return list(map(of, playing[places].tolist(), *counts))
 
-        features = self._transitions.features(counts, _COUNTS) | {
-            "is_playing": is_heard[:, -1:].sum(axis=1),
-            "heard_lately": is_heard @ HISTORY_DECAY ** np.arange(len(history))[::-1],
+        features = self._transitions.features(artists, _COUNTS) | {
+            "is_playing": playing,
+            "heard_lately": lately,
             "plays": np.log1p(plays),
-            "track_share": self._listeners[rows] / (plays + 1.0),
+            "track_share": self._listeners.take(rows) / (plays + 1),
             "history_variety": len(set(history.tolist())) / max(len(history), 1),
         }
         return Description(features, reasons)

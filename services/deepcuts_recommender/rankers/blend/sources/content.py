@@ -8,7 +8,7 @@ import numpy as np
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Singles
 from deepcuts_recommender.rankers.blend.seed_profiles import SeedProfiles
-from deepcuts_recommender.rankers.blend.shortlist import shortlist
+from deepcuts_recommender.rankers.blend.shortlist import falling_order, shortlist
 from deepcuts_recommender.rankers.blend.source import (
     CONTENT,
     Context,
@@ -68,7 +68,7 @@ class _Search(Search):
         profiles, count, allowed = self._corpus.profiles, retrieval.count, retrieval.allowed
         if allowed.narrow or count > self._settings.most_approximate:
             return [self._cosine.top(count, allowed).rows]
-        by_strength = np.argsort(-self._mean, kind="stable")
+        by_strength = falling_order(self._mean, np.arange(len(self._mean)))
         for feature_count, track_count in _REACHES:
             strongest = by_strength[:feature_count]
             features = self._seeds.features[strongest]
@@ -77,17 +77,13 @@ class _Search(Search):
             scores *= profiles.rough_inverse_norms.take(rows)
             if len(best := shortlist(rows, scores, count, allowed, self._corpus.tie_keys)) == count:
                 break
-        return [rows[best]]
+        return [rows.take(best)]
 
     def describe(self, rows: Ints) -> Description:
         profiles, shares, count = self._corpus.profiles, self._shares, len(rows)
-        # One look-up serves the candidates and then the seeds.
-        traits = profiles.traits.of_tracks(np.concatenate([rows, self._query.seeds]))
-        of_rows = traits._replace(starts=traits.starts[: count + 1])
-        cosines = self._seeds.cosines(profiles, profiles.tags.of_tracks(rows), of_rows)
-        # A track's first trait is its lead artist, if it has one.
-        firsts = traits.starts[:-1]
-        artists = np.where(traits.starts[1:] > firsts, np.append(traits.tags, -1)[firsts], -1)
+        # A track's first trait is its lead artist, if it has one. One look-up serves the seeds too.
+        cosines, artists = self._seeds.cosines(profiles, np.concatenate([rows, self._query.seeds]))
+        cosines = cosines[:, :count]
         mean = shares @ cosines
         features = {
             "mean_cosine": mean,

@@ -17,7 +17,6 @@ from deepcuts_recommender.rankers.blend.source import (
     Retrieval,
     Search,
     Source,
-    row_maxima,
 )
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.reasons import Kind, Reason
@@ -72,7 +71,8 @@ class _Search(Search):
 
         features: dict[str, NDArray[Any]] = {
             "mean_closeness": means,
-            "max_closeness": row_maxima(closeness),
+            # NumPy is slow along short rows.
+            "max_closeness": closeness.T.copy().max(axis=0),
             "compared_share": self._embedded_share * self._space.has(rows),
         }
         return Description(features, reasons)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.accumulators import EVERY_ROW, Totals, zeroed_totals
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, Singles, TieKeys, frozen
 from deepcuts_core.kernels.jit import kernel
-from deepcuts_recommender.rankers.blend.listening import LISTENERS, Listening
+from deepcuts_recommender.rankers.blend.listening import LISTENERS, Listening, short_hashes
 from deepcuts_recommender.rankers.blend.live_baskets import following
 from deepcuts_recommender.rankers.blend.numbering import numbered
-from deepcuts_recommender.rankers.blend.shortlist import shortlist
+from deepcuts_recommender.rankers.blend.shortlist import falling_order, shortlist
 from deepcuts_recommender.rankers.blend.source import (
     LISTENING,
     Context,
@@ -27,7 +28,13 @@ from deepcuts_recommender.rankers.ranker import Allowed
 from deepcuts_recommender.rankers.reasons import Kind, Reason
 
 _ANY = Allowed.among(EVERY_ROW)
-_VOTE_SCALES = np.array([[1e6], [1e4], [1e4]], np.float32)
+_VOTE_SCALES = np.array([1e6, 1e4, 1e4], np.float32)
+# In the order in which they are worked out.
+_FEATURES = (
+    *("walk", "near_votes", "nearest_votes"),
+    *("max_cosine", "mean_cosine", "squared_cosine", "seeds_covered", "max_share_of_seed"),
+    *("max_share_of_track", "mean_log_cosine", "best_overlap", "count", "mean_size"),
+)
 _ALL_VOTES = 2**62
 _SIEVE = 2**14
 
@@ -78,25 +85,25 @@ class Neighbours(Search):
         self, settings: NeighbourSource, listening: Listening, listeners: Ints, query: Query, own: Ints
     ) -> None:
         self._settings, self._listeners, self._query = settings, listeners, query
-        played, basket_count = 0 if query.unplayed else len(query.seeds), len(listening.hidden)
-        seeds, weights = frozen(query.seeds[:played]), query.weights[:played]
-        of_seeds = listeners[seeds]
-        rarity = weights * np.log((2 + basket_count) / (1 + np.minimum(of_seeds, basket_count)))
-        rarity /= rarity.sum()
-        steps = weights / np.maximum(of_seeds, 1) / weights.sum()
+        played = 0 if query.unplayed else len(query.seeds)
+        seeds, weights = frozen(query.seeds[:played]), frozen(query.weights[:played])
+        self._of_seeds = listeners.take(query.seeds) * (not query.unplayed)
         starts, holders = listening.holders_of(seeds, settings.baskets_per_track)
-        ranks, places = numbered(holders, basket_count)
+        ranks, places = numbered(holders, len(listening.hidden))
         held, overlaps, closeness = _overlaps(
-            starts, places, ranks, rarity, listening.sizes, listening.hidden
+            starts, places, ranks, weights, self._of_seeds, listening.sizes, listening.hidden
         )
         for rank in own.tolist():
             closeness[ranks == rank] = 0
         most = settings.neighbours_after_history if len(query.history) else settings.neighbours
         nearest = shortlist(ranks, closeness, most, _ANY, listening.hashes)
-        nearest = nearest[np.lexsort((listening.hashes[ranks[nearest]], -closeness[nearest]))]
-        ranks, overlaps = ranks[nearest], overlaps[nearest]
-        self._held, self._ballots = held[nearest], listening.ballots(ranks)
-        self._votes, self._context = _weights(self._held, overlaps, listening.sizes[ranks], steps)
+        ties = short_hashes(listening.hashes.take(ranks.take(nearest)))
+        nearest = nearest.take(falling_order(closeness.take(nearest), ties))
+        ranks, self._held = ranks.take(nearest), held.take(nearest)
+        self._ballots = listening.ballots(ranks)
+        self._votes, self._context = _weights(
+            self._held, overlaps.take(nearest), listening.sizes.take(ranks), weights, self._of_seeds
+        )
 
     def first_votes(self, most: int) -> tuple[Ints, Singles, Singles]:
         """The rows in about `most` votes of the nearest neighbours, by the damped walk and by nearness."""
@@ -107,7 +114,7 @@ class Neighbours(Search):
         return rows, *_sums(starts, places, self._votes, listeners, _powers(damping), damping)
 
     def votes(self, rows: Ints) -> tuple[Singles, Ints]:
-        """A column for each row: its three votes, and for each seed the neighbours that hold both."""
+        """For each row: its three votes, and for each seed the neighbours that hold both."""
         seed_count = len(self._query.seeds)
         with zeroed_totals(len(self._listeners), 2**31) as places:
             return _votes(*self._ballots, self._held, self._votes, frozen(rows), seed_count, places)
@@ -118,11 +125,9 @@ class Neighbours(Search):
         return [retrieval.best(rows, by_walk), retrieval.best(rows, by_nearness)]
 
     def describe(self, rows: Ints) -> Description:
-        query, shares = self._query, self._query.shares.astype(np.float32)
+        query, shares = self._query, self._query.shares
         votes, together = self.votes(rows)
-        listeners, both = self._listeners[rows].astype(np.float32), together.astype(np.float32)
-        of_seeds = (self._listeners[query.seeds] * (not query.unplayed)).astype(np.float32)[:, None]
-        cosines = both * (listeners + 2) ** -0.5 * (of_seeds + 2) ** -0.5
+        cosines, by_seeds = _cosines(together, self._listeners.take(rows), self._of_seeds, shares)
 
         def reasons(places: Longs) -> list[list[Reason]]:
             seeds = query.seeds.tolist()
@@ -132,40 +137,12 @@ class Neighbours(Search):
                     for cosine, seed, count in zip(own, seeds, counts, strict=True)
                     if count
                 ]
-                for own, counts in zip(cosines.T[places].tolist(), together.T[places].tolist(), strict=True)
+                for own, counts in zip(cosines[places].tolist(), together[places].tolist(), strict=True)
             ]
 
-        walk, near, nearest = np.log1p(votes * _VOTE_SCALES)
-        features = {
-            "walk": walk,
-            "near_votes": near,
-            "nearest_votes": nearest,
-            "max_cosine": cosines.max(axis=0),
-            "mean_cosine": shares @ cosines,
-            "squared_cosine": shares @ np.square(cosines),
-            "seeds_covered": shares @ np.sign(both),
-            "mean_log_cosine": shares @ np.log(1 + cosines * 100),
-            "max_share_of_seed": (both / (of_seeds + 3)).max(axis=0),
-            "max_share_of_track": both.max(axis=0) / (listeners + 3),
-        }
-        return Description(features | self._context, reasons)
-
-
-def _weights(held: TieKeys, overlaps: Floats, sizes: Ints, steps: Floats) -> tuple[Singles, dict[str, float]]:
-    """Each neighbour's three votes, and the features that describe the neighbours as a whole.
-
-    The votes are a random walk from the seeds, and shares that favour near and very near neighbours.
-    """
-    holds = np.unpackbits(held.view(np.uint8).reshape(-1, 8), 1, len(steps), "little")
-    near = overlaps**2 / sizes
-    near /= near.sum() or 1
-    concentration = float(near @ near) or 1
-    votes = np.array([holds @ steps / sizes, near, near**2 / concentration], np.float32)
-    return votes, {
-        "best_overlap": float(overlaps.max(initial=0)),
-        "count": -math.log(concentration),
-        "mean_size": float(near @ np.log(sizes)),
-    }
+        mean_log_cosine = np.log(1 + cosines * 100) @ shares.astype(np.float32)
+        values = (*np.log1p(votes * _VOTE_SCALES).T, *by_seeds, mean_log_cosine, *self._context)
+        return Description(dict(zip(_FEATURES, values, strict=True)), reasons)
 
 
 @cache
@@ -176,24 +153,55 @@ def _powers(damping: float) -> Singles:
 
 @kernel
 def _overlaps(
-    starts: Longs, places: Ints, ranks: Ints, rarity: Floats, sizes: Ints, hidden: Mask
+    starts: Longs, places: Ints, ranks: Ints, weights: Floats, of_seeds: Ints, sizes: Ints, hidden: Mask
 ) -> tuple[TieKeys, Floats, Singles]:
-    """For each basket: the seeds that it holds, their rarity, and its closeness.
+    """For each basket: the seeds that it holds, their share of the seeds' rarity, and its closeness.
 
-    `places` has each seed's holders, as places in `ranks`.
+    `places` has each seed's holders, as places in `ranks`. `of_seeds` has their numbers of listeners.
     """
     held, overlaps = np.zeros(len(ranks), np.uint64), np.zeros(len(ranks))
+    rarity, total = np.empty(len(weights)), 0.0
+    for column, weight in enumerate(weights):
+        rarity[column] = weight * math.log((2 + len(hidden)) / (1 + min(of_seeds[column], len(hidden))))
+        total += rarity[column]
     for column in range(len(rarity)):
-        bit, own = np.uint64(1) << np.uint64(column), rarity[column]
+        bit, own = np.uint64(1) << np.uint64(column), rarity[column] / total
         for place in places[starts[column] : starts[column + 1]]:
             held[np.uint32(place)] |= bit
             overlaps[np.uint32(place)] += own
     closeness = np.empty(len(ranks), np.float32)
     for at, rank in enumerate(ranks):
-        closeness[at] = 0 if hidden[np.uint32(rank)] else sizes[np.uint32(rank)]
-    for at, size in enumerate(closeness):
-        closeness[at] = overlaps[at] / math.sqrt(size) if size else 0
+        closeness[at] = sizes[np.uint32(rank)] * (not hidden[np.uint32(rank)])
+    for at in range(len(ranks)):
+        # Unlike `/`, this does not check for 0, and so it can use vector instructions.
+        closeness[at] = np.divide(overlaps[at], math.sqrt(closeness[at])) if closeness[at] else 0
     return held, overlaps, closeness
+
+
+@kernel
+def _weights(
+    held: TieKeys, overlaps: Floats, sizes: Ints, weights: Floats, of_seeds: Ints
+) -> tuple[Singles, tuple[float, float, float]]:
+    """Each neighbour's three votes, and the features that describe the neighbours as a whole.
+
+    The votes are a random walk from the seeds, and shares that favour near and very near neighbours.
+    """
+    votes = np.empty((3, len(held)), np.float32)
+    weight = total = squares = best = mean_size = 0.0
+    for own in weights:
+        weight += own
+    for at, overlap in enumerate(overlaps):
+        near = overlap**2 / sizes[at]
+        total, squares, best = total + near, squares + near**2, max(best, overlap)
+    for at, bits in enumerate(held):
+        walk, near = 0.0, overlaps[at] ** 2 / sizes[at]
+        while bits:
+            seed = trailing_zeros(bits)
+            walk += weights[seed] / max(of_seeds[seed], 1)
+            bits &= bits - np.uint64(1)
+        votes[0, at], votes[1, at], votes[2, at] = walk / weight / sizes[at], near / total, near**2 / squares
+        mean_size += near / total * math.log(sizes[at])
+    return votes, (best, math.log(total**2 / squares) if squares else 0.0, mean_size)
 
 
 @kernel
@@ -216,26 +224,45 @@ def _sums(
 def _votes(
     starts: Longs, ballots: Ints, held: TieKeys, votes: Singles, rows: Ints, seed_count: int, places: Totals
 ) -> tuple[Singles, Ints]:
-    scores, together = np.zeros((3, len(rows)), np.float32), np.zeros((seed_count, len(rows)), np.int32)
+    scores, together = np.zeros((len(rows), 3), np.float32), np.zeros((len(rows), seed_count), np.int32)
     # By the low bits of a row: whether it may be one of `rows`. Unlike `places`, it stays in the cache.
     sieve, sifted = np.zeros(_SIEVE, np.uint8), np.empty(len(ballots) + 1, np.uint32)
     for place, row in enumerate(rows):
         places[row], sieve[row & (_SIEVE - 1)] = place + 1, 1
-    for at in range(len(held)):
-        count, hits = 0, 0
+    for at, seeds in enumerate(held):
+        count = 0
         for row in ballots[starts[at] : starts[at + 1]]:
             sifted[np.uint32(count)] = row
             count += sieve[np.uint32(row & (_SIEVE - 1))]
         for row in sifted[:count]:
-            sifted[np.uint32(hits)] = places[row] - 1
-            hits += places[row] > 0
-        for hit in sifted[:hits]:
-            for kind in range(3):
-                scores[kind, hit] += votes[kind, at]
-        for column in range(seed_count):
-            if held[at] >> np.uint64(column) & np.uint64(1):
-                for hit in sifted[:hits]:
-                    together[column, hit] += 1
+            if places[row]:
+                hit, bits = np.uint32(places[row] - 1), seeds
+                for kind in range(3):
+                    scores[hit, kind] += votes[kind, at]
+                while bits:
+                    together[hit, trailing_zeros(bits)] += 1
+                    bits &= bits - np.uint64(1)
     for row in rows:
         places[row] = 0
     return scores, together
+
+
+@kernel
+def _cosines(together: Ints, listeners: Ints, of_seeds: Ints, shares: Floats) -> tuple[Singles, Singles]:
+    """Each track's cosine with each seed, and a row for each of six features that sum up the seeds."""
+    cosines, features = np.empty(together.shape, np.float32), np.empty((6, len(listeners)), np.float32)
+    inverses, inverse_roots = np.empty(len(shares)), np.empty(len(shares))
+    for seed, count in enumerate(of_seeds):
+        inverses[seed], inverse_roots[seed] = 1 / (count + 3), 1 / math.sqrt(count + 2)
+    for at, count in enumerate(listeners):
+        highest = mean = squared = covered = of_seed = most = 0.0
+        inverse_root = 1 / math.sqrt(count + 2)
+        for seed in range(len(shares)):
+            both, share = float(together[at, seed]), shares[seed]
+            cosines[at, seed] = cosine = both * inverse_root * inverse_roots[seed]
+            mean, squared = mean + share * cosine, squared + share * cosine**2
+            highest, covered = max(highest, cosine), covered + share * min(both, 1.0)
+            of_seed, most = max(of_seed, both * inverses[seed]), max(most, both)
+        for feature, value in enumerate((highest, mean, squared, covered, of_seed, most / (count + 3))):
+            features[feature, at] = value
+    return cosines, features

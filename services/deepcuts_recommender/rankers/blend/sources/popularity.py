@@ -1,5 +1,6 @@
 """How well known the candidates and the seeds are. It retrieves nothing."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,21 +23,17 @@ class PopularitySource(Source[None]):
         return _Search(context.corpus.popularity, query)
 
 
-@dataclass(frozen=True)
 class _Search(Search):
-    popularity: Popularity
-    query: Query
+    def __init__(self, popularity: Popularity, query: Query) -> None:
+        self._popularity, shares = popularity, query.shares
+        of_seeds = np.zeros(len(shares)) if query.unplayed else np.log1p(popularity.listeners[query.seeds])
+        self._of_seeds = {
+            "mean_seed_listeners": of_seeds @ shares,
+            "least_seed_listeners": min(of_seeds.tolist()),
+            # The logarithm of their effective number.
+            "seed_count": -math.log(shares @ shares),
+        }
 
     def describe(self, rows: Ints) -> Description:
-        listeners, shares = self.popularity.listeners, self.query.shares
-        of_seeds = np.log1p(listeners[self.query.seeds] * (not self.query.unplayed))
-        return Description(
-            {
-                "tags": np.log1p(self.popularity.tag_counts[rows]),
-                "listeners": np.log1p(listeners[rows]),
-                "mean_seed_listeners": of_seeds @ shares,
-                "least_seed_listeners": of_seeds.min(),
-                # The logarithm of their effective number.
-                "seed_count": -np.log(shares @ shares),
-            }
-        )
+        tags, listeners = self._popularity.tag_counts.take(rows), self._popularity.listeners.take(rows)
+        return Description({"tags": np.log1p(tags), "listeners": np.log1p(listeners), **self._of_seeds})

@@ -17,13 +17,15 @@ from deepcuts_recommender.rankers.blend.source import (
     Search,
     Source,
 )
-from deepcuts_recommender.rankers.blend.transitions import COUNTS, Sampling, count_features
+from deepcuts_recommender.rankers.blend.transitions import COUNTS, LONGEST_HISTORY, Sampling, count_features
 from deepcuts_recommender.rankers.ranker import Intent
 from deepcuts_recommender.rankers.reasons import Kind, Reason
 
 # Candidates go by this sum of counts. It stands for several ways of finding them, so it gives more of them.
 _RETRIEVED_BY = {"after": 1, "near": 1, "near_in_context": 1, "after_last": 0.5, "before_last": 0.5}
 _WAYS = 2
+# By place in the longest history: what a play adds to `heard_lately` and to `times_heard`.
+_HEARD = np.array([(1 / age, 1) for age in range(LONGEST_HISTORY, 0, -1)], np.float32).T
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,16 @@ class SequenceSource(Source[RunIndex]):
 class _Search(Search):
     def __init__(self, index: RunIndex, history: Ints, sampling: Sampling, row_count: int) -> None:
         self._index, self._history = index, history
-        self._transitions = index.around(history, sampling, row_count)
+        self._transitions = transitions = index.around(history, sampling, row_count)
+        support, best_successor = sum(transitions.support[-1:].tolist()), transitions.most("right_after_last")
+        self._of_history = {
+            "last_support": math.log1p(support),
+            "history_length": math.log1p(len(history)),
+            "repeat_share": 1 - len(set(history.tolist())) / max(len(history), 1),
+            "best_successor": math.log1p(best_successor),
+            "best_successor_share": best_successor / (support + 1),
+            "best_in_context": math.log1p(30 * transitions.most("near_in_context")),
+        }
 
     def retrieve(self, retrieval: Retrieval) -> list[Ints]:
         transitions, wider = self._transitions, replace(retrieval, count=_WAYS * retrieval.count)
@@ -63,29 +74,17 @@ class _Search(Search):
 
     def describe(self, rows: Ints) -> Description:
         transitions, history = self._transitions, self._history
-        counts, is_heard = transitions.of(rows), rows[:, None] == history
-        support, best_successor = sum(transitions.support[-1:].tolist()), transitions.most("right_after_last")
 
         def reasons(places: Longs) -> list[list[Reason]]:
-            names = ("after_last", "after", "near")
-            last, after, near = (counts[places, COUNTS.index(name)].tolist() for name in names)
+            last, after, near = transitions.of(rows[places], ("after_last", "after", "near")).tolist()
             return [
                 _reasons(*own, int(history[-1])) if len(history) else []
                 for own in zip(last, after, near, strict=True)
             ]
 
-        features = transitions.features(counts, COUNTS) | {
-            "heard_lately": is_heard @ (1 / np.arange(len(history), 0, -1)),
-            "times_heard": is_heard.sum(axis=1),
-            "plays": np.log1p(self._index.plays_of(rows)),
-            "last_support": math.log1p(support),
-            "history_length": math.log1p(len(history)),
-            "repeat_share": 1 - len(set(history.tolist())) / max(len(history), 1),
-            "best_successor": math.log1p(best_successor),
-            "best_successor_share": best_successor / (support + 1),
-            "best_in_context": math.log1p(30 * transitions.most("near_in_context")),
-        }
-        return Description(features, reasons)
+        lately, times = _HEARD[:, LONGEST_HISTORY - len(history) :] @ (history[:, None] == rows)
+        own = {"heard_lately": lately, "times_heard": times, "plays": np.log1p(self._index.plays_of(rows))}
+        return Description({**transitions.features(rows, COUNTS), **own, **self._of_history}, reasons)
 
 
 def _reasons(after_last: float, after: float, near: float, playing: int) -> list[Reason]:
