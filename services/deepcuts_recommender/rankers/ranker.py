@@ -7,12 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from deepcuts_core.catalogue.tag_tracks import first_at_least
-from deepcuts_core.kernels.accumulators import allows
-from deepcuts_core.kernels.arrays import Floats, Ints, Mask, TieKeys, distinct, frozen
-from deepcuts_core.kernels.jit import kernel
-from deepcuts_core.kernels.top_k import beats, empty_heap, ranked, replace_worst
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, TieKeys, distinct, frozen
 from deepcuts_recommender.rankers.reasons import Reason
+from deepcuts_recommender.rankers.shortlist import Scores, best_places
 
 _NO_ROWS = frozen(np.empty(0, np.int32))
 
@@ -92,29 +89,15 @@ class Ranker(Protocol):
         """For each row that `top` has returned, reasons that add up to its score."""
 
 
-def best_of(
-    rows: Ints, scores: np.typing.NDArray[np.floating], count: int, allowed: Allowed, tie_keys: TieKeys
-) -> Ranked:
-    """The best of some scored rows, which must be distinct."""
-    rows, plain = frozen(rows.astype(np.int32, copy=False)), frozen(scores.astype(np.float64, copy=False))
-    return Ranked(*_best_of(rows, plain, count, allowed.mask, allowed.excluded, tie_keys))
+def shortlist(rows: Ints, scores: Scores, count: int, allowed: Allowed, tie_keys: TieKeys) -> Longs:
+    """The places of the best of some scored rows, in no order. The rows must be distinct."""
+    return best_places(frozen(rows), frozen(scores), count, allowed.mask, allowed.excluded, tie_keys)
 
 
-@kernel
-def _best_of(
-    rows: Ints, scores: Floats, count: int, mask: Mask, excluded: Ints, tie_keys: TieKeys
-) -> tuple[Ints, Floats]:
-    heap = empty_heap(count)
-    least, ties, _ = heap
-    for at, score in enumerate(scores):
-        row = rows[at]
-        if (
-            score > 0
-            and score >= least[0]
-            and allows(mask, row)
-            and beats(score, tie_keys[row], least[0], ties[0])
-        ):
-            place = first_at_least(excluded, row)
-            if place == len(excluded) or excluded[place] != row:
-                replace_worst(heap, count, score, tie_keys[row], row)
-    return ranked(heap)
+def best_of(rows: Ints, scores: Scores, count: int, allowed: Allowed, tie_keys: TieKeys) -> Ranked:
+    """The shortlist, in order."""
+    rows, scores = rows.astype(np.int32, copy=False), scores.astype(np.float64, copy=False)
+    places = shortlist(rows, scores, count, allowed, tie_keys)
+    rows, scores = rows.take(places), scores.take(places)
+    order = np.lexsort((tie_keys.take(rows), -scores))
+    return Ranked(rows.take(order), scores.take(order))

@@ -12,7 +12,7 @@ import numpy as np
 
 from deepcuts_core.catalogue.baskets import Baskets, TrackSets, holder_counts
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.kernels.arrays import Ints, Longs, Mask, TieKeys, frozen, starts_of
+from deepcuts_core.kernels.arrays import Ints, Longs, TieKeys, frozen, starts_of
 from deepcuts_core.kernels.hashing import draws
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_core.kernels.prefetching import prefetch, prefetch_run
@@ -61,11 +61,10 @@ class Listening:
     # By basket: the rows that it votes for, if it has too many to vote for all.
     samples: TrackSets
     ranks: Ints
-    # These four are by rank.
+    # These three are by rank. A basket that edits have hidden has a size of 0.
     hashes: TieKeys
     baskets: Ints
     sizes: Ints
-    hidden: Mask
     # By row: the lowest ranks that hold it. Every track prefers the same ones, which keeps their overlaps.
     starts: Longs
     holders: Ints
@@ -115,7 +114,6 @@ class Listening:
             frozen(hashes[baskets]),
             baskets,
             frozen(sizes[baskets]),
-            frozen(np.zeros(len(baskets), np.bool_)),
             starts,
             frozen(_holders(sets, baskets, starts)),
         )

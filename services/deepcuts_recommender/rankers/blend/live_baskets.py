@@ -13,7 +13,7 @@ import numpy as np
 from deepcuts_core.catalogue.baskets import Baskets
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.names import CHECKSUM_SHIFT
-from deepcuts_core.kernels.arrays import Ints, Mask, TieKeys, distinct, frozen
+from deepcuts_core.kernels.arrays import Ints, TieKeys, distinct, frozen
 from deepcuts_core.music.text import checksum
 from deepcuts_recommender.rankers.blend.listening import (
     EDITED,
@@ -51,20 +51,18 @@ def following(listening: Listening, catalogue: Catalogue, tracks_per_basket: int
 
     hashes = frozen(np.concatenate([listening.hashes, _hashes(new_names)])) if new_names else listening.hashes
     baskets, sizes = (np.pad(own, (0, len(new_names))) for own in (listening.baskets, listening.sizes))
-    hidden = np.pad(listening.hidden, (0, len(new_names)))
-    baskets[ranks], sizes[ranks], hidden[gone] = EDITED, [len(change.after) for change in changes], True
+    baskets[ranks], sizes[ranks], sizes[gone] = EDITED, [len(change.after) for change in changes], 0
     votes = dict(listening.live_votes)
     for rank, change in zip(ranks, changes, strict=True):
         votes[rank] = sample_of(change.after, hashes[rank], catalogue.track_ids.tie_keys, tracks_per_basket)
     for rank in gone:
         votes.pop(rank, None)
-    holders = _without(listening.live_holders, hidden) if gone else listening.live_holders
+    holders = _without_hidden(listening.live_holders, sizes) if gone else listening.live_holders
     return replace(
         listening,
         hashes=hashes,
         baskets=frozen(baskets),
         sizes=frozen(sizes),
-        hidden=frozen(hidden),
         live_holders=_with(holders, ranks, added, hashes),
         live_votes=votes,
         live_ranks={**listening.live_ranks, **dict(zip([one.name for one in changes], ranks, strict=True))},
@@ -88,8 +86,8 @@ def _hashes(names: list[Name]) -> TieKeys:
     return np.choose(kinds, [odd_hashes(keys, seed) for seed in range(len(KINDS))])
 
 
-def _without(holders: LiveHolders, hidden: Mask) -> LiveHolders:
-    kept = ~hidden[holders.ranks]
+def _without_hidden(holders: LiveHolders, sizes: Ints) -> LiveHolders:
+    kept = sizes[holders.ranks] > 0
     return LiveHolders(holders.keys[kept], holders.ranks[kept])
 
 

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen
-from deepcuts_recommender.rankers.blend.shortlist import shortlist
 from deepcuts_recommender.rankers.corpus import Corpus
-from deepcuts_recommender.rankers.ranker import Allowed, Intent
+from deepcuts_recommender.rankers.ranker import Allowed, Intent, shortlist
 from deepcuts_recommender.rankers.reasons import Reason
 
 if TYPE_CHECKING:

@@ -233,11 +233,11 @@ def fold_in(cosines: Singles, lengths: Singles, weights: Floats, confidence: flo
 
 
 @inlined
-def _product(values: NDArray[np.int8], row: int, other: int) -> np.int32:
+def _product(values: NDArray[np.int8], row: int, vectors: NDArray[np.integer[Any]], vector: int) -> np.int32:
     total = np.int32(0)
     for factor in range(values.shape[1]):
         # Numba would widen the sum to 64 bits, which halves the speed.
-        total = np.int32(total + values[row, factor] * values[other, factor])
+        total = np.int32(total + values[np.uint64(row), factor] * vectors[np.uint64(vector), factor])
     return total
 
 
@@ -245,20 +245,24 @@ def _product(values: NDArray[np.int8], row: int, other: int) -> np.int32:
 def _cosines(values: NDArray[np.int8], scales: Singles, some: Ints, others: Ints) -> tuple[Singles, Singles]:
     cosines, lengths = np.zeros((len(some), len(others)), np.float32), np.zeros(len(others), np.float32)
     width, inverses = values.shape[1], np.zeros(len(some))
+    # CPUs multiply and add pairs of 16-bit numbers in one step.
+    wide = np.zeros((len(some), width), np.int16)
     for place, row in enumerate(some):
         if 0 <= row < len(scales):
-            inverses[place] = scales[row] / (scales[row] * math.sqrt(_product(values, row, row)) + _TINY)
+            for factor in range(width):
+                wide[place, factor] = values[row, factor]
+            length = scales[row] * math.sqrt(_product(values, row, wide, place))
+            inverses[place] = scales[row] / (length + _TINY)
     for at, row in enumerate(others):
         later = others[min(at + _AHEAD, len(others) - 1)]
         if 0 <= later < len(scales):
             prefetch(scales, later)
             prefetch_run(values, later * width, (later + 1) * width)
         if 0 <= row < len(scales):
-            lengths[at] = scales[row] * math.sqrt(_product(values, row, row))
+            lengths[at] = scales[row] * math.sqrt(_product(values, row, values, row))
             inverse = scales[row] / (lengths[at] + _TINY)
-            for place, other in enumerate(some):
-                if inverses[place]:
-                    cosines[place, at] = _product(values, row, other) * inverse * inverses[place]
+            for place in range(len(some)):
+                cosines[place, at] = _product(values, row, wide, place) * inverse * inverses[place]
     return cosines, lengths
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.arrays import Ints, Singles
 from deepcuts_recommender.rankers.blend.seed_profiles import SeedProfiles
-from deepcuts_recommender.rankers.blend.shortlist import falling_order, shortlist
 from deepcuts_recommender.rankers.blend.source import (
     CONTENT,
     Context,
@@ -21,6 +20,8 @@ from deepcuts_recommender.rankers.blend.source import (
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.cosine import products
 from deepcuts_recommender.rankers.cosine.ranker import Cosine
+from deepcuts_recommender.rankers.ranker import shortlist
+from deepcuts_recommender.rankers.shortlist import falling_order
 
 # The approximate search follows so many of the seeds' strongest features, each to so many tracks.
 # It goes on to the wider one only if the first finds too few.
@@ -83,7 +84,7 @@ class _Search(Search):
         profiles, shares, count = self._corpus.profiles, self._shares, len(rows)
         # A track's first trait is its lead artist, if it has one. One look-up serves the seeds too.
         cosines, artists = self._seeds.cosines(profiles, np.concatenate([rows, self._query.seeds]))
-        cosines = cosines[:, :count]
+        cosines = cosines[:, :count].copy()
         mean = shares @ cosines
         features = {
             "mean_cosine": mean,

@@ -9,12 +9,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.kernels.accumulators import EVERY_ROW, Totals, zeroed_totals
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Mask, Singles, TieKeys, frozen
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, TieKeys, frozen
 from deepcuts_core.kernels.jit import kernel
 from deepcuts_recommender.rankers.blend.listening import LISTENERS, Listening, short_hashes
 from deepcuts_recommender.rankers.blend.live_baskets import following
 from deepcuts_recommender.rankers.blend.numbering import numbered
-from deepcuts_recommender.rankers.blend.shortlist import falling_order, shortlist
 from deepcuts_recommender.rankers.blend.source import (
     LISTENING,
     Context,
@@ -24,8 +23,9 @@ from deepcuts_recommender.rankers.blend.source import (
     Search,
     Source,
 )
-from deepcuts_recommender.rankers.ranker import Allowed
+from deepcuts_recommender.rankers.ranker import Allowed, shortlist
 from deepcuts_recommender.rankers.reasons import Kind, Reason
+from deepcuts_recommender.rankers.shortlist import falling_order
 
 _ANY = Allowed.among(EVERY_ROW)
 _VOTE_SCALES = np.array([1e6, 1e4, 1e4], np.float32)
@@ -89,10 +89,8 @@ class Neighbours(Search):
         seeds, weights = frozen(query.seeds[:played]), frozen(query.weights[:played])
         self._of_seeds = listeners.take(query.seeds) * (not query.unplayed)
         starts, holders = listening.holders_of(seeds, settings.baskets_per_track)
-        ranks, places = numbered(holders, len(listening.hidden))
-        held, overlaps, closeness = _overlaps(
-            starts, places, ranks, weights, self._of_seeds, listening.sizes, listening.hidden
-        )
+        ranks, places = numbered(holders, len(listening.sizes))
+        held, overlaps, closeness = _overlaps(starts, places, ranks, weights, self._of_seeds, listening.sizes)
         for rank in own.tolist():
             closeness[ranks == rank] = 0
         most = settings.neighbours_after_history if len(query.history) else settings.neighbours
@@ -153,7 +151,7 @@ def _powers(damping: float) -> Singles:
 
 @kernel
 def _overlaps(
-    starts: Longs, places: Ints, ranks: Ints, weights: Floats, of_seeds: Ints, sizes: Ints, hidden: Mask
+    starts: Longs, places: Ints, ranks: Ints, weights: Floats, of_seeds: Ints, sizes: Ints
 ) -> tuple[TieKeys, Floats, Singles]:
     """For each basket: the seeds that it holds, their share of the seeds' rarity, and its closeness.
 
@@ -162,7 +160,7 @@ def _overlaps(
     held, overlaps = np.zeros(len(ranks), np.uint64), np.zeros(len(ranks))
     rarity, total = np.empty(len(weights)), 0.0
     for column, weight in enumerate(weights):
-        rarity[column] = weight * math.log((2 + len(hidden)) / (1 + min(of_seeds[column], len(hidden))))
+        rarity[column] = weight * math.log((2 + len(sizes)) / (1 + min(of_seeds[column], len(sizes))))
         total += rarity[column]
     for column in range(len(rarity)):
         bit, own = np.uint64(1) << np.uint64(column), rarity[column] / total
@@ -171,7 +169,7 @@ def _overlaps(
             overlaps[np.uint32(place)] += own
     closeness = np.empty(len(ranks), np.float32)
     for at, rank in enumerate(ranks):
-        closeness[at] = sizes[np.uint32(rank)] * (not hidden[np.uint32(rank)])
+        closeness[at] = sizes[np.uint32(rank)]
     for at in range(len(ranks)):
         # Unlike `/`, this does not check for 0, and so it can use vector instructions.
         closeness[at] = np.divide(overlaps[at], math.sqrt(closeness[at])) if closeness[at] else 0
