@@ -37,7 +37,7 @@ class SeedProfiles(NamedTuple):
     def cosines(self, profiles: Profiles, rows: Ints) -> tuple[Singles, Ints]:
         """A row for each seed and a column for each of these tracks, and each track's first trait or -1.
 
-        The cosines are within 2%. Exact norms would take a scattered read of an IDF for every tag.
+        They are right to about 2%. Exact norms would take a scattered read of an IDF for every tag.
         """
         lists, norms = (profiles.tags.lists, profiles.traits.lists), profiles.rough_inverse_norms
         with zeroed_totals(len(profiles.idf), 2**31) as numbers:
