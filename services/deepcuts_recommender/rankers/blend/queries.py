@@ -33,8 +33,8 @@ def likes_and_dislikes(corpus: Corpus, intent: Intent, seeds: WeightedSeeds) -> 
     borrowers = _BORROWERS_AFTER_HISTORY if seeds.history else MOST_BORROWERS
     weights = with_stand_ins(corpus, _without_faded_plays(seeds), _FEW_LISTENERS[intent], borrowers)
     for tag, weight in sorted(seeds.tags.items(), key=lambda pair: -abs(pair[1]))[:MOST_SEEDS]:
-        rows = corpus.most_popular(corpus.tagged(tag, _TAG_POOL), _TRACKS_PER_TAG)
-        weights = dict.fromkeys(rows, weight / len(rows)) | weights
+        tagged = corpus.most_popular(corpus.tagged(tag, _TAG_POOL), _TRACKS_PER_TAG)
+        weights = dict.fromkeys(tagged, weight / len(tagged)) | weights
 
     rows, values = np.fromiter(weights, np.int32), np.fromiter(weights.values(), np.float64)
     sizes = np.abs(values)

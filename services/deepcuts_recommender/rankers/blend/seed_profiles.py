@@ -105,9 +105,9 @@ def _cosines(
                 feature = np.uint32(first + (added.tags[edge] if is_added else stored.tags[edge]))
                 if numbers[feature]:
                     weight = added.weights[edge] if is_added else stored.weights[edge]
-                    place, part = np.uint32(numbers[feature] - 1), np.float32(weight * idf[feature] * scale)
+                    own, part = np.uint32(numbers[feature] - 1), np.float32(weight * idf[feature] * scale)
                     for seed in range(seed_count):
-                        cosines[track, seed] += part * table[place, seed]
+                        cosines[track, seed] += part * table[own, seed]
     for feature in features:
         numbers[feature] = 0
     return cosines.T, first_traits
