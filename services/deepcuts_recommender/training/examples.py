@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from deepcuts_core.kernels.arrays import Ints, Mask, Singles, frozen
+from deepcuts_core.kernels.arrays import Ints, Mask, Singles
 from deepcuts_core.metrics.holdout import Case
 from deepcuts_core.metrics.listening import NextCase
 from deepcuts_recommender.rankers.blend.features import (
@@ -81,7 +81,10 @@ class MixExamples(_Gathering):
     intent, negatives_kept = Intent.MIX, 0.3
 
     def add(self, sources: LoadedSources, case: Case, rng: np.random.Generator) -> None:
-        query = Query(frozen(case.seeds), np.ones(len(case.seeds)), unplayed=rng.random() < _UNPLAYED_SHARE)
+        # With its stand-ins, as in serving. They look like perfect matches to a network that has met none.
+        seeds = WeightedSeeds(dict.fromkeys(case.seeds.tolist(), 1.0))
+        query, _ = likes_and_dislikes(sources.context.corpus, Intent.MIX, seeds)
+        query = query._replace(unplayed=rng.random() < _UNPLAYED_SHARE)
         self._add(sources, query, case.seeds, case.relevant, rng)
 
 
