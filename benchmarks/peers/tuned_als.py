@@ -28,8 +28,10 @@ class Settings(NamedTuple):
         return ", ".join(f"{name} {value:g}" for name, value in self._asdict().items())
 
     def train(self, baskets: sparse.csr_array) -> TrainedAls:
-        """As a peer, it gets the library's own number of iterations and steps."""
-        return AlsSource(**self._asdict(), iterations=15, solver_steps=3).train(TrainingData.of(baskets))
+        """As a peer, it gets the library's own number of iterations and steps, and all tracks and listens."""
+        whole = {"most_tracks": baskets.shape[1], "most_listens": baskets.nnz}
+        source = AlsSource(**self._asdict(), **whole, iterations=15, solver_steps=3)
+        return source.train(TrainingData.of(baskets))
 
     def neighbours(self) -> list["Settings"]:
         values = self._asdict()
