@@ -19,8 +19,8 @@ from deepcuts_recommender.pipeline import view as views
 from deepcuts_recommender.pipeline import warming
 
 
-def warm_up(view: views.View) -> None:
-    warming.warm_up(view)
+def _warm_up_default(view: views.View) -> None:
+    warming.warm_up_default(view)
     encoded_page(view.catalogue.joined_metadata([]), [], [])
 
 
@@ -34,14 +34,26 @@ class Precompiler:
         if numba.config.NUMBA_DEFAULT_NUM_THREADS > 1 and has_empty_cache("deepcuts_recommender"):
             # With -P, it imports nothing from the working folder.
             command = [sys.executable, "-P", "-m", __name__]
-            self._child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            self._child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
     def prepare(self, catalogue: Catalogue, before: views.View | None) -> views.View:
-        """Waits for the child first, so that no kernel is compiled twice."""
         if self._child and self._child.poll() is None:
+            # While the edit's kernels compile, the child gets through those of a view.
             catalogue.apply([warm_up_edit()])
-            self._child.wait()
         return views.prepare(catalogue, before)
+
+    def warm_up_default(self, view: views.View) -> None:
+        """Like `warm_up`, it waits for the child, so that no kernel is compiled twice."""
+        if self._child and self._child.stdout:
+            with self._child.stdout as pipe:
+                self._child.stdout = None
+                pipe.readline()
+        _warm_up_default(view)
+
+    def warm_up(self, view: views.View) -> None:
+        if self._child:
+            self._child.wait()
+        warming.warm_up(view)
 
     def stop(self) -> None:
         if self._child:
@@ -52,8 +64,10 @@ class Precompiler:
 def _compile() -> None:
     # The edit comes last, when the server has compiled its kernels.
     catalogue = Catalogue.load(pack(tables_of([Track(WARMING_NAME, tags=((WARMING_NAME, 1),))])))
-    warm_up(view := views.prepare(catalogue, None))
-    warm_up(views.prepare(catalogue.apply([warm_up_edit()]), view))
+    _warm_up_default(view := views.prepare(catalogue, None))
+    print("The default request is compiled.", flush=True)
+    warming.warm_up(view)
+    warming.warm_up(views.prepare(catalogue.apply([warm_up_edit()]), view))
 
 
 if __name__ == "__main__":

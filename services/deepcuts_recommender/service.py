@@ -11,7 +11,7 @@ from deepcuts_core.replica.cache import Cache
 from deepcuts_core.replica.follower import RESCUE_THREADS, Follower
 from deepcuts_recommender.api.servicer import RecommenderServicer
 from deepcuts_recommender.pipeline.view import PARTS, View
-from deepcuts_recommender.precompiling import Precompiler, warm_up
+from deepcuts_recommender.precompiling import Precompiler
 from deepcuts_recommender.rankers.blend.model import MODEL_NAME
 
 
@@ -25,10 +25,9 @@ class RecommenderService(Follower[View]):
         # Requests run side by side already, and BLAS threads would only spin against them.
         threadpoolctl.threadpool_limits(1, "blas")
         parts = PARTS | {MODEL_NAME, "predicted_languages"}
-        self._precompiler = Precompiler()
-        super().__init__(
-            "recommender", cache, tag_graph_address, credentials, parts, self._precompiler.prepare, warm_up
-        )
+        self._precompiler = own = Precompiler()
+        steps = own.prepare, own.warm_up_default, own.warm_up
+        super().__init__("recommender", cache, tag_graph_address, credentials, parts, *steps)
 
     def start(self) -> None:
         self._precompiler.start()

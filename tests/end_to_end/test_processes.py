@@ -196,7 +196,9 @@ def test_no_kernel_is_compiled_or_loaded_once_the_blend_is_serving(serve, spawn,
 
 
 @pytest.mark.parametrize("starts_full", [False, True])
-def test_no_kernel_is_compiled_or_loaded_once_a_server_is_serving(redis_server, spawn, starts_full):
+def test_no_kernel_is_compiled_or_loaded_once_a_server_is_serving(redis_server, serve, spawn, starts_full):
+    # This fills the cache. The very first start would serve an empty catalogue sooner.
+    serve(redis_server.location())
     location = redis_server.location()
     if starts_full:
         import_directly(location, SAMPLE)

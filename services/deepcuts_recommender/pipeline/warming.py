@@ -12,7 +12,14 @@ from deepcuts_recommender.rankers.cosine.products import compile_scans
 from deepcuts_recommender.rankers.traversal import Traversal
 
 
+def warm_up_default(view: View) -> None:
+    """The kernels of a plain request, before any training."""
+    recommend(view, Request([Seed(WARMING_NAME)], Settings()))
+    compile_scans(view.corpus.profiles, view.corpus.popularity.depth)
+
+
 def warm_up(view: View) -> None:
+    """The kernels of every other request."""
     # The embedding's ranker has no kernel of its own.
     for algorithm in (one for one in Algorithm if one is not Algorithm.EMBEDDING):
         for intent in view.loaded_blend.model.heads if algorithm is Algorithm.BLEND else [None]:
@@ -21,7 +28,6 @@ def warm_up(view: View) -> None:
         Traversal(view.catalogue, [], idf=True, alpha=1.0, beta=1.0).top(
             1, allowed_by(view, Filter()), most_visits
         )
-    compile_scans(view.corpus.profiles, view.corpus.popularity.depth)
     view.catalogue.graph.rows(WARMING_NAME, 1)
     draws(view.corpus.tie_keys[:1], 0)
     vectors = view.corpus.profiles.seed_vectors([0], [WARMING_NAME])

@@ -28,11 +28,11 @@ class Follower(Generic[View]):
         credentials: Credentials | None,
         parts: Collection[str],
         prepare: Callable[[Catalogue, View | None], View],
-        warm_up: Callable[[View], None],
+        *warm_up: Callable[[View], None],
     ) -> None:
         self.tag_graph = Connection(tag_graph_address, credentials, retry=False)
         source = RemoteSource(self.tag_graph, lambda: self.replica.holding)
-        self.replica: Replica[View] = Replica(name, source, cache, parts, prepare, warm_up)
+        self.replica: Replica[View] = Replica(name, source, cache, parts, prepare, *warm_up)
 
     def register(self, server: grpc.Server) -> None:
         """Adds the one method of SyncService that a follower answers. In one process, any replica will do."""

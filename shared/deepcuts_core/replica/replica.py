@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Generic
 
 import structlog
@@ -18,6 +19,7 @@ from deepcuts_core.replica.cache import TIDY_SECONDS, Cache
 from deepcuts_core.replica.copies import Copy, View, same_snapshot, would_wipe
 from deepcuts_core.replica.freshness import PAUSE_SECONDS, Freshness
 from deepcuts_core.replica.mapped_snapshot import MappedSnapshot
+from deepcuts_core.replica.postponing import PostponedWarmUps
 from deepcuts_core.replica.source import Log, Source, gather, load_parts
 from deepcuts_core.replica.spares import load_spares
 
@@ -33,7 +35,8 @@ class Replica(Generic[View]):
     """Receiving, loading snapshots and applying edits each have a thread, so edits never wait for a load.
 
     `prepare` turns each catalogue into the view that the service reads. If only edits were applied since
-    the previous view, it gets that view too. `warm_up` runs on each new snapshot before it is served.
+    the previous view, it gets that view too. The steps of `warm_up`, the most urgent first, run on each new
+    snapshot before it is served, unless `postponed` takes them.
     """
 
     def __init__(
@@ -43,7 +46,7 @@ class Replica(Generic[View]):
         cache: Cache,
         parts: Collection[str],
         prepare: Callable[[Catalogue, View | None], View],
-        warm_up: Callable[[View], None],
+        *warm_up: Callable[[View], None],
     ) -> None:
         self._logger = structlog.get_logger(service=name)
         self._source, self._parts, self._prepare, self._warm_up = source, parts, prepare, warm_up
@@ -60,6 +63,7 @@ class Replica(Generic[View]):
         self.name = name
         self.log: Log | None = None
         self.max_staleness: float | None = None
+        self.postponed: PostponedWarmUps | None = None
 
     def start(self) -> None:
         for step in (self._receive, self._load, self._apply):
@@ -277,7 +281,11 @@ class Replica(Generic[View]):
         catalogue = Catalogue.load(load_parts(self._source, manifest, self._parts, mapped.part))
         catalogue = mapped.share(replace(catalogue, revision=manifest.position.revision))
         view = mapped.share(self._prepare(catalogue, None))
-        self._warm_up(self._prepare(catalogue.apply([_WARM_UP_EDIT]), view))
+        edited = self._prepare(catalogue.apply([_WARM_UP_EDIT]), view)
+        steps = [partial(step, edited) for step in self._warm_up]
+        if not (self.postponed and self.postponed.takes(self.name, catalogue, steps)):
+            for step in steps:
+                step()
         return Copy(pointer, mapped, catalogue, spares, catalogue, view)
 
     def _advanced(self, copy: Copy[View], log: Log) -> Copy[View] | None:

@@ -18,6 +18,8 @@ from deepcuts import limits
 from deepcuts.channels import KEEPALIVE_MS
 from deepcuts.credentials import Credentials
 from deepcuts.errors import FailedPrecondition
+from deepcuts_core.kernels.jit import has_empty_cache
+from deepcuts_core.replica.postponing import PostponedWarmUps
 from deepcuts_core.server.admission.pools import WorkerPool
 from deepcuts_core.server.consistency import Consistency
 from deepcuts_core.server.dispatch import Dispatcher, Route
@@ -174,9 +176,10 @@ class Server:
             pool.shutdown(wait=False, cancel_futures=True)
         self._side_ports.close()
 
-    def _freeze_when_warm(self, thresholds: tuple[int, int, int]) -> None:
+    def _freeze_when_warm(self, postponed: PostponedWarmUps, thresholds: tuple[int, int, int]) -> None:
         """The compiler leaves a great many objects behind, which every full collection would walk again."""
         self.warm.wait()
+        postponed.run()
         gc.collect()
         gc.freeze()
         gc.set_threshold(*thresholds)
@@ -190,8 +193,12 @@ class Server:
         # Full collections would take an eighth of the compiler's time, so they are rare until it is done.
         young, middle, old = thresholds = gc.get_threshold()
         gc.set_threshold(young, middle, _COMPILER_GC_FACTOR * old)
+        postponed = PostponedWarmUps([service.replica.name for service in services])
+        if has_empty_cache("deepcuts_core"):
+            for service in services:
+                service.replica.postponed = postponed
         self.start(services)
-        threading.Thread(target=self._freeze_when_warm, args=(thresholds,), daemon=True).start()
+        threading.Thread(target=self._freeze_when_warm, args=(postponed, thresholds), daemon=True).start()
         # The kernel may hand a signal to any thread, and Python only sees it when this one wakes.
         while not signalled.wait(0.2):
             pass

@@ -8,7 +8,7 @@ import pytest
 from deepcuts_core.replica import freshness
 from deepcuts_core.replica.freshness import PAUSE_SECONDS, Freshness
 from deepcuts_core.server.settings import ServerSettings
-from deepcuts_recommender import service
+from deepcuts_recommender.pipeline import warming
 from tests.harness.metrics import highest
 from tests.harness.node import refusal, visits
 from tests.harness.processes import free_address
@@ -57,7 +57,7 @@ def test_no_replica_leaves_service_while_the_store_is_away(own_redis, serve, fau
 
 def test_a_replica_stays_in_service_while_it_loads_an_import(sample_location, serve, monkeypatch):
     may_load = threading.Event()
-    monkeypatch.setattr(service, "warm_up", lambda _: may_load.wait())
+    monkeypatch.setattr(warming, "warm_up", lambda _: may_load.wait())
     may_load.set()
     node = serve(sample_location, settings=strict(metrics := free_address()))
     may_load.clear()

@@ -12,7 +12,7 @@ from deepcuts.recommender.v1.recommender_pb2 import GetReplicaRequest
 from deepcuts.tag_graph.v1.edit_pb2 import DeleteTracksRequest, UpsertTracksRequest
 from deepcuts_core.replica import replica, source
 from deepcuts_core.server import absences, consistency
-from deepcuts_recommender import service
+from deepcuts_recommender.pipeline import warming
 from deepcuts_tag_graph.store import feed
 from tests.harness.node import earned, recommended, refusal
 from tests.harness.stored import behind
@@ -53,7 +53,7 @@ def link(monkeypatch):
 def loading(monkeypatch):
     """Recommenders finish loading a snapshot only while it is set."""
     may_finish = threading.Event()
-    monkeypatch.setattr(service, "warm_up", lambda _: may_finish.wait(PATIENCE_SECONDS))
+    monkeypatch.setattr(warming, "warm_up", lambda _: may_finish.wait(PATIENCE_SECONDS))
     may_finish.set()
     yield may_finish
     may_finish.set()
