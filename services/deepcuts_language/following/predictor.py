@@ -64,7 +64,10 @@ class Predictor:
     def step(self) -> bool:
         """Does one batch, and says whether more may be due."""
         revision, deadline = self._written
-        copy = self._replica.copy
+        copy, postponed = self._replica.copy, self._replica.postponed
+        # It would compile its kernels ahead of those that calls are waiting for.
+        if postponed and postponed.is_open:
+            return False
         # Until it shows, the last batch would look due again. So would what an import that is loading holds.
         if copy is None or (copy.position.revision < revision and time.monotonic() < deadline):
             return False

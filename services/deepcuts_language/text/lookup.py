@@ -42,13 +42,13 @@ class Lookup(NamedTuple):
 
     @classmethod
     def _indexed(cls, entries: Entries) -> "Lookup":
-        return cls(entries, *bucketed(entries.keys))
+        return cls(entries, *_bucketed(entries.keys))
 
     def table(self) -> pa.Table:
         return pa.table(self.entries._asdict())
 
 
-def bucketed(keys: Keys) -> tuple[Ints, int]:
+def _bucketed(keys: Keys) -> tuple[Ints, int]:
     """What `find` needs beside these sorted keys."""
     bits = max(len(keys).bit_length() - 1, 1)
     return frozen(starts_of(np.bincount(keys >> (32 - bits), minlength=2**bits)).astype(np.int32)), 32 - bits
@@ -73,6 +73,16 @@ def word_key(seed: int, letters: Letters, start: int, stop: int) -> int:
     for at in range(start, stop):
         key = extended(key, letters[at])
     return key
+
+
+@inlined
+def wide_key(seed: int, letters: Letters, start: int, stop: int) -> int:
+    """A positive key of 62 bits, which is enough to stand for the word itself."""
+    key = np.uint64(seed) << np.uint64(32)
+    for at in range(start, stop):
+        key = (key ^ np.uint64(letters[np.uint64(at)])) * np.uint64(0x9E3779B97F4A7C15)
+        key ^= key >> np.uint64(32)
+    return np.int64(key >> np.uint64(2)) + 1  # type: ignore[return-value]
 
 
 @inlined

@@ -1,32 +1,30 @@
 """Scores texts word by word with three scorers: the lexicon, the catalogue's n-grams, and both together."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
 from deepcuts_core.kernels.arrays import Floats, Ints, Longs, Singles, frozen
-from deepcuts_core.kernels.jit import inlined, kernel
+from deepcuts_core.kernels.jit import kernel
 from deepcuts_language.text.char_ngrams import MOST_LETTERS, word_likelihoods
 from deepcuts_language.text.lexicon import LISTS, NGRAM_SEED, UNLISTED, WORD_SEED
 from deepcuts_language.text.lookup import (
     END,
-    Keys,
     Letters,
     Lookup,
-    bucketed,
     find,
     letters_of,
+    wide_key,
     word_end,
     word_key,
-    word_keys,
 )
 
 LISTED, CATALOGUE, JOINT = range(3)
 # Any word may be a name or a loanword, so one word never rules a language out by more than this.
 _LOANWORD_ODDS = 2e-4
 _MOST_WORDS = 64
-# The scores of this many words are kept during a call, since songs share words.
-_MOST_RECENT = 2048
+_CACHED_WORDS = 2**16
 
 
 class LanguageModels(NamedTuple):
@@ -37,21 +35,20 @@ class LanguageModels(NamedTuple):
     columns: Ints
 
 
-class WordCache(NamedTuple):
-    """The precomputed scores of common words. It changes no result."""
+class WordCache:
+    """The scores of recent words by one set of models, since songs share words. It changes no result."""
 
-    keys: Keys
-    starts: Ints
-    shift: int
-    # What `score_words` gives.
-    odds: Singles
+    def __init__(self, models: LanguageModels, slots: int = _CACHED_WORDS) -> None:
+        self.models, self.lock = models, threading.Lock()
+        # By slot: the key of a word with its seed and hidden language, or 0, and what `score_words` gives.
+        self.keys = np.zeros(slots, np.int64)
+        self.odds = np.zeros((slots, 3, len(models.columns) + 1), np.float32)
 
-    @classmethod
-    def of(cls, words: list[str], seed: int, models: LanguageModels) -> "WordCache":
-        keys = word_keys(seed, letters_of(words))[0]
-        order = np.argsort(keys)
-        odds = score_words(letters_of([words[at] for at in order.tolist()]), len(words), seed, models)
-        return cls(frozen(keys[order]), *bucketed(keys[order]), frozen(odds))
+    def add(self, words: list[str], seed: int) -> None:
+        """Of words that share a slot, the first stays."""
+        texts = [" ".join(words[at : at + _MOST_WORDS][::-1]) for at in range(0, len(words), _MOST_WORDS)]
+        seeds, hidden = frozen(np.array([seed], np.int32)), frozen(np.full(len(texts), -1, np.int32))
+        score_texts(letters_of(texts[::-1]), seeds, hidden, self)
 
 
 class TextScores(NamedTuple):
@@ -105,43 +102,52 @@ def score_words(letters: Letters, count: int, seed: int, models: LanguageModels)
     return odds
 
 
-@inlined
-def _takes_slot(slot: Longs, letters: Letters, start: int, stop: int, seed: int, hidden: int) -> bool:
-    """Puts a word in the slot. False if the same word was there already, to be scored in the same way."""
-    differs = slot[1] - slot[0] != stop - start or slot[2] != seed or slot[3] != hidden
-    for at in range(0 if differs else stop - start):
-        differs |= letters[slot[0] + at] != letters[start + at]
-    slot[0], slot[1], slot[2], slot[3] = start, stop, seed, hidden
-    return bool(differs)
+def score_texts(letters: Letters, seeds: Ints, hidden: Ints, cache: WordCache) -> TextScores:
+    """Each song has a text for each of `seeds`. The catalogue's n-grams ignore a song's `hidden` language."""
+    texts = len(hidden) * len(seeds)
+    found = TextScores(
+        np.zeros((texts, 3, len(cache.models.columns)), np.float32),
+        np.zeros((texts, 3), np.float32),
+        np.zeros(texts, np.float32),
+    )
+    with cache.lock:
+        _score_texts(letters, seeds, hidden, cache.models, cache.keys, cache.odds, *found)
+    return found
 
 
 @kernel
-def score_texts(
-    letters: Letters, seeds: Ints, hidden: Ints, models: LanguageModels, word_cache: WordCache
-) -> TextScores:
-    """Each song has a text for each of `seeds`. The catalogue's n-grams ignore a song's `hidden` language."""
-    texts, size = len(hidden) * len(seeds), len(models.columns)
-    scores, log_likelihoods = np.zeros((texts, 3, size), np.float32), np.zeros((texts, 3), np.float32)
-    word_counts = np.zeros(texts, np.float32)
-    products, start, slots = np.empty((3, size)), 0, min(len(letters), _MOST_RECENT)
-    # By slot: a word's scores, and its start, stop, seed and hidden language.
-    odds, recent = np.empty((slots, 3, size + 1), np.float32), np.zeros((slots, 4), np.int64)
-    for text in range(texts):
-        products[:], length = 1, 0
-        seed, unknown = np.int64(seeds[text % len(seeds)]), np.int64(hidden[text // len(seeds)])
+def _score_texts(
+    letters: Letters,
+    seeds: Ints,
+    hidden: Ints,
+    models: LanguageModels,
+    keys: Longs,
+    odds: Singles,
+    scores: Singles,
+    log_likelihoods: Singles,
+    word_counts: Singles,
+) -> None:
+    size, start = len(models.columns), 0
+    products = np.empty(3 * size)
+    for text in range(len(scores)):
+        for at in range(len(products)):
+            products[at] = 1
+        length, seed, unknown = 0, np.int64(seeds[text % len(seeds)]), np.int64(hidden[text // len(seeds)])
         while True:
             stop = word_end(letters, start)
             if stop > start and word_counts[text] < _MOST_WORDS:
-                key = word_key(seed, letters, start, stop)  # type: ignore[arg-type]
-                first, last = find(word_cache.keys, word_cache.starts, word_cache.shift, key)
-                is_known, slot = first < last and unknown < 0, key % slots
-                if not is_known and _takes_slot(recent[slot], letters, start, stop, seed, unknown):  # type: ignore[arg-type]
+                key = wide_key((unknown + 1) << 16 | seed, letters, start, stop)  # type: ignore[arg-type]
+                slot = np.uint64(key) % np.uint64(len(keys))
+                if keys[slot] != key:
                     _score_word(letters[start:stop], seed, unknown, models, odds[slot])  # type: ignore[arg-type]
-                own = word_cache.odds[first] if is_known else odds[slot]
+                    keys[slot] = key
                 for scorer in range(3):
-                    log_likelihoods[text, scorer] += own[scorer, size]
+                    log_likelihoods[text, scorer] += odds[slot, scorer, size]
                     for language in range(size):
-                        products[scorer, language] *= own[scorer, language]
+                        # Unsigned indexes let this loop use vector instructions.
+                        products[np.uint64(scorer * size + language)] *= odds[
+                            slot, scorer, np.uint64(language)
+                        ]
                 word_counts[text] += 1
                 length += min(stop - start, MOST_LETTERS) + 1
             start = stop + 1
@@ -150,8 +156,7 @@ def score_texts(
         for scorer in range(3 if length else 0):
             log_likelihoods[text, scorer] /= length
             for language in range(size):
-                scores[text, scorer, language] = np.log(products[scorer, language])
-    return TextScores(scores, log_likelihoods, word_counts)
+                scores[text, scorer, language] = np.log(products[scorer * size + language])
 
 
 @kernel

@@ -21,20 +21,20 @@ class PostponedWarmUps:
         self._services, self._lock = services, threading.Lock()
         self._steps: dict[tuple[int, int], Callable[[], None]] = {}
         # None until the first catalogue decides it.
-        self._is_open: bool | None = None
+        self.is_open: bool | None = None
 
     def takes(self, service: str, catalogue: Catalogue, steps: Sequence[Callable[[], None]]) -> bool:
         """These steps replace those that the service left for an earlier snapshot."""
         with self._lock:
-            if self._is_open is None:
-                self._is_open = not catalogue.track_count
-            if self._is_open:
+            if self.is_open is None:
+                self.is_open = not catalogue.track_count
+            if self.is_open:
                 self._steps |= {(at, self._services.index(service)): step for at, step in enumerate(steps)}
-            return self._is_open
+            return self.is_open
 
     def run(self) -> None:
         """Once it returns, each snapshot is warmed before it is served."""
-        if not self._is_open:
+        if not self.is_open:
             return
         log.info("compiling kernels in the background")
         while step := self._next():
@@ -46,5 +46,5 @@ class PostponedWarmUps:
 
     def _next(self) -> Callable[[], None] | None:
         with self._lock:
-            self._is_open = bool(self._steps)
+            self.is_open = bool(self._steps)
             return self._steps.pop(min(self._steps)) if self._steps else None

@@ -45,14 +45,15 @@ def ngram_models(corpora):
     return Lookup.of([entries(ngram_entries, SEED, own, at) for at, own in enumerate(corpora)])
 
 
-def text_scores(asked, corpora, lists, hidden=-1, common=()):
+def text_scores(asked, corpora, lists, hidden=-1, common=(), slots=64):
     pieces = [entries(word_entries, WORD_SEED, own.items(), at) for at, own in enumerate(lists)]
     pieces += [
         entries(ngram_entries, NGRAM_SEED, [(word, 1.0) for word in own], at) for at, own in enumerate(lists)
     ]
     models = LanguageModels(Lookup.of(pieces), ngram_models(corpora), ints(*COLUMNS))
-    word_cache = WordCache.of(list(common), SEED, models)
-    return score_texts(letters_of(asked), ints(SEED), ints(*[hidden] * len(asked)), models, word_cache)
+    word_cache = WordCache(models, slots)
+    word_cache.add(list(common), SEED)
+    return score_texts(letters_of(asked), ints(SEED), ints(*[hidden] * len(asked)), word_cache)
 
 
 def categorical_scores(asked, learned, hidden=-1):
@@ -93,7 +94,7 @@ def test_each_text_scores_as_in_the_reference(asked, corpora, lists):
 @given(texts, corpora, word_lists, st.just(-1) | languages, st.sets(words))
 def test_caching_common_words_changes_no_result(text, corpora, lists, hidden, others):
     ahead = text_scores([text], corpora, lists, hidden, common=sorted({*text.split()[::2], *others}))
-    assert all(map(np.array_equal, ahead, text_scores([text], corpora, lists, hidden)))
+    assert all(map(np.array_equal, ahead, text_scores([text], corpora, lists, hidden, slots=1)))
 
 
 @given(texts, corpora, word_lists, languages)
@@ -125,12 +126,11 @@ def test_hiding_a_languages_values_equals_never_having_learned_them(asked, learn
 @given(st.lists(st.tuples(texts, st.integers(-1, LANGUAGES - 1)), min_size=1, max_size=4), corpora)
 def test_a_text_scores_the_same_beside_others_that_share_its_words(asked, corpora):
     models = LanguageModels(ngram_models(corpora), ngram_models(corpora), ints(*COLUMNS))
-    word_cache = WordCache.of([], SEED, models)
 
     def scores(pairs, seeds):
         letters = letters_of([text for text, _ in pairs for _ in seeds])
         return score_texts(
-            letters, ints(*seeds), ints(*[hidden for _, hidden in pairs]), models, word_cache
+            letters, ints(*seeds), ints(*[hidden for _, hidden in pairs]), WordCache(models, 16)
         ).scores
 
     asked, seeds = [*asked, *((text, 0) for text, _ in asked)], (SEED, SEED + 1)

@@ -113,7 +113,11 @@ def test_a_model_of_format_1_keeps_the_inputs_that_it_was_trained_on():
         parts | {"languages": parts["languages"].drop_columns(["list", "detected_as"])}
     )
     lists = sorted(wordfreq.available_languages("small"))
-    assert [lists[old.columns[old.places[code]]] for code in ("nb", "sr", "zh")] == ["nb", "sh", "zh"]
+    assert [lists[old.columns[old.detected_as.index(code)]] for code in ("nb", "sr", "zh")] == [
+        "nb",
+        "sh",
+        "zh",
+    ]
 
 
 def test_predictions_are_never_trained_on():

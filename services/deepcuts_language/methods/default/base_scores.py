@@ -11,13 +11,14 @@ from deepcuts_language.methods.default.categorical import score_categoricals
 from deepcuts_language.methods.default.statistics import (
     NAME_SEED,
     OPTIONAL,
+    SMOOTHING,
     TITLE_SEED,
     LanguageStatistics,
     names_of,
 )
 from deepcuts_language.methods.default.values import KINDS, LABEL_KINDS, NAMES, values_of
 from deepcuts_language.methods.inputs.song import Song
-from deepcuts_language.text.detector import detect
+from deepcuts_language.text.detector import TOP_LANGUAGES, Detections, detections
 from deepcuts_language.text.lookup import letters_of
 from deepcuts_language.text.scoring import CATALOGUE, JOINT, LISTED, TextScores, readings_of, score_texts
 from deepcuts_language.text.tokenising import lyrics_words
@@ -46,7 +47,6 @@ _SEEDS = frozen(np.array([NAME_SEED if text == "artist" else TITLE_SEED for text
 PROFILES = 4
 _CONTEXT = list(_TEXT_WEIGHTS).index("context")
 _CAP = 4.0
-_SMOOTHING = 0.03
 
 
 class BaseScores(NamedTuple):
@@ -70,74 +70,76 @@ def base_scores(
 ) -> BaseScores:
     """For each song, `hidden` is a language to score as if it had never been trained on, or -1."""
     hidden = frozen(np.full(len(songs), -1, np.int32) if hidden is None else hidden)
-    texts = [text for song in songs for text in texts_of(song)]
-    places = statistics.places
-    detected = np.zeros((len(texts), len(places) + 1), np.float32)
-    for at, text in enumerate(texts):
-        for language, confidence in reversed(detect(text)):
-            detected[at, places.get(language, -1)] = confidence
-    text_scores = score_texts(letters_of(texts), _SEEDS, hidden, statistics.models, statistics.word_cache)
-    ratios = shares = np.empty((len(songs), 0, len(places)), np.float32)
+    letters, size = letters_of([text for song in songs for text in texts_of(song)]), len(statistics.columns)
+    text_scores = score_texts(letters, _SEEDS, hidden, statistics.word_cache)
+    ratios = shares = np.empty((len(songs), 0, size), np.float32)
     if len(statistics.totals):
         values = values_of(songs, readings_of(text_scores, TEXTS, NAMES))
         ratios, shares = score_categoricals(values, hidden, statistics.lookup, statistics.totals)
     has = np.array([bool(getattr(song, field)) for song in songs for field in OPTIONAL], np.bool_)
-    return _gather(
-        text_scores, detected, ratios, shares, has, statistics.field_counts, statistics.song_counts, hidden
+    found = BaseScores(
+        np.zeros((len(songs), _SCORE_COUNT, size + 1), np.float32),
+        np.zeros((len(songs), 3 * TEXTS), np.float32),
+        np.zeros((len(songs), size + 1), np.bool_),
+        np.zeros(len(songs), np.int32),
     )
+    detected = detections(letters, TEXTS * len(songs))
+    _gather_texts(text_scores, detected, statistics.detected_places, found)
+    _gather_others(ratios, shares, has, statistics.log_shares, statistics.song_counts, hidden, found)
+    return found
 
 
 @kernel
-def _gather(
-    text_scores: TextScores,
-    detected: Singles,
+def _gather_texts(text_scores: TextScores, detected: Detections, places: Ints, found: BaseScores) -> None:
+    scores, text_features, _, profiles = found
+    size = scores.shape[2] - 1
+    for text, words in enumerate(text_scores.word_counts):
+        if not words:
+            continue
+        song, field = text // TEXTS, text % TEXTS
+        own, at = scores[song], field * SCORERS
+        profiles[song] += field == _CONTEXT
+        text_features[song, 3 * field] = words
+        for scorer in range(2):
+            text_features[song, 3 * field + 1 + scorer] = text_scores.log_likelihoods[text, scorer]
+        # Words of one text are far from independent.
+        scale = 1 / np.sqrt(words)
+        for language in range(size):
+            joint = scale * text_scores.scores[text, JOINT, language]
+            own[at, language], own[at + 1, language] = joint, max(joint, -_CAP)
+            own[at + 2, language] = scale * text_scores.scores[text, LISTED, language]
+            own[at + 4, language] = scale * text_scores.scores[text, CATALOGUE, language]
+        for scorer in range(SCORERS):
+            own[at + scorer, size] = 0 if scorer == 3 else -np.inf
+        # Of several languages in one place, the likeliest is written last.
+        for rank in range(TOP_LANGUAGES - 1, -1, -1):
+            confidence = detected.confidences[text, rank]
+            if confidence:
+                own[at + 3, places[detected.languages[text, rank]]] = np.log1p(confidence / SMOOTHING)
+
+
+@kernel
+def _gather_others(
     ratios: Singles,
     shares: Singles,
     has: Mask,
-    field_counts: Singles,
+    log_shares: Singles,
     song_counts: Singles,
     hidden: Ints,
-) -> BaseScores:
-    size = len(song_counts)
-    scores = np.zeros((len(hidden), _SCORE_COUNT, size + 1), np.float32)
-    text_features, trained = (
-        np.zeros((len(hidden), 3 * TEXTS), np.float32),
-        np.zeros((len(hidden), size + 1), np.bool_),
-    )
-    priors = np.log((song_counts + 1) / (song_counts.sum() + 1))
-    presence = np.log(_SMOOTHING + (field_counts + 1) / (song_counts + 2))
-    profiles = np.empty(len(hidden), np.int32)
-    for song, own in enumerate(scores):
-        has_field = has[song * len(field_counts) : (song + 1) * len(field_counts)].any()
-        profiles[song] = (text_scores.word_counts[song * TEXTS + _CONTEXT] > 0) + 2 * has_field
-        for field in range(TEXTS):
-            text, at = song * TEXTS + field, field * SCORERS
-            words = text_scores.word_counts[text]
-            if not words:
-                continue
-            text_features[song, 3 * field] = words
-            text_features[song, 3 * field + 1], text_features[song, 3 * field + 2] = (
-                text_scores.log_likelihoods[text, :2]
-            )
-            # Words of one text are far from independent.
-            scale = 1 / np.sqrt(words)
-            for language in range(size):
-                joint = scale * text_scores.scores[text, JOINT, language]
-                own[at, language], own[at + 1, language] = joint, max(joint, -_CAP)
-                own[at + 2, language] = scale * text_scores.scores[text, LISTED, language]
-                own[at + 4, language] = scale * text_scores.scores[text, CATALOGUE, language]
-            own[at : at + SCORERS, size] = -np.inf
-            for language in range(size + 1):
-                confidence = detected[text, language]
-                own[at + 3, language] = np.log1p(confidence / _SMOOTHING) if confidence else 0
+    found: BaseScores,
+) -> None:
+    scores, _, trained, profiles = found
+    size, fields = len(song_counts), len(log_shares) - 1
+    for song in range(len(scores)):
         for kind in range(ratios.shape[1]):
             for language in range(size):
-                own[_RATIOS[kind], language] = ratios[song, kind, language]
-                own[_RATIOS[kind] + 1, language] = shares[song, kind, language]
+                scores[song, _RATIOS[kind], language] = ratios[song, kind, language]
+                scores[song, _RATIOS[kind] + 1, language] = shares[song, kind, language]
+        for field in range(fields):
+            if has[song * fields + field]:
+                profiles[song] |= 2
+                for language in range(size):
+                    scores[song, _FIRST_FIELD + field, language] = log_shares[field, language]
         for language in range(size):
             trained[song, language] = song_counts[language] > 0 and language != hidden[song]
-            for field in range(len(field_counts)):
-                if has[song * len(field_counts) + field]:
-                    own[_FIRST_FIELD + field, language] = presence[field, language]
-            own[_PRIOR, language] = priors[language]
-    return BaseScores(scores, text_features, trained, profiles)
+            scores[song, _PRIOR, language] = log_shares[fields, language]

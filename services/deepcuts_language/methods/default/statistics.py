@@ -14,7 +14,7 @@ from deepcuts_core.music.codes import usual_code
 from deepcuts_language.methods.default.categorical import count_values
 from deepcuts_language.methods.default.values import KINDS, LABEL_KINDS, NAMES, values_of
 from deepcuts_language.methods.inputs.song import Song
-from deepcuts_language.text import lexicon
+from deepcuts_language.text import detector, lexicon
 from deepcuts_language.text.char_ngrams import ngram_entries
 from deepcuts_language.text.lookup import Entries, Lookup, letters_of
 from deepcuts_language.text.scoring import LanguageModels, WordCache, readings_of, score_texts
@@ -23,6 +23,7 @@ from deepcuts_language.text.tokenising import artist_key, artist_words, lyrics_w
 TITLE_SEED, NAME_SEED = 3, 4
 _COMMON_WORDS = 30_000
 _PIECE = 2000
+SMOOTHING = 0.03
 # Fields whose mere presence may say something. Their absence never does, since a caller may leave them out.
 OPTIONAL = ("album", "genres")
 
@@ -75,7 +76,7 @@ class LanguageStatistics:
         common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
         # Readings come from the word lists alone.
         no_ngrams = Lookup.of(_ngram_models(TITLE_SEED, [("", 0)]))
-        readings = _readings(songs, LanguageModels(lexicon.lexicon(), no_ngrams, columns), common)
+        readings = _readings(songs, LanguageModels(lexicon.lexicon(), no_ngrams, columns))
         numbered: dict[str | int, int] = {}
         keys = (artist_key(song.artist) or at for at, song in enumerate(songs))
         artists = np.array([numbered.setdefault(key, len(numbered)) for key in keys], np.int32)
@@ -140,11 +141,24 @@ class LanguageStatistics:
 
     @cached_property
     def word_cache(self) -> WordCache:
-        return WordCache.of(self.common_words, TITLE_SEED, self.models)
+        cache = WordCache(self.models)
+        cache.add(self.common_words, TITLE_SEED)
+        return cache
 
     @cached_property
-    def places(self) -> dict[str, int]:
-        return {language: at for at, language in enumerate(self.detected_as)}
+    def detected_places(self) -> Ints:
+        """For each of the detector's languages: its place in `languages`, or the one after the last."""
+        places = {language: at for at, language in enumerate(self.detected_as)}
+        return frozen(
+            np.array([places.get(code, len(self.columns)) for code in detector.LANGUAGES], np.int32)
+        )
+
+    @cached_property
+    def log_shares(self) -> Singles:
+        """By language: the share of its songs with each optional field, and then its share of all songs."""
+        songs = self.song_counts.astype(np.float64)
+        presence = SMOOTHING + (self.field_counts + 1) / (songs + 2)
+        return frozen(np.log(np.vstack([presence, (songs + 1) / (songs.sum() + 1)])).astype(np.float32))
 
 
 def names_of(song: Song) -> list[str]:
@@ -153,16 +167,16 @@ def names_of(song: Song) -> list[str]:
     return [title, album * (album != title), artist_words(song.artist)]
 
 
-def _readings(songs: Sequence[Song], models: LanguageModels, common_words: list[str]) -> Ints:
+def _readings(songs: Sequence[Song], models: LanguageModels) -> Ints:
     """By song and name."""
     places: dict[str, int] = {}
     names = [places.setdefault(name, len(places)) for song in songs for name in names_of(song)]
     texts, found = list(places), np.empty(len(places), np.int32)
-    cache, seeds = WordCache.of(common_words, TITLE_SEED, models), frozen(np.array([TITLE_SEED], np.int32))
+    cache, seeds = WordCache(models), frozen(np.array([TITLE_SEED], np.int32))
     for start in range(0, len(texts), _PIECE):
         some = texts[start : start + _PIECE]
         hidden = frozen(np.full(len(some), -1, np.int32))
-        scores = score_texts(letters_of(some), seeds, hidden, models, cache)
+        scores = score_texts(letters_of(some), seeds, hidden, cache)
         found[start : start + _PIECE] = readings_of(scores, 1, 1).ravel()
     return found[names].reshape(-1, NAMES)
 
