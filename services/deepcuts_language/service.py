@@ -14,6 +14,7 @@ from deepcuts_language.following.predictor import Predictor
 from deepcuts_language.methods.answers import answers
 from deepcuts_language.methods.catalogue_songs import PARTS
 from deepcuts_language.methods.model import MODEL_NAME
+from deepcuts_language.methods.stored_tracks import stored_tracks
 from deepcuts_language.methods.view import View, prepare
 
 
@@ -57,4 +58,5 @@ class LanguageService(Follower[View]):
 def _warm_up(view: View) -> None:
     # A snapshot's track is read by other kernels than an edited one.
     rows = [0, *view.songs.catalogue.rows([WARMING_NAME])]
-    answers(view, [view.songs.stored(row)._replace(lyrics=WARMING_NAME) for row in rows], rows)
+    tracks = stored_tracks(view.songs.catalogue, rows)
+    answers(view, [view.songs.song(track)._replace(lyrics=WARMING_NAME) for track in tracks], tracks)

@@ -4,6 +4,7 @@ import pytest
 
 from deepcuts import Song
 from deepcuts_language.methods import answers
+from deepcuts_language.methods.stored_tracks import stored_tracks
 from deepcuts_language.methods.view import prepare
 from deepcuts_language.training.tagging import tag
 from tests.harness.languages import TITLES, catalogue_of
@@ -30,8 +31,8 @@ def answer(
         "regions": [],
     }
     view = prepare(catalogue_of(tables), None)
-    row = view.songs.catalogue.row("it")
-    return answers.answers(view, [view.songs.stored(row)], [row], min_confidence)[0].language
+    tracks = stored_tracks(view.songs.catalogue, view.songs.catalogue.rows(["it"]))
+    return answers.answers(view, [view.songs.song(tracks[0])], tracks, min_confidence)[0].language
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from deepcuts_language.methods.answers import answers
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Model
 from deepcuts_language.methods.predict import SONGS_PER_PIECE, Prediction
+from deepcuts_language.methods.stored_tracks import StoredTrack, stored_tracks
 from deepcuts_language.methods.view import View
 
 _NOTHING = Song()
@@ -48,8 +49,10 @@ class LanguageServicer(language_pb2_grpc.LanguageServiceServicer):
 
         def answer(piece: slice) -> None:
             places = range(piece.start, piece.stop)
-            songs = [_completed(view, given[at][1], rows[at]) for at in places]
-            for at, prediction in zip(places, answers(view, songs, rows[piece], min_confidence), strict=True):
+            stored = iter(stored_tracks(catalogue, [row for row in rows[piece] if row is not None]))
+            tracks = [None if row is None else next(stored) for row in rows[piece]]
+            songs = [_completed(view, given[at][1], track) for at, track in zip(places, tracks, strict=True)]
+            for at, prediction in zip(places, answers(view, songs, tracks, min_confidence), strict=True):
                 if at in blank:
                     prediction = Prediction([], Abstention.UNKNOWN_TRACK)
                 _write_prediction(prediction, response.predictions.add())
@@ -74,12 +77,12 @@ class LanguageServicer(language_pb2_grpc.LanguageServiceServicer):
 
 
 def _checked(at: int, song: messages.Song) -> tuple[str, Song]:
-    field = f"songs[{at}]"
     track_id = song.track_id
     if len(track_id) <= limits.ID_LENGTH and not (
         song.title or song.artist or song.album or song.lyrics or song.genres
     ):
         return track_id, _NOTHING
+    field = f"songs[{at}]"
     fields.count(f"{field}.genres", song.genres, limits.LABELS_PER_TRACK)
     genres = {tag_identity(fields.text(f"{field}.genres", genre)) for genre in song.genres} - {""}
     return fields.text(f"{field}.track_id", track_id, limits.ID_LENGTH), Song(
@@ -91,10 +94,10 @@ def _checked(at: int, song: messages.Song) -> tuple[str, Song]:
     )
 
 
-def _completed(view: View, given: Song, row: int | None) -> Song:
-    if row is None:
+def _completed(view: View, given: Song, track: StoredTrack | None) -> Song:
+    if track is None:
         return given._replace(context=view.songs.context(given.title, given.artist))
-    song = view.songs.stored(row, view.model.listening)
+    song = view.songs.song(track, view.model.listening)
     if given == _NOTHING:
         return song
     changed = song._replace(**{name: value for name, value in given._asdict().items() if value})

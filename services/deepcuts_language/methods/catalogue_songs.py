@@ -1,23 +1,21 @@
 """Builds a `Song` from a catalogue's track, in the same way for training, tagging and serving."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
-
-from deepcuts_core.catalogue import schema, snapshot
+from deepcuts_core.catalogue import snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.kernels.arrays import encode, numbers
-from deepcuts_language.methods.default.values import top_values
+from deepcuts_language.methods.artist_samples import CONTEXT_TITLES, ArtistSamples
+from deepcuts_language.methods.default.values import MOST_VALUES, top_values
 from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
-from deepcuts_language.text.tokenising import artist_key, title_words
+from deepcuts_language.methods.stored_tracks import StoredTrack
+from deepcuts_language.text.tokenising import title_words
 
 PARTS = snapshot.GRAPH_PARTS | snapshot.FACET_PARTS | {"genres", "regions", "lyrics", "audio_languages"}
-_CONTEXT_TITLES = 8
 _CONTEXT_LETTERS = 200
-_ARTISTS_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,6 @@ class CatalogueSongs:
     catalogue: Catalogue
     # The highest popularity in each country.
     peaks: Mapping[str, float]
-    _titles: dict[ArtistKey, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> "CatalogueSongs":
@@ -37,37 +34,29 @@ class CatalogueSongs:
         }
         return cls(catalogue, peaks)
 
-    def stored(self, row: int, listening: ListeningFeatures | None = None) -> Song:
-        track, regions = self.catalogue.track(row), self.catalogue.snapshot.details(schema.REGIONS, row)
+    @cached_property
+    def artists(self) -> ArtistSamples:
+        return ArtistSamples(self.catalogue)
+
+    def song(self, track: StoredTrack, listening: ListeningFeatures | None = None) -> Song:
+        track_id, title, artist, artist_id, album, lyrics, tags, genres, regions, _ = track
+        if len(tags) > MOST_VALUES:
+            tags = [(tag, -weight) for tag, weight in tags]
         return Song(
-            track.title,
-            track.artist,
-            track.album,
-            track.lyrics,
-            track.genres,
-            tuple(top_values([(tag, -weight) for tag, weight in track.tags])),
-            tuple([(country, float(value / self.peaks[country])) for country, value in regions if value]),
-            self.context(track.title, track.artist, track.artist_id),
-            listening.get(track.track_id) if listening else None,
+            title,
+            artist,
+            album,
+            lyrics,
+            genres,
+            tuple(top_values(tags)),
+            tuple([(code, float(value / self.peaks[code])) for code, value in regions if value])
+            if regions
+            else (),
+            self.context(title, artist, artist_id),
+            listening.get(track_id) if listening else None,
         )
 
     def context(self, title: str, artist: str, artist_id: str = "") -> str:
         """The words of some other titles by the lead artist. No label is read."""
-        name = artist_key(artist)
-        if not name:
-            return ""
-        key = ArtistKey(name, artist_id)
-        if (titles := self._titles.get(key)) is None:
-            if len(self._titles) >= _ARTISTS_REMEMBERED:
-                self._titles.clear()
-            titles = self._titles[key] = self._some_titles(key)
-        own = title_words(title)
-        return " ".join([other for other in titles if other != own][:_CONTEXT_TITLES])[:_CONTEXT_LETTERS]
-
-    def _some_titles(self, artist: ArtistKey) -> list[str]:
-        rows = artist_rows(self.catalogue.indexes["facets"], artist)
-        if len(rows) > 1:
-            # By the hash of their ids, so that the choice does not depend on tags or on the order of edits.
-            rows = rows[np.argsort(self.catalogue.track_ids.tie_keys[rows])[: _CONTEXT_TITLES + 2]]
-        titles = (title_words(self.catalogue.metadata(row).title) for row in rows.tolist())
-        return [title for title in dict.fromkeys(titles) if title]
+        own, titles = title_words(title), self.artists.of(artist, artist_id).worded
+        return " ".join([other for other in titles if other != own][:CONTEXT_TITLES])[:_CONTEXT_LETTERS]

@@ -1,66 +1,72 @@
 """Builds a song's `Sound` from the catalogue, in the same way for tagging and serving."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.music.codes import UNDETERMINED
+from deepcuts_language.methods.artist_samples import ArtistSamples, Sample
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.inputs.sound import INSTRUMENTAL, Sound
-from deepcuts_language.methods.instrumentals import CERTAIN, NO_EVIDENCE, instrumental_probability, track_odds
-from deepcuts_language.text.tokenising import artist_key
+from deepcuts_language.methods.instrumentals import CERTAIN, NO_EVIDENCE, own_odds, probability_of, track_odds
+from deepcuts_language.methods.stored_tracks import StoredTrack, stored_tracks
 
-_OTHER_TRACKS = 12
 # Most artists sing. So many tracks that are sung, with none that may not be, settle that.
 _ENOUGH_SUNG = 3
-_ARTISTS_REMEMBERED = 20_000
+_NO_LABEL = ("", UNDETERMINED)
 
 
-@dataclass(frozen=True)
-class CatalogueSounds:
-    catalogue: Catalogue
-    # Some of each artist's titles, with the log odds that they are instrumentals.
-    _artists: dict[ArtistKey, list[tuple[str, float]]] = field(default_factory=dict)
+def sounds_of(
+    artists: ArtistSamples, songs: Sequence[Song], tracks: Sequence[StoredTrack | None]
+) -> list[Sound]:
+    """`tracks` gives each song's track, if it has one. That track's own label is not read."""
+    odds, samples = [], {}
+    for at, (song, track) in enumerate(zip(songs, tracks, strict=True)):
+        own, is_open = own_odds(song, track.tags, track.audio) if track else own_odds(song, (), ())
+        odds.append(own)
+        if is_open:
+            artist_id = track.artist_id if track and track.artist == song.artist else ""
+            samples[at] = artists.of(song.artist, artist_id)
+    _judge(artists.catalogue, samples.values())
+    sounds = []
+    for at, (song, track) in enumerate(zip(songs, tracks, strict=True)):
+        others = []
+        if (sample := samples.get(at)) and sample.odds:
+            titles = song.title, track and track.title
+            others = [
+                one for title, one in zip(sample.titles, sample.odds, strict=False) if title not in titles
+            ]
+        sounds.append(Sound(track.audio if track else (), probability_of(odds[at], others)))
+    return sounds
 
-    def of(self, song: Song, row: int | None = None) -> Sound:
-        """`row` is the song's track, if it has one. That track's own label is not read."""
-        if row is None:
-            return Sound((), instrumental_probability(song, (), (), self._others(song, row)))
-        tags, audio = self.catalogue.graph.named_tags(row), self._audio(row)
-        return Sound(audio, instrumental_probability(song, tags, audio, self._others(song, row)))
 
-    def _audio(self, row: int) -> tuple[tuple[str, float], ...]:
-        return tuple(self.catalogue.snapshot.details(schema.AUDIO_LANGUAGES, row))
+def _judge(catalogue: Catalogue, samples: Iterable[Sample]) -> None:
+    """Fills in the samples' odds. Each round reads the tracks that any of them needs next."""
+    found: dict[Sample, list[float]] = {sample: [] for sample in samples if sample.odds is None}
+    wanted = [(sample, at) for sample in found for at in _next_places(sample, [])]
+    while wanted:
+        unlabelled = [sample.rows[at] for sample, at in wanted if sample.languages[at] in _NO_LABEL]
+        judged = map(_unlabelled_odds, stored_tracks(catalogue, unlabelled))
+        for sample, at in wanted:
+            label = sample.languages[at]
+            found[sample].append(
+                next(judged) if label in _NO_LABEL else CERTAIN if label == INSTRUMENTAL else -CERTAIN
+            )
+        unsettled = dict.fromkeys([sample for sample, _ in wanted])
+        wanted = [(sample, at) for sample in unsettled for at in _next_places(sample, found[sample])]
+    for sample, odds in found.items():
+        sample.odds = odds
 
-    def _others(self, song: Song, row: int | None) -> Iterator[float]:
-        if not (name := artist_key(song.artist)):
-            return
-        own = None if row is None else self.catalogue.metadata(row)
-        key = ArtistKey(name, own.artist_id if own and own.artist == song.artist else "")
-        if (tracks := self._artists.get(key)) is None:
-            if len(self._artists) >= _ARTISTS_REMEMBERED:
-                self._artists.clear()
-            tracks = self._artists[key] = self._some_tracks(key)
-        yield from (odds for title, odds in tracks if title not in (song.title, own and own.title))
 
-    def _some_tracks(self, artist: ArtistKey) -> list[tuple[str, float]]:
-        rows, found = artist_rows(self.catalogue.indexes["facets"], artist), []
-        # By the hash of their ids, so that the choice does not depend on the order of edits.
-        for row in rows[np.argsort(self.catalogue.track_ids.tie_keys[rows])[:_OTHER_TRACKS]].tolist():
-            found.append(self._judged(row))
-            known = [odds for _, odds in found if odds != NO_EVIDENCE]
-            if len(known) >= _ENOUGH_SUNG and max(known) < NO_EVIDENCE:
-                break
-        return found
+def _next_places(sample: Sample, odds: list[float]) -> range:
+    """The fewest further tracks that could settle it."""
+    if odds and max(odds) > NO_EVIDENCE:
+        return range(len(odds), len(sample.rows))
+    return range(len(odds), min(_ENOUGH_SUNG + odds.count(NO_EVIDENCE), len(sample.rows)))
 
-    def _judged(self, row: int) -> tuple[str, float]:
-        track = self.catalogue.metadata(row)
-        if track.language not in ("", UNDETERMINED):
-            return track.title, CERTAIN if track.language == INSTRUMENTAL else -CERTAIN
-        track = self.catalogue.track(row)
-        song = Song(track.title, track.artist, genres=track.genres)
-        return track.title, -CERTAIN if track.lyrics else track_odds(song, track.tags, self._audio(row))
+
+def _unlabelled_odds(track: StoredTrack) -> float:
+    return (
+        -CERTAIN
+        if track.lyrics
+        else track_odds(track.title, track.artist, track.genres, track.tags, track.audio)
+    )

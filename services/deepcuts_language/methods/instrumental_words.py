@@ -7,6 +7,8 @@ _UNSUNG = rf"{_NAMED}|(?:no|without) (?:vocals?|voices?|lyrics|words|singing)|(?
 _MARK = rf"\b(?:{_UNSUNG}|instr?|karaoke|backing track)\b|伴奏|纯音乐|純音樂|カラオケ|インスト"
 # In brackets or after a dash, since "Too Drunk to Karaoke" is sung.
 VERSION = re.compile(rf"(?:[(\[【<~〜]| -)[^()\[\]]{{0,60}}?(?:{_MARK})|\b(?:{_NAMED})(?: version| mix)?$")
+# Every ASCII text that VERSION matches holds one of these.
+MAY_BE_VERSION = re.compile(r"[(\[<~-]|strument")
 # As in "(Instrumental Intro)" or "(Karaoke With Lead Vocal)".
 PARTLY_SUNG = re.compile(r"\b(?:with|w/|and|&) (?:\w+ )?vocals?\b|instrumental (?:intro|outro|break)\b")
 # What lyrics sites put in place of words.

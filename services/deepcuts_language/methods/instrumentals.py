@@ -33,34 +33,38 @@ class _Meaning(NamedTuple):
     sung_style: float = 0
 
 
-def instrumental_probability(song: Song, tags: Weighted, audio: Weighted, others: Iterable[float]) -> float:
-    """`others` gives the `track_odds` of the artist's other tracks. It is read only if it can matter."""
+def own_odds(song: Song, tags: Weighted, audio: Weighted) -> tuple[float, bool]:
+    """The log odds, and whether the artist's other tracks can matter. The strongest tag comes first."""
     if _is_unsung_version(song.title) or _is_unsung_version(song.album):
-        odds = CERTAIN
-    elif song.lyrics:
+        return CERTAIN, False
+    if song.lyrics:
         is_notice = len(song.lyrics) <= _LONGEST_NOTICE and words.NO_LYRICS.fullmatch(fold(song.lyrics))
-        odds = CERTAIN if is_notice else -CERTAIN
-    else:
-        odds = track_odds(song, tags, audio)
-        if _heard_odds(audio) is None and odds + _ARTIST_FOR * _MOST_PER_TRACK > 0:
-            odds += _artist_odds(others)
-    return 1 / (1 + math.exp(-odds))
+        return CERTAIN if is_notice else -CERTAIN, False
+    odds = track_odds(song.title, song.artist, song.genres, tags, audio)
+    return odds, _heard_odds(audio) is None and odds + _ARTIST_FOR * _MOST_PER_TRACK > 0
 
 
-def track_odds(song: Song, tags: Weighted, audio: Weighted) -> float:
+def probability_of(odds: float, others: Sequence[float]) -> float:
+    """`others` gives the `track_odds` of the artist's other tracks."""
+    return 1 / (1 + math.exp(-(odds + _artist_odds(others) if others else odds)))
+
+
+def track_odds(title: str, artist: str, genres: Weighted, tags: Weighted, audio: Weighted) -> float:
     """By what also tells of an artist's other tracks, which a karaoke version does not."""
-    odds = NO_EVIDENCE + _label_odds(tags, song.genres)
-    odds += _COMPOSER * _is_composer(song.artist) + _WORK * bool(words.WORK.search(fold(song.title)))
+    odds = NO_EVIDENCE + _label_odds(tags, genres)
+    odds += _COMPOSER * _is_composer(artist) + _WORK * bool(words.WORK.search(fold(title)))
     heard = _heard_odds(audio)
     return odds if heard is None else heard + _BESIDE_AUDIO * max(odds, 0)
 
 
-@lru_cache(maxsize=2**12)
 def _is_unsung_version(name: str) -> bool:
-    return bool(name and words.VERSION.search(folded := fold(name)) and not words.PARTLY_SUNG.search(folded))
+    # Most names fail the first test, which is much quicker.
+    if name.isascii() and not words.MAY_BE_VERSION.search(name.lower()):
+        return False
+    return bool(words.VERSION.search(folded := fold(name)) and not words.PARTLY_SUNG.search(folded))
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**16)
 def _is_composer(artist: str) -> bool:
     return bool(words.COMPOSER.search(fold(artist)))
 
@@ -80,7 +84,7 @@ def _label_odds(tags: Weighted, genres: Weighted) -> float:
     """A tag counts by its share of the track's highest weight, and a genre by its nearness."""
     telling = [(meaning, weight) for tag, weight in tags if weight and (meaning := _meaning(tag))]
     # The top tag is often the artist's name, which should not halve what the others say.
-    highest = max([weight for _, weight in telling] + [weight / 2 for _, weight in tags], default=0)
+    highest = max(telling[0][1], tags[0][1] / 2) if telling else 0
     labels = [(meaning, weight / highest) for meaning, weight in telling]
     labels += [(meaning, 1 / (1 + distance)) for genre, distance in genres if (meaning := _meaning(genre))]
     unsung = vocal = sung = 0.0

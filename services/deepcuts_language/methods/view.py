@@ -1,14 +1,12 @@
 """A catalogue with the model that came with it. Like the catalogue, it never changes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import structlog
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.snapshot import model_of
 from deepcuts_language.methods.catalogue_songs import CatalogueSongs
-from deepcuts_language.methods.catalogue_sounds import CatalogueSounds
 from deepcuts_language.methods.model import MODEL_NAME, Model, read_model, untrained_model
 
 log = structlog.get_logger()
@@ -20,10 +18,6 @@ class View:
     model: Model
     # Why the stored model is not in use.
     problem: str = ""
-
-    @cached_property
-    def sounds(self) -> CatalogueSounds:
-        return CatalogueSounds(self.songs.catalogue)
 
 
 def prepare(catalogue: Catalogue, before: View | None) -> View:

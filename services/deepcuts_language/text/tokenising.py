@@ -36,10 +36,14 @@ class _Letters(dict[int, str]):
 
 
 _LETTERS = _Letters()
+# Bytes are translated several times as fast.
+_ASCII_LETTERS = bytes(range(128)).decode().lower().translate(_LETTERS).encode().ljust(256)
 
 
 def spaced(text: str) -> str:
     """Lower-case letters, with one space or more in place of everything else."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_LETTERS).decode()
     return unicodedata.normalize("NFKC", text).casefold().translate(_LETTERS)
 
 
@@ -67,7 +71,7 @@ def artist_words(artist: str) -> str:
     return _informative(artist)
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**16)
 def artist_key(artist: str) -> str:
     """The lead artist's folded name. Blank for a name such as `Unknown Artist`."""
     # Not `fold`, which evens out punctuation too: trained models hold these keys.

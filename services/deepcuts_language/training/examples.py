@@ -19,6 +19,7 @@ from deepcuts_language.methods.inputs.listening import ListeningFeatures
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.lyrics import lyrics_languages
 from deepcuts_language.methods.predict import SONGS_PER_PIECE
+from deepcuts_language.methods.stored_tracks import stored_tracks
 from deepcuts_language.text.tokenising import artist_key
 
 _NO_LANGUAGE = ("", UNDETERMINED, "mul", "mis")
@@ -90,11 +91,11 @@ def labelled_songs(
     places = places[np.asarray(pa.compute.sort_indices(track_ids.take(places)))]
     places = places[_at_most(labels[places], most)]
     ids, songs = track_ids.take(places).to_pylist(), np.empty(len(places), np.object_)
-    for at, (row, is_given) in enumerate(
-        zip(source.catalogue.rows(ids), given[places].tolist(), strict=True)
-    ):
-        # Lyrics that gave the label would give it away.
-        songs[at] = source.stored(row) if is_given else source.stored(row)._replace(lyrics="")
+    for start in range(0, len(ids), SONGS_PER_PIECE):
+        rows = source.catalogue.rows(ids[start : start + SONGS_PER_PIECE])
+        for at, song in enumerate(map(source.song, stored_tracks(source.catalogue, rows)), start):
+            # Lyrics that gave the label would give it away.
+            songs[at] = song if given[places[at]] else song._replace(lyrics="")
     artists = [checksum(artist_key(song.artist) or key) for key, song in zip(ids, songs, strict=True)]
     return Examples(
         np.array(ids, np.object_), songs, labels[places], np.array(artists, np.uint32), ~given[places]

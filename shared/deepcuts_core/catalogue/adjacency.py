@@ -21,7 +21,7 @@ from deepcuts_core.catalogue.tag_tracks import (
     rows_between,
     term_frequencies,
 )
-from deepcuts_core.kernels.arrays import Floats, Ints, Longs, TieKeys, frozen, numbers, starts_of
+from deepcuts_core.kernels.arrays import Floats, Ints, Longs, TieKeys, frozen, numbers, runs_of, starts_of
 from deepcuts_core.kernels.jit import inlined, kernel
 from deepcuts_core.kernels.splicing import all_frozen, appended, grown, spliced
 
@@ -98,6 +98,11 @@ class Adjacency:
             (starts, tags, weights), row = self.added, self.edited.places[at]
         own = slice(*starts[row : row + 2].tolist()) if row + 1 < len(starts) else slice(0)
         return tuple(zip(map(self._tag_name, tags[own].tolist()), weights[own].tolist(), strict=True))
+
+    def named_tags_of_each(self, rows: Ints) -> list[tuple[tuple[str, float], ...]]:
+        starts, tags, weights = self.of_tracks(rows)
+        pairs = zip(map(self._tag_name, tags.tolist()), weights.tolist(), strict=True)
+        return runs_of(pairs, (starts[1:] - starts[:-1]).tolist())
 
     @cached_property
     def _tag_name(self) -> Callable[[int], str]:

@@ -167,6 +167,11 @@ class Snapshot:
         details = self._details.get(table.name)
         return details.of(row) if details else []
 
+    def details_of_each(self, table: schema.Table, rows: Ints) -> list[tuple[Any, ...]]:
+        """`details` for many tracks at once."""
+        details = self._details.get(table.name)
+        return details.of_each(rows) if details else [()] * len(rows)
+
     @cached_property
     def _details(self) -> dict[str, Details]:
         tables = [one for one in schema.DETAILS if one is not schema.EMBEDDINGS and self.parts.get(one.name)]

@@ -1,6 +1,7 @@
 """Moves columns between Arrow and NumPy, and numbers their text."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -46,6 +47,11 @@ def starts_of(counts: NDArray[Any]) -> Longs:
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:])
     return frozen(starts)
+
+
+def runs_of(items: Iterator[Any], counts: Iterable[int]) -> list[tuple[Any, ...]]:
+    """Cuts the items into runs of these lengths."""
+    return [tuple(islice(items, count)) for count in counts]
 
 
 def owners(counts: NDArray[Any]) -> Ints:

@@ -7,6 +7,8 @@ from deepcuts_core.music.credits import TITLE_CREDIT
 from deepcuts_core.music.text import fold
 
 _ASIDE = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]| [-–—] ([^(\[]*)")
+# Every title with an aside or a credit passes this quicker test.
+_MAY_HAVE_ASIDE = re.compile(r"[(\[–—-]|feat|ft\.")
 _BRACKETED = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|【[^【】]*】|<[^<>]*>|[~〜][^~〜]+[~〜]| -[^ -][^-]*-(?!\S)"
 )
@@ -19,6 +21,8 @@ def without_asides(title: str) -> str:
 
     Trained language models must go on seeing what they were trained on, so its results must not change.
     """
+    if not _MAY_HAVE_ASIDE.search(title := title.lower()):
+        return title
 
     def without_version(aside: re.Match[str]) -> str:
         text = (aside[1] or aside[2] or aside[3] or "").strip()
@@ -26,7 +30,7 @@ def without_asides(title: str) -> str:
             " ".join(title_words.PART.findall(text)) if title_words.COMMON_VERSION.search(text) else aside[0]
         )
 
-    return _ASIDE.sub(without_version, TITLE_CREDIT.sub("", title.lower()))
+    return _ASIDE.sub(without_version, TITLE_CREDIT.sub("", title))
 
 
 def _without_bracketed_version(aside: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from deepcuts_language.methods.catalogue_songs import CatalogueSongs
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method
 from deepcuts_language.methods.predict import predict
+from deepcuts_language.methods.stored_tracks import stored_tracks
 from deepcuts_language.methods.thesis import DIMENSIONS, Columns, values_of, vectors_of
 from deepcuts_language.training.examples import labelled_songs
 from deepcuts_language.training.fitting import fit
@@ -86,7 +87,7 @@ def test_popularity_is_scaled_within_each_country():
     songs = CatalogueSongs.of(
         catalogue := catalogue_of({"tracks": [("a", ""), ("b", "")], "regions": regions})
     )
-    found = [dict(songs.stored(row).regions) for row in catalogue.rows(["a", "b"])]
+    found = [dict(songs.song(one).regions) for one in stored_tracks(catalogue, catalogue.rows(["a", "b"]))]
     assert found == [{"SE": 1, "US": 0.25}, {"SE": 0.5, "US": 1}]
 
 

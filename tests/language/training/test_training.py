@@ -13,6 +13,7 @@ from deepcuts_language.methods.default.values import categorical_texts
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.model import Method, model_parts, read_model
 from deepcuts_language.methods.predict import predict
+from deepcuts_language.methods.stored_tracks import stored_tracks
 from deepcuts_language.training import vectors
 from deepcuts_language.training.examples import labelled_songs
 from deepcuts_language.training.exporting import export
@@ -188,6 +189,8 @@ def test_a_song_with_many_labels_keeps_its_nearest_genres_and_not_the_first_tags
     catalogue = catalogue_of(
         {"tracks": tracks_in("de", 1), "genres": genres, "tags": [("de-0", name, 1) for name in names]}
     )
-    _, kept_genres, kept_tags, *_ = categorical_texts(CatalogueSongs.of(catalogue).stored(0))
+    _, kept_genres, kept_tags, *_ = categorical_texts(
+        CatalogueSongs.of(catalogue).song(*stored_tracks(catalogue, [0]))
+    )
     assert sorted(kept_genres.split()) == sorted(names[20:])
     assert 5 <= kept_tags.count("z") <= 15
