@@ -26,7 +26,7 @@ class StoredTrack(NamedTuple):
     genres: tuple[tuple[str, float], ...]
     regions: Weighted
     # Its audio scores, by language.
-    audio: Weighted
+    audio: tuple[tuple[str, float], ...]
 
 
 def metadata_columns(catalogue: Catalogue, rows: Sequence[int], *names: str) -> list[list[str]]:

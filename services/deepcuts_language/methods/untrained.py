@@ -12,9 +12,9 @@ from deepcuts_language.methods.default.statistics import TITLE_SEED, LanguageSta
 from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.methods.serbo_croatian import STANDARDS, shares
 from deepcuts_language.text import lexicon
+from deepcuts_language.text.char_ngrams import MOST_LETTERS
 from deepcuts_language.text.detector import detect
-from deepcuts_language.text.lookup import letters_of
-from deepcuts_language.text.scoring import LISTED, score_words
+from deepcuts_language.text.scoring import LISTED, score_alike
 
 _TEXTS = {"title": 1.0, "album": 0.3, "artist": 0.3, "context": 0.4, "lyrics": 2.0}
 _SCORERS = {"joint": 0.6, "detected": 0.3}
@@ -55,9 +55,13 @@ class TextClassifier:
 
     def word_odds(self, words: list[str]) -> Singles:
         """By word and language: its odds against the best language. All 0 in a script that has no list."""
-        scored = score_words(letters_of(words), len(words), TITLE_SEED, self._statistics.models)[:, LISTED]
-        is_known = scored[:, -1] > _UNKNOWN_SCRIPT * (np.array(list(map(len, words))) + 1)
-        odds: Singles = scored[:, :-1] * is_known[:, None]
+        scores, per_letter, _ = score_alike(words, TITLE_SEED, self._statistics.word_cache)
+        lengths = np.array(list(map(len, words)))
+        # Only a long word's first letters are scored.
+        log_likelihoods = per_letter[:, LISTED] * (np.minimum(lengths, MOST_LETTERS) + 1)
+        odds: Singles = (
+            np.exp(scores[:, LISTED]) * (log_likelihoods > _UNKNOWN_SCRIPT * (lengths + 1))[:, None]
+        )
         return odds
 
 

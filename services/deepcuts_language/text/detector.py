@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deepcuts_core.kernels.arrays import Ints, Longs, Singles, frozen
 from deepcuts_core.kernels.jit import inlined, kernel
@@ -104,7 +105,7 @@ def _detect(
     word_keys: Longs,
     word_rows: Ints,
     vectors: Singles,
-    bucket_rows: Ints,
+    bucket_rows: NDArray[np.uint16],
     node_vectors: Singles,
     children: Ints,
     languages: Ints,

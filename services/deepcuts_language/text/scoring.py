@@ -40,15 +40,15 @@ class WordCache:
 
     def __init__(self, models: LanguageModels, slots: int = _CACHED_WORDS) -> None:
         self.models, self.lock = models, threading.Lock()
-        # By slot: the key of a word with its seed and hidden language, or 0, and what `score_words` gives.
+        # By slot: the key of a word with its seed and hidden language, or 0.
         self.keys = np.zeros(slots, np.int64)
+        # By slot and scorer: each language's odds against the best, and then the best's log-likelihood.
         self.odds = np.zeros((slots, 3, len(models.columns) + 1), np.float32)
 
     def add(self, words: list[str], seed: int) -> None:
         """Of words that share a slot, the first stays."""
         texts = [" ".join(words[at : at + _MOST_WORDS][::-1]) for at in range(0, len(words), _MOST_WORDS)]
-        seeds, hidden = frozen(np.array([seed], np.int32)), frozen(np.full(len(texts), -1, np.int32))
-        score_texts(letters_of(texts[::-1]), seeds, hidden, self)
+        score_alike(texts[::-1], seed, self)
 
 
 class TextScores(NamedTuple):
@@ -91,17 +91,6 @@ def _against_best(likelihoods: Floats, odds: Singles) -> None:
     odds[-1] = np.log(best)
 
 
-@kernel
-def score_words(letters: Letters, count: int, seed: int, models: LanguageModels) -> Singles:
-    """By word and scorer: each language's odds against the best, and then the log of the best likelihood."""
-    odds, start = np.empty((count, 3, len(models.columns) + 1), np.float32), 0
-    for at in range(count):
-        stop = word_end(letters, start)
-        _score_word(letters[start:stop], seed, np.int64(-1), models, odds[at])  # type: ignore[arg-type]
-        start = stop + 1
-    return odds
-
-
 def score_texts(letters: Letters, seeds: Ints, hidden: Ints, cache: WordCache) -> TextScores:
     """Each song has a text for each of `seeds`. The catalogue's n-grams ignore a song's `hidden` language."""
     texts = len(hidden) * len(seeds)
@@ -113,6 +102,12 @@ def score_texts(letters: Letters, seeds: Ints, hidden: Ints, cache: WordCache) -
     with cache.lock:
         _score_texts(letters, seeds, hidden, cache.models, cache.keys, cache.odds, *found)
     return found
+
+
+def score_alike(texts: list[str], seed: int, cache: WordCache) -> TextScores:
+    """For texts of one kind, with no language hidden."""
+    seeds, hidden = frozen(np.array([seed], np.int32)), frozen(np.full(len(texts), -1, np.int32))
+    return score_texts(letters_of(texts), seeds, hidden, cache)
 
 
 @kernel

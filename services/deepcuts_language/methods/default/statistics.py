@@ -17,7 +17,7 @@ from deepcuts_language.methods.inputs.song import Song
 from deepcuts_language.text import detector, lexicon
 from deepcuts_language.text.char_ngrams import ngram_entries
 from deepcuts_language.text.lookup import Entries, Lookup, letters_of
-from deepcuts_language.text.scoring import LanguageModels, WordCache, readings_of, score_texts
+from deepcuts_language.text.scoring import LanguageModels, WordCache, readings_of, score_alike
 from deepcuts_language.text.tokenising import artist_key, artist_words, lyrics_words, title_words
 
 TITLE_SEED, NAME_SEED = 3, 4
@@ -172,11 +172,9 @@ def _readings(songs: Sequence[Song], models: LanguageModels) -> Ints:
     places: dict[str, int] = {}
     names = [places.setdefault(name, len(places)) for song in songs for name in names_of(song)]
     texts, found = list(places), np.empty(len(places), np.int32)
-    cache, seeds = WordCache(models), frozen(np.array([TITLE_SEED], np.int32))
+    cache = WordCache(models)
     for start in range(0, len(texts), _PIECE):
-        some = texts[start : start + _PIECE]
-        hidden = frozen(np.full(len(some), -1, np.int32))
-        scores = score_texts(letters_of(some), seeds, hidden, cache)
+        scores = score_alike(texts[start : start + _PIECE], TITLE_SEED, cache)
         found[start : start + _PIECE] = readings_of(scores, 1, 1).ravel()
     return found[names].reshape(-1, NAMES)
 
