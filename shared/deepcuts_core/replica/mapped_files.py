@@ -1,5 +1,6 @@
 """Arrow tables as files that are mapped into memory. A file ends with a checksum of its name and contents."""
 
+import mmap
 import os
 import zlib
 from pathlib import Path
@@ -16,8 +17,7 @@ def write_table(file: BinaryIO, name: str, table: pa.Table) -> None:
         # One batch, so that a reader gets each column in one piece.
         writer.write_table(table.combine_chunks())
     file.flush()
-    with pa.memory_map(file.name) as written:
-        file.write(_checksum(name, written.read_buffer()))
+    file.write(_checksum(name, file.fileno(), file.tell()))
     file.flush()
 
 
@@ -28,10 +28,13 @@ def map_table(path: Path) -> pa.Table | None:
             if os.fstat(file.fileno()).st_uid != os.geteuid() or file.size() <= _CHECKSUM_BYTES:
                 return None
             contents, checksum = file.read_buffer(file.size() - _CHECKSUM_BYTES), file.read()
+            is_intact = checksum == _checksum(path.name, file.fileno(), len(contents))
     except OSError:
         return None
-    return pa.ipc.open_stream(contents).read_all() if checksum == _checksum(path.name, contents) else None
+    return pa.ipc.open_stream(contents).read_all() if is_intact else None
 
 
-def _checksum(name: str, contents: pa.Buffer) -> bytes:
-    return zlib.crc32(contents, zlib.crc32(name.encode())).to_bytes(_CHECKSUM_BYTES)
+def _checksum(name: str, descriptor: int, size: int) -> bytes:
+    """Through a mapping of its own, so that pages which no call reads do not stay in this process."""
+    with mmap.mmap(descriptor, size, access=mmap.ACCESS_READ) as contents:
+        return zlib.crc32(contents, zlib.crc32(name.encode())).to_bytes(_CHECKSUM_BYTES)
