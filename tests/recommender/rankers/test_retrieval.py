@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from deepcuts_core.kernels.arrays import texts
+from deepcuts_core.kernels.arrays import frozen, texts
 from deepcuts_recommender.rankers.blend.features import LoadedSources
 from deepcuts_recommender.rankers.blend.heads import Head
 from deepcuts_recommender.rankers.blend.model import Blend
 from deepcuts_recommender.rankers.blend.model import Model as BlendModel
 from deepcuts_recommender.rankers.blend.queries import likes_and_dislikes
 from deepcuts_recommender.rankers.blend.ranker import BlendRanker
-from deepcuts_recommender.rankers.blend.source import Context
+from deepcuts_recommender.rankers.blend.source import Context, Query, Retrieval
 from deepcuts_recommender.rankers.blend.sources.als import AlsSource
 from deepcuts_recommender.rankers.blend.sources.content import ContentSource
 from deepcuts_recommender.rankers.corpus import Corpus
@@ -45,6 +45,18 @@ def test_one_source_alone_gives_as_many_tracks_as_are_asked_for(corpus, source, 
     sources = LoadedSources.load([source], tables, Context(corpus, np.arange(TRACKS, dtype=np.int32)))
     ranker = BlendRanker(Blend(model, sources, {}), Intent.MIX, WeightedSeeds({7: 1.0}), 0.5)
     assert len(ranker.top(count, Allowed.among(corpus.living)).rows) == count
+
+
+@pytest.mark.parametrize("excluded", [0, 2800])
+def test_content_finds_many_tracks_even_if_all_that_it_reaches_first_are_excluded(excluded):
+    model, ids = Model(), list(map(str, range(3600)))
+    model.tracks, model.tags = dict.fromkeys(ids, BLANK_TRACK), {track: {"rock": 100} for track in ids[1:]}
+    corpus = Corpus.of(catalogue_from(model), None)
+    rock = corpus.catalogue.graph.rows("rock")
+    query = Query(frozen(rock[:1].copy()), np.ones(1))
+    search = ContentSource().search(None, Context(corpus, rock[:0]), query)
+    (rows,) = search.retrieve(Retrieval(corpus, 700, Allowed.among(corpus.living).without(rock[:excluded])))
+    assert len(set(rows.tolist()) & set(rock[excluded:].tolist())) == 700
 
 
 @pytest.mark.parametrize(("weight", "borrows"), [(0.1, True), (0.01, False), (-0.01, True)])

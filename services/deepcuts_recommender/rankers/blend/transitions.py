@@ -45,6 +45,7 @@ _SCALES = {
 }
 COUNTS = tuple(_SCALES)
 _WIDTH = 2 * REACH + 1
+_SIEVE = 2**12
 
 
 @cache
@@ -181,8 +182,11 @@ def _windows(
     stored, starts, places, baskets = index
     own, support, found, count = np.zeros(len(history), np.int32), np.zeros(len(history), np.int64), 0, 0
     items = np.empty(limits.sum() * _WIDTH + len(history), np.int32)
+    # By the low bits of an item: whether it may be in the history. Unlike `slots`, it stays in the cache.
+    sieve = np.zeros(_SIEVE, np.bool_)
     for at, item in enumerate(history):
         if item >= 0:
+            sieve[item & (_SIEVE - 1)] = True
             prefetch(starts, item)
             if not slots[item]:
                 items[found] = item
@@ -191,7 +195,7 @@ def _windows(
             own[at] = slots[item]
     live, live_count = np.empty(len(recent), np.int32), 0
     for place in range(len(recent) - 1, -1, -1):
-        if recent[place] >= 0 and slots[recent[place]]:
+        if sieve[np.uint32(recent[place] & (_SIEVE - 1))] and recent[place] >= 0 and slots[recent[place]]:
             live[live_count] = place
             live_count += 1
     # Each window's place in the stored runs, or the complement of its place in the recent ones.

@@ -131,7 +131,7 @@ class AlsSource(Source[AlsIndex]):
         model.fit(listens, show_progress=False)
         # Nothing is kept of the listeners.
         model.user_factors = model.user_factors[:1].copy()
-        return TrainedAls(model, data._replace(baskets=listens[:0]))
+        return TrainedAls(model, data._replace(baskets=sparse.csr_array(listens[:0])))
 
     def fit(self, data: TrainingData) -> Fitted:
         trained = self.train(data)

@@ -26,6 +26,9 @@ from deepcuts_recommender.rankers.shortlist import falling_order
 # The approximate search follows so many of the seeds' strongest features, each to so many tracks.
 # It goes on to the wider one only if the first finds too few.
 _REACHES = ((32, 300), (64, 1000))
+# For more candidates than this, it reaches further with their number, and the exact search is the wider one.
+_MANY = 600
+_FEATURES_FOR_MANY, _TRACKS_PER_CANDIDATE = 64, 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class ContentSource(Source[None]):
     context_features = ("seed_coherence",)
 
     # Up to this many candidates are found approximately, with bounded work. More take the exact search.
-    most_approximate: int = 600
+    most_approximate: int = 10_000
     # `log_cosine` hardly tells apart cosines below this one.
     least_telling_cosine: float = 0.05
 
@@ -69,16 +72,18 @@ class _Search(Search):
         profiles, count, allowed = self._corpus.profiles, retrieval.count, retrieval.allowed
         if allowed.narrow or count > self._settings.most_approximate:
             return [self._cosine.top(count, allowed).rows]
+        is_many = count > _MANY
+        reaches = ((_FEATURES_FOR_MANY, _TRACKS_PER_CANDIDATE * count),) if is_many else _REACHES
         by_strength = falling_order(self._mean, np.arange(len(self._mean)))
-        for feature_count, track_count in _REACHES:
+        for feature_count, track_count in reaches:
             strongest = by_strength[:feature_count]
             features = self._seeds.features[strongest]
             query = products.Query(features, self._mean[strongest] * profiles.idf[features])
             rows, scores = products.dot_products(profiles, query, track_count)
             scores *= profiles.rough_inverse_norms.take(rows)
             if len(best := shortlist(rows, scores, count, allowed, self._corpus.tie_keys)) == count:
-                break
-        return [rows.take(best)]
+                return [rows.take(best)]
+        return [self._cosine.top(count, allowed).rows if is_many else rows.take(best)]
 
     def describe(self, rows: Ints) -> Description:
         profiles, shares, count = self._corpus.profiles, self._shares, len(rows)
