@@ -3,6 +3,7 @@
 Most tracks have one artist, whose id and name are among their traits. Only the others' text is taken apart.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import TypeAlias, cast
@@ -32,7 +33,7 @@ BLANK = -1
 _ALONE, _JOINT, _WITH_GUESTS = range(3)
 # Tracks are read a piece at a time. The first is enough for most pages, and the others grow.
 _FIRST_PIECE, _LARGEST_PIECE = 56, 448
-_MOST_REMEMBERED = 2**17
+_READ_AHEAD, _MOST_REMEMBERED = 2**16, 2**17
 _NO_METADATA = np.frombuffer(b"", np.uint8)
 _END, _COLUMNS = ord(SEPARATOR), len(schema.TRACKS.columns)
 _TITLE, _ARTIST = (Track._fields.index(name) for name in ("title", "artist"))
@@ -61,6 +62,13 @@ class Credits:
                 else:
                     key = (artist_id, name) if form == _JOINT else row
                     yield row, known.get(key) or self._known.add(key, self._taken_apart(row)), initial
+
+    def read_ahead(self, renown: Ints) -> None:
+        """Takes the best-known tracks' credits apart, which would slow the first calls after a load."""
+        rows = np.flatnonzero(renown)
+        if len(rows) > _READ_AHEAD:
+            rows = rows[np.argpartition(renown[rows], -_READ_AHEAD)[-_READ_AHEAD:]]
+        deque(self.of(np.sort(rows).tolist()), maxlen=0)
 
     def initials(self, rows: Sequence[int]) -> list[int]:
         initials: list[int] = self._read(rows)[-1].tolist()

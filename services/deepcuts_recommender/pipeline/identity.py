@@ -3,8 +3,6 @@
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
 from deepcuts_core.catalogue.joint_credits import artists_in, own_rows
@@ -38,8 +36,8 @@ def artists_on(catalogue: Catalogue, title: str, artist: str, artist_id: str) ->
     names = [name for one, _ in written for name in (artists_in(facets, one) if one in joint else (one,))]
     if artist_id and names[0] != credit:
         if (is_leads := facets.memo.get(key := ("leads", names[0], artist_id))) is None:
-            shared = np.intersect1d(artist_rows(facets, ArtistKey("", artist_id)), own_rows(facets, names[0]))
-            is_leads = facets.memo[key] = len(shared) > 0
+            of_id, of_name = artist_rows(facets, ArtistKey("", artist_id)), own_rows(facets, names[0])
+            is_leads = facets.memo[key] = not set(of_id.tolist()).isdisjoint(of_name.tolist())
         # An id of the partnership's own must not make its members other artists than themselves.
         names = names if is_leads else [credit, *names]
     return _keys(tuple(dict.fromkeys(names)), artist_id)

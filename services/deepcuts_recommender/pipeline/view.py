@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from deepcuts_core.catalogue import snapshot
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.vector_index.index import INDEX_PARTS
+from deepcuts_recommender.pipeline.credits import Credits
 from deepcuts_recommender.rankers.blend.model import Blend, load_blend
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.ranker import Allowed
@@ -41,6 +42,8 @@ class View:
 def prepare(catalogue: Catalogue, before: View | None) -> View:
     """`before` is a view from which edits alone lead to this catalogue. Its work is reused."""
     corpus = Corpus.of(catalogue, before.corpus if before else None)
+    if not before:
+        Credits(corpus).read_ahead(corpus.popularity.listeners + corpus.popularity.tag_counts)
     blend = before.loaded_blend if before else load_blend(corpus)
     playlists = TitledPlaylists.of(catalogue, before.playlists if before else None)
     return View(corpus, blend.following(corpus), playlists)
