@@ -34,7 +34,8 @@ def median_milliseconds(
 
 def beside(peer: float, *ours: float) -> str:
     """A peer's time, and its ratio to each of our times."""
-    return f"{peer:.2f} ({', '.join(f'{peer / own:.1f}×' for own in ours)})"
+    ratios = (f"{peer / own:.{1 if 2 * peer >= own else 2}f}×" for own in ours)
+    return f"{peer:.2f} ({', '.join(ratios)})"
 
 
 def owned_bytes(process: psutil.Process, *, children: bool = True) -> int:

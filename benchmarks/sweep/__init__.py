@@ -21,8 +21,10 @@ def _time(bench: Bench, table: str, calls: dict[str, Call], cases: int, floor: f
 def run(bench: Bench) -> None:
     deployment, cases = bench.deployment, Cases.of(bench)
     catalogue, ranker = deployment.catalogue, deployment.ranker
+    # Tagging in the background would take CPU from the calls.
+    followers = ("evaluation", "language", "--no-auto-tag")
     with (
-        serve("evaluation", "language", "--tag-graph-address", deployment.tag_graph.address) as others,
+        serve(*followers, "--tag-graph-address", deployment.tag_graph.address) as others,
         Client(others.address) as client,
     ):
         servers = {"tag-graph": deployment.tag_graph, "recommender": deployment.recommender}
