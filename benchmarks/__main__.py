@@ -31,7 +31,7 @@ _AT_FULL_SIZE = (
 )
 # These measure wall time, so each has the machine to itself.
 TIMED: list[Step] = [
-    (100_000, ("starting", "importing", "search", "sweep", "edits", "embeddings")),
+    (100_000, ("starting", "importing", "search", "sweep", "embeddings")),
     (1_000_000, _AT_FULL_SIZE),
     ("languages", ("language",)),
 ]
