@@ -36,7 +36,7 @@ class Settings(NamedTuple):
     def neighbours(self) -> list["Settings"]:
         values = self._asdict()
         return [
-            Settings(*(values | {name: value}).values())
+            Settings._make((values | {name: value}).values())
             for name, ladder in _LADDERS.items()
             for at, value in enumerate(ladder)
             if abs(at - ladder.index(values[name])) == 1
