@@ -49,7 +49,8 @@ class Detections(NamedTuple):
 def detections(letters: Letters, count: int) -> Detections:
     """For `count` texts from `tokenising.py`."""
     found = np.zeros((count, TOP_LANGUAGES), np.int32), np.zeros((count, TOP_LANGUAGES), np.float32)
-    _detect(letters, *_vocabulary(), *_WEIGHTS, *found)
+    vectors, bucket_rows, node_vectors, children = _WEIGHTS
+    _detect(letters, *_vocabulary(), vectors, bucket_rows, node_vectors, children, *found)
     return Detections(*found)
 
 
