@@ -2,21 +2,29 @@
 
 import gzip
 import hashlib
+import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
-from deepcuts import Listen, Song, Track
+from deepcuts import Filter, Listen, Seed, Song, Track
 from deepcuts.errors import DataLoss
-from deepcuts_core.catalogue.snapshot import FORMAT, INDEX_VERSION
+from deepcuts.tag_graph.v1.sync_pb2 import Edit
+from deepcuts_core.catalogue.packing import empty_parts
+from deepcuts_core.catalogue.snapshot import FORMAT, INDEX_VERSION, MODEL_NAMES
 from deepcuts_core.replica.publishing import publish_model
+from deepcuts_core.replica.source import current_log
+from deepcuts_language.methods.model import Method
+from deepcuts_tag_graph.store.feed import Feed
 from deepcuts_tag_graph.store.lease import Lease
+from deepcuts_tag_graph.store.location import Location
 from deepcuts_tag_graph.store.sqlite_store import FILE_NAME
 from tests.harness.cluster import primary_client
-from tests.harness.node import ids, visits
+from tests.harness.golden import FOLDER, content, export_beside
+from tests.harness.languages import answers
+from tests.harness.node import ids, recommended, visits
 from tests.harness.processes import store_options
 from tests.harness.sample import SAMPLE
 from tests.harness.stored import behind, manifest, part, rewrite
@@ -25,7 +33,7 @@ from tests.harness.waiting import eventually
 
 
 def stores(pattern):
-    found = sorted((Path(__file__).parent / "formats").glob(pattern))
+    found = sorted(FOLDER.glob(pattern))
     assert found, pattern
     return pytest.mark.parametrize("stored", found, ids=lambda path: path.name)
 
@@ -159,6 +167,92 @@ def test_indexes_from_older_rules_are_rebuilt_unasked(restored, serve):
         before = exported(client)
         eventually(lambda: manifest(store).index_version, INDEX_VERSION)
     assert exported(client) == before
+
+
+def before_and_after_compaction(serve, location, **options):
+    with closing(location.open()) as store, Lease(store):
+        yield serve(location, **options).client
+    compact_directly(location)
+    yield serve(location, **options).client
+
+
+def assert_exports_as_it_did(client, stored):
+    """A later release may add columns. Arrival times are left out, since they last only 30 days."""
+    then, now = json.loads(gzip.decompress(export_beside(stored).read_bytes())), content(client)
+    for name in then.keys() - {"arrival_times"}:
+        rows = (
+            zip(*(table[column] for column in then[name]), strict=True) for table in (now[name], then[name])
+        )
+        assert sorted(map(repr, next(rows))) == sorted(map(repr, next(rows))), name
+
+
+def test_the_golden_stores_of_todays_format_have_every_kind_of_part_and_of_edit(tmp_path):
+    filled, models, logged = set(), set(), set()
+    for stored in FOLDER.glob(f"{FORMAT}*-everything.sqlite.gz"):
+        (folder := tmp_path / stored.name).mkdir()
+        (folder / FILE_NAME).write_bytes(gzip.decompress(stored.read_bytes()))
+        with closing(Location(folder).open()) as store:
+            filled |= {name for name in manifest(store).parts if len(part(store, name))}
+            models |= {model.name for model in manifest(store).models}
+            logged |= {entry.edit.WhichOneof("change") for entry in current_log(Feed(store)).entries}
+    assert (empty_parts().keys() - filled, models) == (set(), set(MODEL_NAMES))
+    assert logged == {field.name for field in Edit.DESCRIPTOR.oneofs_by_name["change"].fields}
+
+
+@stores("*-everything.sqlite.gz")
+def test_everything_that_was_stored_is_still_served(restored, stored, serve):
+    """What begins with "early" is in the snapshot, and what begins with "late" is in the log."""
+    for client in before_and_after_compaction(serve, restored, evaluation=True):
+        assert_exports_as_it_did(client, stored)
+        for when in ("early", "late"):
+            new = client.get_track(f"{when}-new")
+            assert (new.release_date, new.isrc, new.embedding[1]) == ("2024-05-17", "DEA012400001", 1)
+            assert new.track_id in recommended(
+                client.recommend(filter=Filter(languages=["de"], one_version=False), page_size=99)
+            )
+            assert "yoru" in recommended(client.recommend(Seed(text=f"up {when}")))
+        nearest = recommended(
+            client.recommend("joga", algorithm="embedding", discovery=0, filter=Filter(one_version=False))
+        )
+        assert (sorted(nearest[:2]), nearest[2]) == (["early-new", "late-new"], "blue")
+        outcomes = sorted((one.variant, one.plays, one.skips) for one in client.outcomes().outcomes)
+        assert outcomes == [("early", 1, 1), ("late", 1, 1)]
+        assert recommended(client.recommend("a0", algorithm="blend"))[0].startswith("a")
+
+
+@stores("*-everything.sqlite.gz")
+def test_the_stored_language_models_of_both_methods_still_pass_their_checks(restored, serve):
+    # Otherwise the switch would wait for the compaction that so old a log sets off.
+    compact_directly(restored)
+    client = serve(restored, language=True, recommender=False).client
+    assert answers(client, "Ich warte auf dich", "Waiting for the morning") == ["de", "en"]
+    assert client.language_replica().model.method == Method.DEFAULT
+    (kept,) = (model.version for model in client.models() if not model.in_use)
+    client.use_model(kept)
+    eventually(lambda: client.language_replica().model.method, Method.THESIS)
+    assert client.language_replica().problem == ""
+
+
+@stores("*-everything.sqlite.gz")
+def test_every_stored_record_still_holds_against_an_import(restored, stored, serve):
+    tables = {
+        "tracks": [("early-gone", "Back"), ("late-gone", "Back")],
+        "listens": [(user_id, "blue", 1) for user_id in ("early-leaver", "late-leaver", "fay")],
+        "attributes": [("joga", name, "no") for name in ("early-set", "late-set")],
+    }
+    import_directly(restored, tables)
+    import_directly(restored, {"listens": [("cy", "naima", 4)]}, add_plays=True)
+    assert_exports_as_it_did(serve(restored, recommender=False).client, stored)
+
+
+@stores("*-quantised.sqlite.gz")
+def test_a_stored_quantised_index_still_finds_the_nearest(restored, stored, serve):
+    with closing(restored.open()) as store:
+        assert "pq_code" in part(store, "embedding_codes").column_names
+    for client in before_and_after_compaction(serve, restored):
+        assert_exports_as_it_did(client, stored)
+        for at in range(0, 150, 10):
+            assert recommended(client.recommend(f"{at}-a", algorithm="embedding"))[0] == f"{at}-b"
 
 
 def test_an_unlisted_part_is_empty_and_columns_are_found_by_name(location, store, serve):
