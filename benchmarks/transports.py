@@ -7,22 +7,30 @@ from contextlib import closing
 from http.client import HTTPConnection
 from typing import Any, NamedTuple
 
-from google.protobuf import descriptor_pool, json_format, message_factory
+from google.protobuf import json_format, message_factory
 
 from benchmarks.cases import seed_lists
 from benchmarks.measuring import beside, median_milliseconds
 from benchmarks.stack import Bench
 from deepcuts import AsyncClient, Client
+from deepcuts.evaluation.v1 import evaluation_pb2
+from deepcuts.recommender.v1 import recommender_pb2
+from deepcuts.tag_graph.v1 import tag_graph_pb2
 
 _CASES = 41
-_RECOMMENDER = "deepcuts.recommender.v1.RecommenderService"
-_TAG_GRAPH = "deepcuts.tag_graph.v1.TagGraphService"
+_METHODS = {
+    name: method
+    for contract in (tag_graph_pb2, evaluation_pb2, recommender_pb2)
+    for service in contract.DESCRIPTOR.services_by_name.values()
+    for name, method in service.methods_by_name.items()
+}
 _BLOCKING = "`Client`"
 
 Ids = list[str]
 
 
 class _Call(NamedTuple):
+    # The recommender's, if several services have one of this name.
     method: str
     # Both take a case's track ids. This one also takes either client.
     through: Callable[[Any, Ids], Any]
@@ -35,7 +43,7 @@ def _seeds(ids: Ids) -> list[dict[str, str]]:
 
 def _recommend(size: int) -> _Call:
     return _Call(
-        f"{_RECOMMENDER}.Recommend",
+        "Recommend",
         lambda client, ids: client.recommend(ids[:10], page_size=size),
         lambda ids: {"seeds": _seeds(ids), "pageSize": size},
     )
@@ -43,7 +51,7 @@ def _recommend(size: int) -> _Call:
 
 def _rank(count: int) -> _Call:
     return _Call(
-        f"{_RECOMMENDER}.RankTracks",
+        "RankTracks",
         lambda client, ids: client.rank_tracks(ids[:10], ids[-count:]),
         lambda ids: {"seeds": _seeds(ids), "trackIds": ids[-count:]},
     )
@@ -51,29 +59,29 @@ def _rank(count: int) -> _Call:
 
 def _set_attributes(count: int) -> _Call:
     return _Call(
-        f"{_TAG_GRAPH}.SetAttributes",
+        "SetAttributes",
         lambda client, ids: client.set_attributes(ids[:count], {"timed": "yes"}),
         lambda ids: {"trackIds": ids[:count], "attributes": [{"name": "timed", "value": "yes"}]},
     )
 
 
 _CALLS = {
-    "An empty call": _Call(f"{_RECOMMENDER}.GetReplica", lambda client, _: client.replica(), lambda _: {}),
+    "An empty call": _Call("GetReplica", lambda client, _: client.replica(), lambda _: {}),
     "Recommend, a page of 10": _recommend(10),
     "Recommend, a page of 1,000": _recommend(1000),
     "RecommendAlbums": _Call(
-        f"{_RECOMMENDER}.RecommendAlbums",
+        "RecommendAlbums",
         lambda client, ids: client.recommend_albums(ids[:10]),
         lambda ids: {"seeds": _seeds(ids)},
     ),
     "RankTracks, 10": _rank(10),
     "RankTracks, 1,000": _rank(1000),
     "ListOutcomes": _Call(
-        "deepcuts.evaluation.v1.EvaluationService.ListOutcomes",
+        "ListOutcomes",
         lambda client, _: client.outcomes(),
         lambda _: {},
     ),
-    "ListModels": _Call(f"{_TAG_GRAPH}.ListModels", lambda client, _: client.models(), lambda _: {}),
+    "ListModels": _Call("ListModels", lambda client, _: client.models(), lambda _: {}),
     # Edits come last, or the reads would wait for them.
     "SetAttributes, 1": _set_attributes(1),
     "SetAttributes, 100": _set_attributes(100),
@@ -83,7 +91,7 @@ _CALLS = {
 def _over_http(
     connection: HTTPConnection, call: _Call, cases: list[list[Ids]]
 ) -> dict[str, Callable[[int], object]]:
-    method = descriptor_pool.Default().FindMethodByName(call.method)
+    method = _METHODS[call.method]
     request, response = map(message_factory.GetMessageClass, (method.input_type, method.output_type))
     messages = [json_format.ParseDict(call.body(ids), request()) for ids in cases[0]]
 
