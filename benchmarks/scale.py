@@ -57,7 +57,7 @@ def _step(bench: Bench, name: str) -> Iterator[Usage]:
 
 def _lags(catalogue: Client, ranker: Client, track_ids: Sequence[str]) -> list[float]:
     """Adds tracks until they have been compacted. A lag ends when the new track is accepted as a seed."""
-    rng, lags, end = random.Random(0), [], time.monotonic() + _MOST_EDITING_SECONDS
+    rng, lags, end = random.Random(0), list[float](), time.monotonic() + _MOST_EDITING_SECONDS
     is_compacted = False
     while time.monotonic() < end:
         track = catalogue.get_track(rng.choice(track_ids))
