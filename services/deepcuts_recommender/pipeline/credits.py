@@ -104,8 +104,7 @@ class Credits:
         return _leads(self._traits.lists, self._kinds, np.array(rows, np.int32), metadata)
 
     def _taken_apart(self, row: int) -> Credit:
-        track = self.catalogue.metadata(row)
-        return self.numbered(*artists_on(self.catalogue, track.title, track.artist, track.artist_id))
+        return self.numbered(*artists_on(self.catalogue, self.catalogue.metadata(row)))
 
     def _number(self, prefix: str, text: str) -> int:
         if not text:

@@ -6,7 +6,7 @@ import numpy as np
 
 from deepcuts_core.catalogue.facets import ArtistKey
 from deepcuts_core.catalogue.track import Track
-from deepcuts_recommender.pipeline.identity import identity_of
+from deepcuts_recommender.pipeline.identity import lead_of
 from deepcuts_recommender.pipeline.rerank import Pick
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
@@ -20,7 +20,7 @@ def explain(view: View, ranker: Ranker, picks: Sequence[Pick], seeds: Resolved) 
     earned = [row for row, score, _ in picks if score]
     explained, reasons = [], dict(zip(earned, ranker.reasons(np.array(earned, np.int32)), strict=True))
     for row, score, noise in picks:
-        lead = identity_of(view.catalogue, view.catalogue.metadata(row)).lead
+        lead = lead_of(view.catalogue, view.catalogue.metadata(row))
         shown = [_as_shown(reason, lead, seeds) for reason in reasons.get(row, ())]
         explained.append(_largest([*shown, Reason(Kind.VARIETY, noise)], score))
     return explained

@@ -1,7 +1,7 @@
 """Whose a track is, and which song it is, as the caps see it."""
 
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
@@ -15,21 +15,15 @@ from deepcuts_core.music.versions import song_name
 Song: TypeAlias = tuple[str, str, str] | None
 
 
-class Identity(NamedTuple):
-    # The lead artist, by id or else by name. Their name stays beside the id, to meet their guest credits.
-    lead: ArtistKey
-    guests: tuple[ArtistKey, ...]
-    song: Song
+def lead_of(catalogue: Catalogue, track: Track) -> ArtistKey:
+    """By id or else by name. Their name stays beside the id, to meet their guest credits."""
+    return artists_on(catalogue, track)[0]
 
 
-def identity_of(catalogue: Catalogue, track: Track) -> Identity:
-    artists = artists_on(catalogue, track.title, track.artist, track.artist_id)
-    return Identity(artists[0], artists[1:], song_of(artists[0], track.title, track.album))
-
-
-def artists_on(catalogue: Catalogue, title: str, artist: str, artist_id: str) -> tuple[ArtistKey, ...]:
+def artists_on(catalogue: Catalogue, track: Track) -> tuple[ArtistKey, ...]:
     """The lead, and then the guests."""
-    written, joint = _as_written(title if _credits_anyone(title) else "", artist, artist_id)
+    title = track.title if _credits_anyone(track.title) else ""
+    written, joint = _as_written(title, track.artist, track.artist_id)
     if not joint:
         return written
     facets, (credit, artist_id) = catalogue.indexes["facets"], written[0]
@@ -43,10 +37,10 @@ def artists_on(catalogue: Catalogue, title: str, artist: str, artist_id: str) ->
     return _keys(tuple(dict.fromkeys(names)), artist_id)
 
 
-def song_of(lead: ArtistKey, title: str, album: str) -> Song:
+def song_of(catalogue: Catalogue, track: Track) -> Song:
     """With no artist, two tracks of one title are not known to be one song."""
-    name, artist_id = lead
-    song = (name or artist_id) and cached_song_name(title, album)
+    name, artist_id = lead_of(catalogue, track)
+    song = (name or artist_id) and cached_song_name(track.title, track.album)
     return (song, "" if artist_id else name, artist_id) if song else None
 
 

@@ -12,7 +12,7 @@ from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.catalogue.newness import new_tracks
 from deepcuts_core.kernels.arrays import Ints, Mask, distinct
 from deepcuts_recommender.pipeline.filters import DEFAULT_PER_ARTIST, Filter, allowed_by
-from deepcuts_recommender.pipeline.identity import Identity, identity_of
+from deepcuts_recommender.pipeline.identity import lead_of, song_of
 from deepcuts_recommender.pipeline.seeds import Resolved
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.corpus import Corpus
@@ -73,7 +73,7 @@ def _followed(corpus: Corpus, tastes: Sequence[tuple[Taste, float]], *, any_play
 def _releases(corpus: Corpus, is_new: Mask, seeds: Resolved, examples: list[int]) -> Iterator[Release]:
     catalogue, barred = corpus.catalogue, np.fromiter(seeds.barred, np.int32)
     disliked_tags = {tag for tag, weight in seeds.tags.items() if weight < 0}
-    for artist in dict.fromkeys(_identity(catalogue, row).lead for row in examples):
+    for artist in dict.fromkeys(lead_of(catalogue, one) for one in map(catalogue.metadata, examples)):
         rows = _rows_of(catalogue, artist)
         if not len(new := distinct(rows[is_new[rows]])):
             continue
@@ -81,19 +81,15 @@ def _releases(corpus: Corpus, is_new: Mask, seeds: Resolved, examples: list[int]
         if np.isin(barred, rows).any() or np.isin(seeds.unwanted_rows, new).any():
             continue
         heard = np.concatenate([own[np.isin(own, rows)] for own in seeds.listeners_rows])
-        heard_songs = {_identity(catalogue, row).song for row in heard.tolist()} - {None}
+        heard_songs = {song_of(catalogue, catalogue.metadata(row)) for row in heard.tolist()} - {None}
         fitting = [
             row
             for row in corpus.most_popular(new, _MOST_TRACKS)
-            if _is_same((track := _identity(catalogue, row)).lead, artist)
-            and track.song not in heard_songs
+            if _is_same(lead_of(catalogue, track := catalogue.metadata(row)), artist)
+            and song_of(catalogue, track) not in heard_songs
             and not (disliked_tags and disliked_tags & dict(catalogue.graph.named_tags(row)).keys())
         ]
         yield Release(np.array(fitting, np.int32), rows)
-
-
-def _identity(catalogue: Catalogue, row: int) -> Identity:
-    return identity_of(catalogue, catalogue.metadata(row))
 
 
 def _rows_of(catalogue: Catalogue, artist: ArtistKey) -> Ints:

@@ -9,7 +9,7 @@ from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
 from deepcuts_core.music.versions import song_initial
 from deepcuts_recommender.pipeline.credits import BLANK, Credits
-from deepcuts_recommender.pipeline.identity import Song, cached_song_name, identity_of
+from deepcuts_recommender.pipeline.identity import Song, cached_song_name, song_of
 
 # A key is an owner, and below it an initial or a place.
 _OWNER_SHIFT = 32
@@ -82,7 +82,7 @@ class OneVersion:
             self._heard.setdefault(self._song(owner, row), set()).add(row)
 
     def _is_taken(self, row: int) -> bool:
-        song = identity_of(self._catalogue, self._catalogue.metadata(row)).song
+        song = song_of(self._catalogue, self._catalogue.metadata(row))
         return song is not None and song in self._taken
 
     def _initial(self, row: int) -> int:

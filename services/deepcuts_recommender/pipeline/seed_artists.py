@@ -6,7 +6,7 @@ from deepcuts_core.catalogue.adjacency import Adjacency
 from deepcuts_core.catalogue.joint_credits import joint_rows
 from deepcuts_core.catalogue.traits import ARTIST, ARTIST_ID
 from deepcuts_core.kernels.arrays import Ints, distinct, owners, starts_of
-from deepcuts_recommender.pipeline.identity import identity_of
+from deepcuts_recommender.pipeline.identity import artists_on
 from deepcuts_recommender.pipeline.view import View
 from deepcuts_recommender.rankers.corpus import Corpus
 from deepcuts_recommender.rankers.trait_kinds import IS_ID, IS_JOINT_NAME, IS_NAME
@@ -20,7 +20,7 @@ def artists_rows(view: View, rows: Ints) -> Ints:
     catalogue, traits = view.catalogue, view.corpus.profiles.traits
     ids, certain, beside_an_id = set[str](), set[str](), set[str]()
     for track in map(catalogue.metadata, _one_per_credit(view.corpus, rows).tolist()):
-        lead, guests, _ = identity_of(catalogue, track)
+        lead, *guests = artists_on(catalogue, track)
         certain.update(guest.name for guest in guests)
         (beside_an_id if lead.artist_id else certain).add(lead.name)
         ids.add(lead.artist_id)
@@ -30,8 +30,8 @@ def artists_rows(view: View, rows: Ints) -> Ints:
         return distinct(np.concatenate([_rows_with(traits, {ARTIST + name for name in names}), *joint]))
 
     def is_theirs(row: int) -> bool:
-        lead, guests, _ = identity_of(catalogue, catalogue.metadata(row))
-        return any(name in beside_an_id and not artist_id for name, artist_id in (lead, *guests))
+        artists = artists_on(catalogue, catalogue.metadata(row))
+        return any(name in beside_an_id and not artist_id for name, artist_id in artists)
 
     own = np.union1d(_rows_with(traits, {ARTIST_ID + one for one in ids}), rows_crediting(certain))
     others = np.setdiff1d(rows_crediting(beside_an_id - certain), own, assume_unique=True)

@@ -13,7 +13,7 @@ from deepcuts_core.catalogue.facets import AlbumKey, ArtistKey, album_rows, arti
 from deepcuts_core.catalogue.filtering import credited_rows
 from deepcuts_core.kernels.arrays import Ints
 from deepcuts_core.music.text import fold
-from deepcuts_recommender.pipeline.identity import identity_of
+from deepcuts_recommender.pipeline.identity import artists_on, song_of
 from deepcuts_recommender.pipeline.plays import TRACKS_FOLLOWED, Play, weigh_plays, with_skips_bounded
 from deepcuts_recommender.pipeline.queries import Matches
 from deepcuts_recommender.pipeline.view import View
@@ -234,14 +234,14 @@ def _add_tracks(
 def _is_one_song(view: View, subject: object, rows: list[int]) -> bool:
     if not isinstance(subject, SearchQuery):
         return isinstance(subject, str)
-    return len({identity_of(view.catalogue, view.catalogue.metadata(row)).song or row for row in rows}) == 1
+    return len({song_of(view.catalogue, view.catalogue.metadata(row)) or row for row in rows}) == 1
 
 
 def _artist_of(view: View, subject: object, row: int) -> ArtistKey | None:
-    track = identity_of(view.catalogue, view.catalogue.metadata(row))
-    if isinstance(subject, ArtistKey) and (as_guest := ArtistKey(fold(subject.name))) in track.guests:
+    lead, *guests = artists_on(view.catalogue, view.catalogue.metadata(row))
+    if isinstance(subject, ArtistKey) and (as_guest := ArtistKey(fold(subject.name))) in guests:
         return as_guest
-    return track.lead if any(track.lead) else None
+    return lead if any(lead) else None
 
 
 def _rows(view: View, subject: object, matches: Matches, resolved: Resolved) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_recommender.pipeline.identity import Song, identity_of
+from deepcuts_recommender.pipeline.identity import Song, song_of
 
 
 @dataclass
@@ -16,4 +16,4 @@ class Shown:
     def add(self, catalogue: Catalogue, rows: Iterable[int]) -> None:
         for track in map(catalogue.metadata, rows):
             self.track_ids.append(track.track_id)
-            self.songs.add(identity_of(catalogue, track).song)
+            self.songs.add(song_of(catalogue, track))

@@ -87,9 +87,7 @@ def _dropped_artists(view: View, seeds: Resolved, recent: Sequence[int]) -> list
     if len(rows := [row for row, weight in weights.items() if weight < 0]) < _SKIPS_TO_DROP:
         return []
     skips = Counter(
-        one
-        for track in map(view.catalogue.metadata, rows)
-        for one in artists_on(view.catalogue, track.title, track.artist, track.artist_id)
+        one for track in map(view.catalogue.metadata, rows) for one in artists_on(view.catalogue, track)
     )
     if not (skipped := [artist for artist, count in skips.items() if count >= _SKIPS_TO_DROP]):
         return []

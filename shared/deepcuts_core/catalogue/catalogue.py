@@ -21,7 +21,7 @@ from deepcuts_core.catalogue.listeners import edited_listeners
 from deepcuts_core.catalogue.names import Names
 from deepcuts_core.catalogue.predictions import Predicted, Predictions
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import HISTORY_PARTS, SEPARATOR, Snapshot
+from deepcuts_core.catalogue.snapshot import DECODED_SEPARATOR, HISTORY_PARTS, SEPARATOR, Snapshot
 from deepcuts_core.catalogue.track import Track, tables_of
 from deepcuts_core.catalogue.traits import trait_edges
 from deepcuts_core.catalogue.words import word_entries
@@ -126,6 +126,12 @@ class Catalogue:
             else self.snapshot.joined_metadata(list(run))
             for are_edited, run in groupby(rows, edited.__contains__)
         )
+
+    def metadata_columns(self, rows: Sequence[int], *fields: str) -> list[list[str]]:
+        """Some fields of `metadata` as text, in a fraction of the time that whole tracks would take."""
+        joined, width = self.joined_metadata(rows), len(schema.TRACKS.columns)
+        values = joined.decode(errors="surrogateescape").split(DECODED_SEPARATOR) if rows else []
+        return [values[Track._fields.index(field) :: width] for field in fields]
 
     def track(self, row: int) -> Track:
         if row in self.overlay.tracks:

@@ -55,6 +55,12 @@ def plain_title(folded: str) -> str:
     return title_words.BARE_VERSION.sub("", " ".join(kept.split()))
 
 
+def has_plain_title(folded: str, plain: str) -> bool:
+    """Most titles are ruled out by their first word, which `plain_title` keeps."""
+    first = folded.partition(" ")[0]
+    return (plain.startswith(first) or not first.isalnum()) and plain_title(folded) == plain
+
+
 def song_title(title: str) -> str:
     """What the titles of a song's live, remastered and re-released versions have in common."""
     folded = fold(title)

@@ -58,7 +58,7 @@ def test_numbers_agree_with_the_text_before_and_after_edits(seed):
         assert [row for row, _, _ in read] == rows
         for row, (artist_id, name, guests), initial in read:
             track = one.catalogue.metadata(row)
-            lead, *others = artists_on(one.catalogue, track.title, track.artist, track.artist_id)
+            lead, *others = artists_on(one.catalogue, track)
             assert (artist_id, name, guests) == credits.numbered(lead, *others)
             assert list(map(credits.artist, guests)) == others
             assert not initial or chr(initial) == song_initial(fold(track.title))
