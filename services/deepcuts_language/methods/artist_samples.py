@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from deepcuts_core.catalogue.catalogue import Catalogue
 from deepcuts_core.catalogue.facets import ArtistKey, artist_rows
-from deepcuts_language.methods.stored_tracks import metadata_columns
 from deepcuts_language.text.tokenising import artist_key, title_words
 
 CONTEXT_TITLES = 8
@@ -47,6 +46,6 @@ class ArtistSamples:
         if not len(every):
             return _NOBODY
         rows = every.take(self.catalogue.track_ids.tie_keys.take(every).argsort()[:_TRACKS]).tolist()
-        titles, languages = metadata_columns(self.catalogue, rows, "title", "language")
+        titles, languages = self.catalogue.metadata_columns(rows, "title", "language")
         worded = dict.fromkeys(map(title_words, titles[: CONTEXT_TITLES + 2]))
         return Sample(rows, titles, languages, list(filter(None, worded)))

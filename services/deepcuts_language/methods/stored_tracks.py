@@ -7,11 +7,7 @@ import numpy as np
 
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.catalogue import Catalogue
-from deepcuts_core.catalogue.snapshot import SEPARATOR
-from deepcuts_core.catalogue.track import Track
 from deepcuts_language.methods.instrumentals import Weighted
-
-_WIDTH = len(schema.TRACKS.columns)
 
 
 class StoredTrack(NamedTuple):
@@ -29,11 +25,6 @@ class StoredTrack(NamedTuple):
     audio: tuple[tuple[str, float], ...]
 
 
-def metadata_columns(catalogue: Catalogue, rows: Sequence[int], *names: str) -> list[list[str]]:
-    values = catalogue.joined_metadata(rows).split(SEPARATOR) if rows else []
-    return [list(map(bytes.decode, values[Track._fields.index(name) :: _WIDTH])) for name in names]
-
-
 def stored_tracks(catalogue: Catalogue, rows: Sequence[int]) -> list[StoredTrack]:
     if not rows:
         return []
@@ -46,6 +37,6 @@ def stored_tracks(catalogue: Catalogue, rows: Sequence[int]) -> list[StoredTrack
     for at, row in enumerate(rows):
         if row in edited:
             lyrics[at], genres[at] = edited[row].lyrics, edited[row].genres
-    names = metadata_columns(catalogue, rows, *StoredTrack._fields[: StoredTrack._fields.index("lyrics")])
+    names = catalogue.metadata_columns(rows, *StoredTrack._fields[: StoredTrack._fields.index("lyrics")])
     columns = (*names, lyrics, catalogue.graph.named_tags_of_each(places), genres, regions, audio)
     return list(map(StoredTrack._make, zip(*columns, strict=True)))

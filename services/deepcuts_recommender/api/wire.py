@@ -8,8 +8,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from deepcuts.recommender.v1.recommender_pb2 import Recommendation, RecommendResponse
 from deepcuts.type.v1.track_pb2 import Track
 from deepcuts_core.catalogue import schema
-from deepcuts_core.catalogue.names import Bytes
-from deepcuts_core.catalogue.snapshot import SEPARATOR
+from deepcuts_core.catalogue.names import SEPARATOR, Bytes
 from deepcuts_core.kernels.arrays import Floats, Longs, Mask
 from deepcuts_core.kernels.jit import kernel
 

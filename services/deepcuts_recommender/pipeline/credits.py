@@ -13,8 +13,7 @@ import numpy as np
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.adjacency import TagLists, gathered
 from deepcuts_core.catalogue.facets import ArtistKey
-from deepcuts_core.catalogue.names import Bytes
-from deepcuts_core.catalogue.snapshot import SEPARATOR
+from deepcuts_core.catalogue.names import SEPARATOR, Bytes
 from deepcuts_core.catalogue.track import Track
 from deepcuts_core.catalogue.traits import ARTIST, ARTIST_ID, LEAD_WEIGHT
 from deepcuts_core.kernels.arrays import Ints, Longs, distinct

@@ -101,7 +101,7 @@ class Adjacency:
 
     def named_tags_of_each(self, rows: Ints) -> list[tuple[tuple[str, float], ...]]:
         starts, tags, weights = self.of_tracks(rows)
-        pairs = zip(map(self._tag_name, tags.tolist()), weights.tolist(), strict=True)
+        pairs = zip(self.tags.each(tags), weights.tolist(), strict=True)
         return runs_of(pairs, (starts[1:] - starts[:-1]).tolist())
 
     @cached_property

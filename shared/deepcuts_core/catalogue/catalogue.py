@@ -18,10 +18,10 @@ from deepcuts_core.catalogue.facets import facet_entries
 from deepcuts_core.catalogue.histories import Histories
 from deepcuts_core.catalogue.index import Entries, Index
 from deepcuts_core.catalogue.listeners import edited_listeners
-from deepcuts_core.catalogue.names import Names
+from deepcuts_core.catalogue.names import SEPARATOR, Names, split_texts
 from deepcuts_core.catalogue.predictions import Predicted, Predictions
 from deepcuts_core.catalogue.schema import Tables
-from deepcuts_core.catalogue.snapshot import DECODED_SEPARATOR, HISTORY_PARTS, SEPARATOR, Snapshot
+from deepcuts_core.catalogue.snapshot import HISTORY_PARTS, Snapshot
 from deepcuts_core.catalogue.track import Track, tables_of
 from deepcuts_core.catalogue.traits import trait_edges
 from deepcuts_core.catalogue.words import word_entries
@@ -129,8 +129,7 @@ class Catalogue:
 
     def metadata_columns(self, rows: Sequence[int], *fields: str) -> list[list[str]]:
         """Some fields of `metadata` as text, in a fraction of the time that whole tracks would take."""
-        joined, width = self.joined_metadata(rows), len(schema.TRACKS.columns)
-        values = joined.decode(errors="surrogateescape").split(DECODED_SEPARATOR) if rows else []
+        values, width = split_texts(self.joined_metadata(rows)) if rows else [], len(schema.TRACKS.columns)
         return [values[Track._fields.index(field) :: width] for field in fields]
 
     def track(self, row: int) -> Track:

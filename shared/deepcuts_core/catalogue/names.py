@@ -18,6 +18,9 @@ from deepcuts_core.music.text import checksum
 
 Bytes: TypeAlias = np.typing.NDArray[np.uint8]
 
+# No UTF-8 text holds this byte.
+SEPARATOR = b"\xff"
+DECODED_SEPARATOR = SEPARATOR.decode(errors="surrogateescape")
 CHECKSUM_SHIFT = 32
 _BUCKET_SHIFT = 18
 # So many names can be added before the keys are copied again.
@@ -38,9 +41,13 @@ class Texts:
     def __getitem__(self, at: int) -> str:
         return str(self._data[self._offsets[at] : self._offsets[at + 1]], "utf-8", "surrogateescape")
 
-    def joined(self, places: Sequence[int], separator: bytes) -> bytes:
-        """These values, undecoded, with one byte between them."""
-        return _joined(*self._buffers, np.array(places, np.int32), ord(separator)).tobytes()
+    def joined(self, places: Sequence[int] | Ints) -> bytes:
+        """These values, undecoded, with SEPARATOR between them."""
+        return _joined(*self._buffers, np.array(places, np.int32), ord(SEPARATOR)).tobytes()
+
+
+def split_texts(joined: bytes) -> list[str]:
+    return joined.decode(errors="surrogateescape").split(DECODED_SEPARATOR)
 
 
 def tie_keys_of(names: pa.Array) -> TieKeys:
@@ -88,6 +95,17 @@ class Names:
     def __getitem__(self, number: int) -> str:
         past_stored = number - len(self._by_tie_key)
         return self.stored[number] if past_stored < 0 else self.added[past_stored]
+
+    def each(self, numbers: Ints) -> list[str]:
+        """Many names at once, in a fraction of the time."""
+        is_stored = numbers < len(self.stored)
+        stored = split_texts(self.stored.joined(numbers[is_stored])) if is_stored.any() else []
+        if is_stored.all():
+            return stored
+        names, first_added = iter(stored), len(self.stored)
+        return [
+            next(names) if one < first_added else self.added[one - first_added] for one in numbers.tolist()
+        ]
 
     def number(self, name: str) -> int | None:
         """The name's number. A name that was added again has its newest one."""

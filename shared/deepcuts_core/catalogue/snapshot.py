@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from deepcuts.errors import DataLoss
 from deepcuts_core.catalogue import schema
 from deepcuts_core.catalogue.details import Details
-from deepcuts_core.catalogue.names import Texts
+from deepcuts_core.catalogue.names import DECODED_SEPARATOR, SEPARATOR, Texts
 from deepcuts_core.catalogue.schema import Tables
 from deepcuts_core.catalogue.track import Track, stored_type, with_defaults
 from deepcuts_core.kernels.arrays import (
@@ -73,9 +73,6 @@ _COUNTED_BY = (
 )
 _DETAILS = {table.name: table for table in schema.DETAILS}
 _BYTES = pa.large_binary()
-# No UTF-8 text holds this byte.
-SEPARATOR = b"\xff"
-DECODED_SEPARATOR = SEPARATOR.decode(errors="surrogateescape")
 _YEAR, _DURATION = map(Track._fields.index, ("year", "duration_ms"))
 
 
@@ -160,7 +157,7 @@ class Snapshot:
         return Track(*values)
 
     def joined_metadata(self, rows: Sequence[int]) -> bytes:
-        return self._metadata.joined(rows, SEPARATOR)
+        return self._metadata.joined(rows)
 
     def details(self, table: schema.Table, row: int) -> list[tuple]:  # type: ignore[type-arg]
         """One track's rows of a detail table, without the track. Empty if that part is not loaded."""

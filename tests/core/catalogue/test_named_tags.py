@@ -1,3 +1,5 @@
+import numpy as np
+
 from deepcuts.tag_graph.v1 import sync_pb2
 from tests.harness.languages import catalogue_of
 
@@ -17,3 +19,6 @@ def test_named_tags_follow_edits():
         (("dub", 3),),
         (),
     ]
+    for rows in ([], catalogue.rows("ab"), catalogue.rows("ec"), catalogue.rows("abcde")):
+        together = catalogue.graph.named_tags_of_each(np.array(rows, np.int32))
+        assert together == list(map(catalogue.graph.named_tags, rows))
