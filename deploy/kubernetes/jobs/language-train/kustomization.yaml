@@ -9,5 +9,5 @@ patches:
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/args, value: [language, train]}
       # For 100,000 tracks: see docs/deploying.md.
-      - {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 1280Mi}
-      - {op: replace, path: /spec/template/spec/containers/0/resources/limits/memory, value: 2560Mi}
+      - {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 1536Mi}
+      - {op: replace, path: /spec/template/spec/containers/0/resources/limits/memory, value: 3072Mi}
